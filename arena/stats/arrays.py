@@ -1,0 +1,10 @@
+"""Names for the array types that the statistics pass around."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Integers: TypeAlias = NDArray[np.integer[Any]]
+Numbers: TypeAlias = NDArray[np.integer[Any] | np.floating[Any]]

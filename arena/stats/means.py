@@ -1,0 +1,62 @@
+"""Each agent's mean game score, with a 95% interval clustered by round."""
+
+import math
+
+import numpy as np
+from scipy.special import stdtrit
+
+from arena.stats.arrays import Floats, Integers, Numbers
+from arena.stats.clusters import BUCKETS, bucket_of, effective_clusters, fold
+
+
+class MeanScores:
+    def __init__(self, agents: int) -> None:
+        self._sums = np.zeros((agents, BUCKETS))
+        self._counts = np.zeros((agents, BUCKETS))
+        self._rounds = np.zeros(agents)
+
+    def add(self, fingerprints: Integers, sums: Numbers, counts: Numbers) -> None:
+        """Take R rounds: each agent's total score and number of games in each, both (A, R)."""
+        agents, buckets = np.arange(len(self._sums)), bucket_of(fingerprints)
+        fold(self._sums, agents, buckets, sums)
+        fold(self._counts, agents, buckets, counts)
+        self._rounds += np.count_nonzero(counts, axis=1)
+
+    def intervals(self, spread: float) -> tuple[Floats, Floats, Floats]:
+        """The (A,) arrays mean, low and high; NaN for an agent with no games.
+
+        `spread` is the highest score in the run minus the lowest.
+        """
+        mean, low, high = np.full((3, len(self._sums)), np.nan)
+        for agent in np.flatnonzero(self._rounds):
+            mean[agent], low[agent], high[agent] = _interval(
+                self._sums[agent], self._counts[agent], self._rounds[agent], spread
+            )
+        return mean, low, high
+
+
+def _interval(
+    sums: Floats, counts: Floats, rounds: float, spread: float
+) -> tuple[float, float, float]:
+    mean = float(sums.sum() / counts.sum())
+    clusters = effective_clusters(counts, at_most=rounds)
+    # In units of the scores' range, so that cubes neither overflow nor vanish.
+    unit = spread if spread > 0 else max(1.0, abs(mean))
+    errors = (sums - mean * counts) / (counts.sum() * unit)
+    variance = float(errors @ errors)
+
+    if clusters < 1 + 1e-9 or math.sqrt(variance) * unit <= 1e-12 * abs(mean):
+        # No variation to measure. Allow for the largest share of different rounds that could
+        # have gone unseen, each as different as the whole range.
+        below = above = 1 - 0.025 ** (1 / clusters)
+    else:
+        t = float(stdtrit(max(clusters - 1, 0.1), 0.975))
+        below = above = t * math.sqrt(variance * clusters / (clusters - 1))
+        # A sample that is short of rare large scores understates both mean and variance, so the
+        # long tail's side is stretched, as Wilson's interval does for a proportion.
+        lean = t**2 * float(errors**2 @ errors) / variance / 2
+        if lean > 0:
+            above = lean + math.hypot(above, lean)
+        else:
+            below = -lean + math.hypot(below, lean)
+    return mean, mean - unit * min(below, 1), mean + unit * min(above, 1)
