@@ -1,0 +1,16 @@
+"""The built-in games. Importing this module loads none of them."""
+
+import arena
+
+
+@arena.hookimpl
+def arena_games() -> list[arena.GameSpec]:
+    return [
+        arena.GameSpec(
+            "connect4", "arena_games.connect4:connect4", "Drop stones; four in a line win."
+        ),
+        arena.GameSpec(
+            "tictactoe", "arena_games.connect4:tictactoe", "Three in a line on a 3x3 board."
+        ),
+        arena.GameSpec("flappy", "arena_games.flappy:flappy", "Flap through gaps between pipes."),
+    ]

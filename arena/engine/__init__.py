@@ -1,0 +1,1 @@
+"""Games, agents and the loops over them, interpreted or compiled."""

@@ -1,0 +1,48 @@
+"""What an agent's author writes."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from arena.engine.game import Game
+from arena.engine.rules import Array
+from arena.engine.table import Batch
+
+ForfeitReason = Literal["illegal", "error", "timeout", "crash", "memory"]
+
+
+class Forfeit(Exception):
+    """Raised by an agent to lose the game in hand for a stated reason."""
+
+    def __init__(self, reason: ForfeitReason, detail: str) -> None:
+        super().__init__(reason, detail)
+        self.reason = reason
+        self.detail = detail
+
+
+class Agent(ABC):
+    """Chooses actions, and never learns while doing so.
+
+    The constructor takes the game and then the agent's options. A game's action must depend
+    only on that game's entries in the batch, or results would vary with `--jobs`.
+    """
+
+    batch_size: int | None = None
+    """The most games that this agent can have in progress at once."""
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+
+    @abstractmethod
+    def act(self, batch: Batch) -> Array | Sequence[Any]:
+        """One action for each game in the batch."""
+
+    def prepare(self) -> None:  # noqa: B027
+        """Called before each batch of games begins, and not counted as thinking time."""
+
+    def take_log(self) -> str:
+        """What the agent has logged since the last call, to be stored with the run."""
+        return ""
+
+    def close(self) -> None:  # noqa: B027
+        """Release whatever outlives the object, such as a process."""

@@ -1,0 +1,70 @@
+"""Random numbers that are the same interpreted, compiled and over NumPy arrays.
+
+The generator is SplitMix cut to 62 bits: sums then fit an int64, and the low bits of a product
+are the same whether it wraps around or grows into a Python integer. Stored games are replayed
+from their seeds, so these functions can never change.
+"""
+
+import hashlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_MASK = (1 << 62) - 1
+_STRIDE = 0x1E3779B97F4A7C15
+
+
+def _scramble(bits: Any) -> Any:
+    bits = ((bits ^ (bits >> 30)) * 0x3F58476D1CE4E5B9) & _MASK
+    bits = ((bits ^ (bits >> 27)) * 0x14D049BB133111EB) & _MASK
+    return bits ^ (bits >> 31)
+
+
+def derive_key(key: int, index: int) -> int:
+    """A new random key in [0, 2**62), independent for each `index`."""
+    return int(_scramble(((int(key) & _MASK) + (((int(index) + 1) * _STRIDE) & _MASK)) & _MASK))
+
+
+def derive_keys(keys: int | NDArray[np.int64], indices: int | NDArray[Any]) -> NDArray[np.int64]:
+    """`derive_key` over arrays, which broadcast."""
+    steps = (np.atleast_1d(indices).astype(np.int64) + 1) * _STRIDE
+    derived: NDArray[np.int64] = _scramble(((keys & _MASK) + (steps & _MASK)) & _MASK)
+    return derived
+
+
+def text_key(*parts: object) -> int:
+    """A random key that depends only on the given strings and numbers."""
+    digest = hashlib.sha256("\0".join(map(str, parts)).encode(errors="backslashreplace")).digest()
+    return int.from_bytes(digest[:8], "little") & _MASK
+
+
+def random_key(state: Any) -> int:
+    """Advance the state's generator and return 62 random bits."""
+    counter = (int(state["rng"]) + _STRIDE) & _MASK
+    state["rng"] = counter
+    return int(_scramble(counter))
+
+
+def random_int(state: Any, count: int) -> int:
+    """A uniform integer from 0 to `count - 1`, drawn from the state's generator."""
+    return random_key(state) % int(count)
+
+
+def random_float(state: Any) -> float:
+    """A uniform number in [0, 1), drawn from the state's generator."""
+    return (random_key(state) >> 9) / 9007199254740992.0
+
+
+def random_action(mask: NDArray[np.bool_], key: int) -> int:
+    """The uniformly random legal action that `key` selects."""
+    # Both loops avoid branches, which random play would mispredict.
+    count = 0
+    for action in range(len(mask)):
+        count += 1 if mask[action] else 0
+    rank = (((int(key) >> 30) & 0xFFFFFFFF) * count) >> 32
+    seen = chosen = 0
+    for action in range(len(mask)):
+        seen += 1 if mask[action] else 0
+        chosen += 1 if seen <= rank else 0
+    return chosen

@@ -1,0 +1,125 @@
+"""Compiles a kernel and its helpers with Numba, and caches the machine code."""
+
+import functools
+import os
+import re
+import tempfile
+import uuid
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+
+import numba
+import platformdirs
+from numba.core import errors, event
+from numba.extending import overload
+
+from arena.engine import numba_types
+from arena.engine.game import Game
+from arena.engine.reach import digest, reachable
+from arena.engine.states import state_words
+from arena.terminal import notice
+
+_OPTIONS = {"error_model": "numpy"}  # Checking each division for zero would slow inner loops.
+_registered: set[Callable[..., Any]] = {state_words}  # `numba_types` has its compiled form.
+
+
+class CompileError(Exception):
+    """Numba cannot compile a function."""
+
+
+def compile_kernel(function: Any, game: Game | None, args: tuple[Any, ...]) -> Callable[..., Any]:
+    """`function` compiled for `game` and the types of `args`, from the cache if it is there."""
+    rules = [getattr(game, name) for name in Game.KERNEL_FUNCTIONS] if game else []
+    for helper in reachable(function, *rules):
+        _register(helper)
+    if game:
+        numba_types.register_game(game)
+    name = digest(
+        function, game.fingerprint if game else "", Path(numba_types.__file__).read_text()
+    )
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(_renamed(function, name))
+    _enable_cache(dispatcher)
+    try:
+        with event.install_listener("numba:compile", _Announcer()), warnings.catch_warnings():
+            warnings.simplefilter("ignore", errors.NumbaWarning)
+            _compile(dispatcher, tuple(numba.typeof(arg) for arg in args))
+    except (errors.NumbaError, errors.UnsupportedBytecodeError, ValueError) as error:
+        raise CompileError(_explain(error, function)) from error
+    compiled: Callable[..., Any] = dispatcher
+    return compiled
+
+
+def _compile(dispatcher: Any, signature: tuple[Any, ...]) -> None:
+    try:
+        dispatcher.compile(signature)
+    except errors.NumbaError:
+        raise
+    except Exception:
+        # A damaged cache file, or no room to write one. Any other cause will recur.
+        dispatcher._cache.disable()
+        dispatcher.compile(signature)
+
+
+def _register(helper: FunctionType) -> None:
+    """Let compiled code call `helper`, as `numba.extending.register_jitable` does."""
+    if helper in _registered:
+        return
+    _registered.add(helper)
+    # Cached kernels carry their helpers along, and two helpers with one symbol name would be
+    # confused once loaded into one process, as the same rule for two board sizes can be.
+    unique = _renamed(helper, uuid.uuid4().hex)
+    options = {"forceinline": True, **_OPTIONS}
+    overload(helper, jit_options=options, strict=False)(lambda *args, **kwargs: unique)
+
+
+def _renamed(function: FunctionType, suffix: str) -> FunctionType:
+    renamed = FunctionType(
+        function.__code__,
+        function.__globals__,
+        function.__name__,
+        function.__defaults__,
+        function.__closure__,
+    )
+    renamed.__qualname__ = f"{function.__name__}_{suffix}"
+    return renamed
+
+
+def _enable_cache(dispatcher: Any) -> None:
+    folder = Path(os.environ.get("ARENA_CACHE") or platformdirs.user_cache_dir("arena")) / "kernels"
+    previous = numba.config.CACHE_DIR
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+        numba.config.CACHE_DIR = str(folder)
+        dispatcher.enable_caching()
+    except (OSError, RuntimeError):
+        pass  # A read-only folder, or a function with no source file: compile on every run.
+    finally:
+        numba.config.CACHE_DIR = previous
+
+
+def _explain(error: Exception, function: FunctionType) -> str:
+    """Name the innermost function and line that Numba rejected."""
+    text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+    place = re.search(r'File "([^"]+)", line (\d+):\s+def (\w+)', text)
+    if place is None:
+        return f"Cannot compile {function.__name__}: {text.strip().splitlines()[0]}"
+    return f"Cannot compile {place[3]} ({Path(place[1]).name}, line {place[2]})"
+
+
+@functools.cache
+def _announce() -> None:
+    notice("Compiling to machine code; later runs reuse it.")
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Numba raises this event only when it misses the cache."""
+
+    def on_start(self, _: object) -> None:
+        _announce()
+
+    def on_end(self, _: object) -> None:
+        pass

@@ -1,0 +1,123 @@
+"""A loaded game: its rules, with the host's step limit, as agents and kernels see them."""
+
+import os
+import traceback
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Box, Discrete
+
+from arena.engine.chance import derive_key, random_key
+from arena.engine.reach import digest, reachable
+from arena.engine.rules import Array, Rules, State
+from arena.engine.states import States, blank_state, state_words
+from arena.errors import GameFault, describe
+
+
+class Game:
+    """A game ready to play.
+
+    Kernels may use `players`, `action_count` and the functions named in `KERNEL_FUNCTIONS`.
+    """
+
+    KERNEL_FUNCTIONS = (
+        *("start", "legal", "step", "observe"),
+        *("afterstate", "evaluate", "shaping", "position_key"),
+    )
+
+    def __init__(
+        self,
+        rules: Rules,
+        name: str = "game",
+        options: Mapping[str, Any] | None = None,
+        version: str = "1",
+    ) -> None:
+        _check_spaces(rules)
+        self.rules = rules
+        self.name = name
+        self.options = dict(options or {})
+        self.version = version
+        self.players = rules.players
+        self.discrete = isinstance(rules.actions, Discrete)
+        self.action_count = int(rules.actions.n) if isinstance(rules.actions, Discrete) else 0
+        self.compiled = rules.record is not None and os.environ.get("ARENA_COMPILE") != "0"
+
+        self.start = rules.start
+        self.legal = _with_cleared_mask(rules.legal)
+        self.step = _with_step_limit(rules.step, rules.max_steps)
+        self.observe = rules.observe
+        self.afterstate = rules.afterstate or rules.step
+        self.evaluate = rules.evaluate
+        self.shaping = rules.shaping
+        self.position_key = _position_key
+        self._blank = blank_state(rules)
+
+    @cached_property
+    def chance(self) -> bool:
+        return self.rules.chance or random_key in reachable(self.rules.start, self.rules.step)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes whenever code compiled for this game would."""
+        functions = [getattr(self, name) for name in self.KERNEL_FUNCTIONS]
+        return digest(*functions, self._blank.dtype, self.players, self.action_count)
+
+    def blank_states(self, count: int) -> States:
+        """Room for `count` states, to be filled by `states[i] = other[j]`."""
+        return self._blank.take(np.zeros(count, np.int64))
+
+    def blank_observations(self, count: int) -> Array:
+        space = self.rules.observation
+        return np.zeros((count, *space.shape), space.dtype)
+
+    def fault(self, error: Exception) -> GameFault:
+        """The error to raise when this game's own code raised `error`."""
+        frames = traceback.extract_tb(error.__traceback__)
+        place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+        return GameFault(f"the game '{self.name}' failed: {describe(error)}{place}")
+
+
+def _check_spaces(rules: Rules) -> None:
+    if not isinstance(rules.actions, Discrete | Box):
+        raise TypeError("`actions` must be a Gymnasium Discrete or Box space")
+    if isinstance(rules.actions, Discrete) and rules.actions.start != 0:
+        raise ValueError("discrete `actions` must start at 0")
+    if not isinstance(rules.observation, Box):
+        raise TypeError("`observation` must be a Gymnasium Box space")
+    if rules.players < 1:
+        raise ValueError("`players` must be at least 1")
+
+
+def _with_cleared_mask(set_legal: Callable[[State, Array], None]) -> Callable[[State, Array], None]:
+    def legal(state: State, mask: Array) -> None:
+        for action in range(len(mask)):
+            mask[action] = False
+        set_legal(state, mask)
+
+    return legal
+
+
+def _with_step_limit(
+    play: Callable[[State, Any], None], max_steps: int
+) -> Callable[[State, Any], None]:
+    def step(state: State, action: Any) -> None:
+        play(state, action)
+        state["steps"] += 1
+        if state["steps"] >= max_steps and not state["done"]:
+            state["done"] = True
+            state["truncated"] = True
+
+    return step
+
+
+def _position_key(state: State) -> int:
+    """A hash of the whole state, for transposition tables."""
+    words = state_words(state)
+    key = 0
+    for index in range(len(words)):
+        # `derive_key` keeps 62 bits, so the top two enter through the index.
+        key = derive_key(key ^ int(words[index]), int(words[index]) >> 62)
+    return key

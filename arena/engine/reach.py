@@ -1,0 +1,101 @@
+"""Finds the helpers that a function calls, and hashes everything it would compile in.
+
+Numba's cache only notices changes to a kernel's own file. Naming each kernel after this hash
+keeps it from running the old version of a rule that lives in another file.
+"""
+
+import dis
+import hashlib
+import sys
+from collections.abc import Iterator
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+_KNOWN_TO_NUMBA = {"numpy", "numba", "scipy", *sys.stdlib_module_names}
+
+
+def reachable(*roots: Any) -> list[FunctionType]:
+    """The Python functions among `roots`, and all that they refer to, in a stable order."""
+    found: dict[FunctionType, None] = {}
+    pending = list(roots)
+    while pending:
+        function = _python_function(pending.pop())
+        if function is not None and function not in found:
+            found[function] = None
+            pending.extend(_references(function))
+    return list(found)
+
+
+def digest(*values: Any) -> str:
+    """A hash of `values` and of the code and constants of every function that they reach."""
+    parts = [_spell(value) for value in values]
+    for function in reachable(*values):
+        parts.append(_spell(function.__code__))
+        parts.extend(_spell(value) for value in _references(function))
+    return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()[:20]
+
+
+def _python_function(value: Any) -> FunctionType | None:
+    if callable(value) and not isinstance(value, FunctionType):
+        value = getattr(value, "py_func", None)  # A kernel, or a function jitted by its author.
+    if isinstance(value, FunctionType) and not _is_library(value.__module__):
+        return value
+    return None
+
+
+def _is_library(module: str | None) -> bool:
+    return (module or "").partition(".")[0] in _KNOWN_TO_NUMBA
+
+
+def _references(function: FunctionType) -> Iterator[Any]:
+    """Defaults, closed-over values and globals, following `module.name` to the name."""
+    yield from function.__defaults__ or ()
+    closure = {
+        name: cell.cell_contents
+        for name, cell in zip(
+            function.__code__.co_freevars, function.__closure__ or (), strict=True
+        )
+    }
+    for code in _nested_code(function.__code__):
+        value = None
+        for instruction in dis.get_instructions(code):
+            if instruction.opname == "EXTENDED_ARG":
+                continue
+            if instruction.opname == "LOAD_GLOBAL":
+                value = function.__globals__.get(instruction.argval)
+            elif instruction.opname == "LOAD_DEREF":
+                value = closure.get(instruction.argval)
+            elif instruction.opname in ("LOAD_ATTR", "LOAD_METHOD") and _is_own_module(value):
+                value = getattr(value, instruction.argval, None)
+            else:
+                value = None
+            if value is not None:
+                yield value
+
+
+def _is_own_module(value: Any) -> bool:
+    return isinstance(value, ModuleType) and not _is_library(value.__name__)
+
+
+def _nested_code(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _nested_code(constant)
+
+
+def _spell(value: Any) -> str:
+    """Text that is the same in every process for values that compile alike."""
+    if isinstance(value, CodeType):
+        return _spell((value.co_code, value.co_names, value.co_consts, value.co_argcount))
+    if isinstance(value, np.ndarray):
+        return f"{value.dtype}{value.shape}{hashlib.sha256(value.tobytes()).hexdigest()}"
+    if isinstance(value, tuple):
+        return f"({','.join(map(_spell, value))})"
+    if isinstance(value, frozenset):
+        return _spell(tuple(sorted(map(_spell, value))))
+    if isinstance(value, int | float | complex | str | bytes | np.generic | np.dtype | None):
+        return repr(value)
+    return str(getattr(value, "__name__", type(value).__name__))

@@ -1,0 +1,82 @@
+"""What a game's author writes: plain functions over one state, and what they need."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+from gymnasium.spaces import Box, Discrete
+from numpy.typing import NDArray
+
+State: TypeAlias = Any
+"""A dict, or a NumPy record in a compiled game. Both are read as `state["name"]`."""
+
+Array: TypeAlias = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Symmetry:
+    """A rearrangement of the board that leaves the game the same."""
+
+    observation: NDArray[np.int64]
+    """The transformed observation, flattened, is `observation.ravel()[this]`."""
+    actions: NDArray[np.int64]
+    """Action `a` becomes `this[a]`."""
+
+
+def every_action(state: State, mask: Array) -> None:
+    mask[:] = True
+
+
+def zero(state: State) -> float:
+    return 0.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules:
+    """One game with its options settled. A game plugin is a function that returns this.
+
+    Every state has `player`, `done`, `truncated` and `score` (one per player) for the rules to
+    set, and `steps` and `rng`, which belong to the host.
+    """
+
+    players: int
+    actions: Discrete[Any] | Box
+    observation: Box
+
+    start: Callable[[State], None]
+    """Set up a blank state."""
+    step: Callable[[State, Any], None]
+    """Play a legal action, changing the state in place."""
+    observe: Callable[[State, Array], None]
+    """Write what the player to move sees into a zeroed buffer."""
+    legal: Callable[[State, Array], None] = every_action
+    """Set the legal actions in a cleared mask."""
+
+    record: Mapping[str, Any] | None = None
+    """The game's own state fields and their NumPy types. Giving them opts into compilation."""
+    constants: Mapping[str, Any] = field(default_factory=dict)
+    """Values copied into every state before `start`, such as the options that the rules need."""
+
+    max_steps: int = 1_000_000
+    opening_plies: int = 0
+    """How many random moves begin each round of a two-player game."""
+    chance: bool = False
+    """Needed only where arena cannot see the rules call its random functions."""
+    copyable: bool = True
+    """False for hidden information, or a state that `copy.deepcopy` cannot copy."""
+    batch_size: int | None = None
+    """The most games that can be in progress at once in one process."""
+    same_as: str | None = None
+    """Another game with the same observations and actions, whose models can play this one."""
+
+    evaluate: Callable[[State], float] = zero
+    """For search: what the mover's position is worth beyond the scores so far."""
+    shaping: Callable[[State], float] = zero
+    """For training only: a running bonus that counts as part of the first player's score."""
+    afterstate: Callable[[State, Any], None] | None = None
+    """Play only the part of `step` that comes before chance."""
+    symmetries: Sequence[Symmetry] = ()
+    stats: Callable[[State], Mapping[str, float]] | None = None
+    """Figures to store for a finished game."""
+    text: Callable[[State], str] | None = None

@@ -1,0 +1,201 @@
+"""Many games in progress at once, and the batch of them that an agent is shown."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from arena.engine.chance import derive_key, derive_keys
+from arena.engine.game import Game
+from arena.engine.kernels import kernel
+from arena.engine.rules import Array
+from arena.engine.states import States
+
+Returned = TypeVar("Returned")
+
+ANY_SEAT = -1
+
+
+class Table:
+    """Games that each start from a seed, and give their agents random keys derived from a key."""
+
+    def __init__(self, game: Game, seeds: Array, keys: Array) -> None:
+        self.game = game
+        self.states = game.blank_states(len(seeds))
+        self.keys = np.zeros(len(seeds), np.int64)
+        self.memories: defaultdict[int, defaultdict[int, dict[Any, Any]]] = defaultdict(
+            lambda: defaultdict(dict)
+        )  # By row, then seat.
+        self.restart(np.arange(len(seeds)), seeds, keys)
+
+    def restart(self, rows: Array, seeds: Array, keys: Array) -> None:
+        """Begin new games in `rows`."""
+        self.keys[rows] = keys
+        for row in rows.tolist() if self.memories else ():
+            self.memories.pop(row, None)
+        # Consecutive seeds are common, and must not give related streams.
+        generators = derive_keys(np.asarray(seeds, np.int64), 0)
+        self._run(_start, rows, self.game.blank_states(1), generators)
+
+    def batch(self, seat: int = ANY_SEAT, run_key: int = 0) -> "Batch":
+        """The unfinished games in which `seat` is to move."""
+        rows, masks, keys = self._run(_waiting, seat, self.keys)
+        return Batch(self, rows, masks, keys, run_key)
+
+    def play(self, batch: "Batch", actions: Array) -> Array:
+        """Play one action in each game of `batch`. Returns which were legal; the rest wait."""
+        if self.game.discrete:
+            return self._run(_play_discrete, batch.rows, batch.masks, actions)
+        return self._run(_play_continuous, batch.rows, actions)
+
+    def observe(self, rows: Array) -> Array:
+        observations = self.game.blank_observations(len(rows))
+        self._run(_observe, rows, observations)
+        return observations
+
+    def shaping(self) -> Array:
+        return self._run(_shaping)
+
+    def column(self, name: str) -> Array:
+        """A copy of one field of every state."""
+        if isinstance(self.states, np.ndarray):
+            return np.array(self.states[name])
+        return np.array([state[name] for state in self.states])
+
+    def _run(self, loop: Callable[..., Returned], *args: Any) -> Returned:
+        try:
+            return loop(self.game, self.states, *args)
+        except Exception as error:
+            raise self.game.fault(error) from error
+
+
+class Batch:
+    """The games in which an agent must move. Each attribute has one entry per game.
+
+    Everything here is the agent's own copy, made only if the agent asks for it.
+    """
+
+    def __init__(self, table: Table, rows: Array, masks: Array, keys: Array, run_key: int) -> None:
+        self._table = table
+        self.rows = rows
+        self.masks = masks
+        self.keys = keys
+        """Random integers in [0, 2**62): the only randomness that keeps a run repeatable."""
+        self.run_key = run_key
+        """One random key that stays the same for this agent throughout the run."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def legal(self) -> Array:
+        """Booleans of shape (games, actions); no columns if actions are continuous."""
+        return self.masks.copy()
+
+    @cached_property
+    def observations(self) -> Array:
+        return self._table.observe(self.rows)
+
+    @cached_property
+    def players(self) -> Array:
+        """The seat to move."""
+        return np.array([self._table.states[row]["player"] for row in self.rows], np.int64)
+
+    @cached_property
+    def memory(self) -> list[dict[Any, Any]]:
+        """Dicts that start empty and last for one game."""
+        places = zip(self.rows.tolist(), self.players.tolist(), strict=True)
+        return [self._table.memories[row][seat] for row, seat in places]
+
+    @cached_property
+    def states(self) -> States:
+        """Copies of the states to search in, reseeded so that they do not tell the future."""
+        game = self._table.game
+        if not game.rules.copyable:
+            raise TypeError(f"{game.name} does not hand out copies of its state")
+        copies = self._table.states.take(self.rows)
+        _reseed(game, copies, self.keys)
+        return copies
+
+
+@kernel
+def _start(game: Game, states: States, rows: Array, blank: States, generators: Array) -> None:
+    for index in range(len(rows)):
+        states[rows[index]] = blank[0]
+        states[rows[index]]["rng"] = generators[index]
+        game.start(states[rows[index]])
+
+
+@kernel
+def _waiting(game: Game, states: States, seat: int, game_keys: Array) -> tuple[Array, Array, Array]:
+    rows = np.empty(len(states), np.int64)
+    count = 0
+    for row in range(len(states)):
+        rows[count] = row
+        moves = seat == ANY_SEAT or states[row]["player"] == seat
+        count += 1 if moves and not states[row]["done"] else 0
+    masks = np.empty((count, game.action_count), np.bool_)
+    keys = np.empty(count, np.int64)
+    for index in range(count):
+        state = states[rows[index]]
+        keys[index] = derive_key(game_keys[rows[index]], state["steps"])
+        if game.action_count:
+            game.legal(state, masks[index])
+            if not _any(masks[index]):
+                raise RuntimeError("an unfinished game has no legal action")
+    return rows[:count], masks, keys
+
+
+def _any(mask: Array) -> bool:
+    found = False
+    for action in range(len(mask)):
+        found |= mask[action]
+    return found
+
+
+@kernel
+def _play_discrete(game: Game, states: States, rows: Array, masks: Array, actions: Array) -> Array:
+    legal = np.zeros(len(rows), np.bool_)
+    for index in range(len(rows)):
+        action = int(actions[index])
+        if 0 <= action < game.action_count and masks[index, action]:
+            legal[index] = True
+            game.step(states[rows[index]], action)
+    return legal
+
+
+@kernel
+def _play_continuous(game: Game, states: States, rows: Array, actions: Array) -> Array:
+    legal = np.zeros(len(rows), np.bool_)
+    for index in range(len(rows)):
+        if np.isfinite(actions[index]).all():
+            legal[index] = True
+            game.step(states[rows[index]], actions[index].astype(np.float64))
+    return legal
+
+
+@kernel
+def _observe(game: Game, states: States, rows: Array, observations: Array) -> None:
+    for index in range(len(rows)):
+        game.observe(states[rows[index]], observations[index])
+
+
+@kernel
+def _shaping(game: Game, states: States) -> Array:
+    bonuses = np.empty(len(states))
+    for row in range(len(states)):
+        bonuses[row] = game.shaping(states[row])
+    return bonuses
+
+
+@kernel
+def _reseed(game: Game, states: States, keys: Array) -> None:
+    for row in range(len(states)):
+        states[row]["rng"] = derive_key(keys[row], -2)
+
+
+def start_states(game: Game, seeds: Array) -> States:
+    """A new game for each seed."""
+    return Table(game, seeds, seeds).states

@@ -1,0 +1,45 @@
+"""Reading the text files that people write, and writing files whole or not at all."""
+
+import codecs
+import os
+import uuid
+from pathlib import Path
+
+from arena.errors import ArenaError, InputError
+
+MAX_TEXT_BYTES = 16 * 2**20
+
+
+def read_text(path: Path) -> str:
+    """The text of `path`, whichever byte-order mark and line endings it was saved with."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_TEXT_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    if len(data) > MAX_TEXT_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MAX_TEXT_BYTES // 2**20} MB")
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from error
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Replace `path` in one step, so that a crash or a full disk leaves the old file."""
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise ArenaError(f"cannot write {path}: {error.strerror}") from error

@@ -1,0 +1,1 @@
+"""Finding plugins, and the specs and options through which they describe themselves."""

@@ -1,0 +1,120 @@
+"""A plugin's options are its target's keyword parameters; pydantic checks what users type."""
+
+import inspect
+import os
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any, get_type_hints
+
+import pydantic
+
+from arena.errors import InputError, unknown
+from arena.files import read_text
+
+
+class Options(pydantic.BaseModel):
+    """A class of documented settings, for a target with too many to list as parameters.
+
+    The target then takes a single parameter, `options`, annotated with the subclass.
+    """
+
+    model_config = pydantic.ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        protected_namespaces=(),
+        use_attribute_docstrings=True,
+    )
+
+
+class TextFile(pydantic.BaseModel, frozen=True):
+    """An option typed as a path. Its text is kept with the run, which then never needs the file."""
+
+    name: str
+    text: str
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _read(cls, value: Any, info: pydantic.ValidationInfo) -> Any:
+        if not isinstance(value, str | os.PathLike):
+            return value
+        path = Path(info.context or "") / Path(value).expanduser()
+        return {"name": path.name, "text": read_text(path)}
+
+
+class Signature:
+    """The options of a target whose first `skip` parameters are supplied by the host."""
+
+    def __init__(self, target: Callable[..., Any], owner: str, skip: int = 0) -> None:
+        self._target = target
+        self._owner = owner
+        self._parameters = [
+            parameter
+            for parameter in list(inspect.signature(target).parameters.values())[skip:]
+            if parameter.kind is not parameter.VAR_POSITIONAL
+        ]
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._model.model_fields)
+
+    def check(
+        self, given: Mapping[str, Any], first: str | None = None, folder: Path | None = None
+    ) -> dict[str, Any]:
+        """Every option as JSON data. `first` is the first option's value; paths are in `folder`."""
+        if first is not None:
+            if not self.names:
+                raise InputError(f"{self._owner} takes no options, but was given '{first}'")
+            given = {**given, self.names[0]: first}
+        return self._validate(given, folder).model_dump(mode="json")
+
+    def call(self, options: Mapping[str, Any], *args: Any) -> Any:
+        checked = self._validate(options, None)
+        if self._options_class:
+            return self._target(*args, options=checked)
+        return self._target(*args, **dict(checked))
+
+    def _validate(self, given: Mapping[str, Any], folder: Path | None) -> pydantic.BaseModel:
+        try:
+            return self._model.model_validate(given, context=folder)
+        except pydantic.ValidationError as error:
+            problems = error.errors()
+            problem = next((p for p in problems if p["type"] == "extra_forbidden"), problems[0])
+        name = str(problem["loc"][0]) if problem["loc"] else None
+        reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
+        if name is None:
+            raise InputError(f"{self._owner}: {reason}")
+        if problem["type"] == "extra_forbidden":
+            raise unknown("option", name, self.names, f"for {self._owner}")
+        if problem["type"] == "missing":
+            raise InputError(f"{self._owner} needs its option '{name}'")
+        raise InputError(f"{self._owner} option {name}={given.get(name)}: {reason}")
+
+    @cached_property
+    def _hints(self) -> dict[str, Any]:
+        target: Any = self._target
+        function = target.__init__ if isinstance(target, type) else target  # type: ignore[misc]
+        return get_type_hints(function, include_extras=True)
+
+    @cached_property
+    def _options_class(self) -> type[Options] | None:
+        hint = self._hints.get("options")
+        return hint if isinstance(hint, type) and issubclass(hint, Options) else None
+
+    @cached_property
+    def _model(self) -> type[pydantic.BaseModel]:
+        if self._options_class:
+            return self._options_class
+        fields: dict[str, Any] = {}
+        config = Options.model_config.copy()
+        for parameter in self._parameters:
+            if parameter.kind is parameter.VAR_KEYWORD:
+                config["extra"] = "allow"
+            elif parameter.default is parameter.empty:
+                fields[parameter.name] = (self._hints.get(parameter.name, Any), ...)
+            else:
+                guess = Any if parameter.default is None else type(parameter.default)
+                fields[parameter.name] = (self._hints.get(parameter.name, guess), parameter.default)
+        return pydantic.create_model("Options", __config__=config, **fields)

@@ -1,0 +1,63 @@
+"""Light descriptions of games and agents. Listing them imports none of their code."""
+
+import importlib.util
+import pkgutil
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from arena.errors import ArenaError, InputError, describe
+
+API_VERSION = 1
+
+Trait = Literal["one-player", "two-player", "discrete", "continuous", "copyable", "deterministic"]
+
+
+@dataclass(frozen=True)
+class Spec:
+    name: str
+    target: str
+    """`"module:attribute"`, imported on first use."""
+    summary: str = ""
+    _: KW_ONLY
+    version: str = "1"
+    """Change it when the same seed would give different play."""
+    api: int = 1
+    """The version of the plugin API that the plugin was written for."""
+    requires: Mapping[str, str] = field(default_factory=dict)
+    """Modules that the target imports, each with how to get it: `{"chess": "pip install chess"}`."""
+
+    def missing(self) -> list[str]:
+        """How to get each required module that is not installed."""
+        return [
+            how for module, how in self.requires.items() if not importlib.util.find_spec(module)
+        ]
+
+    def load(self, target: str | None = None) -> Any:
+        """Import `target`, by default the spec's own."""
+        if missing := self.missing():
+            raise InputError(f"'{self.name}' needs more installed: {'; '.join(missing)}")
+        try:
+            return pkgutil.resolve_name(target or self.target)
+        except Exception as error:
+            raise ArenaError(f"'{self.name}' failed to load: {describe(error)}") from error
+
+
+@dataclass(frozen=True)
+class GameSpec(Spec):
+    """A game. Its target takes the game's options and returns `Rules`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentSpec(Spec):
+    """An agent. Its target takes the `Game`, a `Model` if it learns, and then its options."""
+
+    needs: Sequence[Trait] = ()
+    """What a game must be for this agent to play it."""
+    games: Sequence[str] | None = None
+    """The only games that it can play, by name."""
+    trainer: str | None = None
+    """For an agent that learns: the `"module:attribute"` of its `Trainer`."""
+    starters: Path | None = None
+    """A folder of ready models, each named `GAME.safetensors`."""
