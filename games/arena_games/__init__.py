@@ -13,4 +13,13 @@ def arena_games() -> list[arena.GameSpec]:
             "tictactoe", "arena_games.connect4:tictactoe", "Three in a line on a 3x3 board."
         ),
         arena.GameSpec("flappy", "arena_games.flappy:flappy", "Flap through gaps between pipes."),
+        arena.GameSpec("2048", "arena_games.twenty48:twenty48", "Slide and merge numbered tiles."),
+        arena.GameSpec(
+            "zelda", "arena_games.zelda:zelda", "Take the key to the door, past the monsters."
+        ),
+        arena.GameSpec(
+            "minecraft",
+            "arena_games.minecraft:minecraft",
+            "Find and break grass blocks, from first-person frames.",
+        ),
     ]

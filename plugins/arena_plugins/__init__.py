@@ -27,6 +27,12 @@ def arena_agents() -> list[arena.AgentSpec]:
             "mcts", "arena_plugins.mcts:Mcts", "Monte Carlo tree search (UCT).", needs=["copyable"]
         ),
         arena.AgentSpec(
+            "scripted",
+            "arena_plugins.scripted:Scripted",
+            "A strong reference for each one-player game. It reads the state.",
+            games=["flappy", "2048", "zelda", "minecraft"],
+        ),
+        arena.AgentSpec(
             "rl-mlp",
             "arena_plugins.rl_mlp:ActionValueAgent",
             "A small MLP that learns action values by temporal differences.",
