@@ -73,7 +73,8 @@ class BradleyTerry:
         """The strengths of least loss, by Newton's method. They sum to zero."""
         strengths = np.zeros(self.agents)
         for _ in range(MAX_NEWTON_STEPS):
-            step = np.linalg.solve(self.hessian(strengths), self.gradient(strengths))
+            hessian, gradient = self.hessian(strengths), self.gradient(strengths)
+            step = np.linalg.solve(hessian, gradient).astype(np.float64)
             # Curvature changes little while no gap moves by more than 1, so this cannot diverge.
             largest = np.abs(self.gaps(step)).max(initial=0)
             strengths -= step / max(1, largest)

@@ -6,6 +6,7 @@ there; unrelated rounds that also meet have independent errors, so sums of squar
 """
 
 import numpy as np
+from scipy.special import stdtrit
 
 from arena.stats.arrays import Floats, Integers, Numbers
 
@@ -31,3 +32,8 @@ def effective_clusters(sizes: Floats, at_most: float) -> float:
     # The chance that two games share a cluster, less the part that is mere sharing of a bucket.
     shared = (np.square(sizes / total).sum() - 1 / BUCKETS) / (1 - 1 / BUCKETS)
     return max(1.0, 1 / max(float(shared), 1 / at_most))
+
+
+def t_95(freedom: float) -> float:
+    """Standard errors in half of a 95% interval, when the error is itself an estimate."""
+    return float(stdtrit(freedom, 0.975))

@@ -3,10 +3,9 @@
 import math
 
 import numpy as np
-from scipy.special import stdtrit
 
 from arena.stats.arrays import Floats, Integers, Numbers
-from arena.stats.clusters import BUCKETS, bucket_of, effective_clusters, fold
+from arena.stats.clusters import BUCKETS, bucket_of, effective_clusters, fold, t_95
 
 
 class MeanScores:
@@ -50,11 +49,12 @@ def _interval(
         # have gone unseen, each as different as the whole range.
         below = above = 1 - 0.025 ** (1 / clusters)
     else:
-        t = float(stdtrit(max(clusters - 1, 0.1), 0.975))
+        t = t_95(max(clusters - 1, 0.1))  # Smaller values overflow, and would be capped anyway.
         below = above = t * math.sqrt(variance * clusters / (clusters - 1))
         # A sample that is short of rare large scores understates both mean and variance, so the
         # long tail's side is stretched, as Wilson's interval does for a proportion.
-        lean = t**2 * float(errors**2 @ errors) / variance / 2
+        third_moment = float(errors**2 @ errors) * clusters / max(clusters - 2, 1)
+        lean = t**2 * third_moment / variance / 2
         if lean > 0:
             above = lean + math.hypot(above, lean)
         else:

@@ -61,4 +61,4 @@ def _origin(model: BradleyTerry, anchor: int | None) -> Floats:
         weights[model.first] = weights[model.second] = 1
     else:
         weights[:] = 1
-    return weights / weights.sum()
+    return weights / np.count_nonzero(weights)

@@ -16,13 +16,15 @@ from arena.stats.bradley_terry import ELO
 
 Verdict = Literal["stronger", "not stronger"]
 
-MIN_ROUNDS = 8
 BATCH = 4096  # Rounds weighed at once, which bounds memory and the work wasted past a verdict.
 ROUND_POINTS = np.array([[0.0], [0.5], [1.0], [1.5], [2.0]])
 
 
 class SequentialTest(ABC):
     """`alpha` is the chance of "stronger" for equal agents; `beta`, of missing the margin."""
+
+    _rounds_to_fail = 8  # The fewest on which each verdict is given.
+    _rounds_to_pass = 8
 
     def __init__(self, margin: float, alpha: float, beta: float) -> None:
         if not 0 < margin < math.inf:
@@ -51,7 +53,8 @@ class SequentialTest(ABC):
         llr = self._llr(totals, rounds)
 
         lower, upper = self.bounds
-        decisive = ((llr <= lower) | (llr >= upper)) & (rounds >= MIN_ROUNDS)
+        decisive = (llr <= lower) & (rounds >= self._rounds_to_fail)
+        decisive |= (llr >= upper) & (rounds >= self._rounds_to_pass)
         last = int(decisive.argmax()) if decisive.any() else -1
         self._totals, self.rounds, self.llr = totals[:, last], int(rounds[last]), float(llr[last])
         if decisive[last]:
@@ -109,6 +112,8 @@ class PairedScoresTest(SequentialTest):
     The margin is in standard deviations of that difference, so the unit of score is immaterial.
     """
 
+    _rounds_to_pass = 20  # Scores have no bounds, so A's rare disasters need time to show.
+
     def __init__(self, margin: float, alpha: float, beta: float) -> None:
         super().__init__(margin, alpha, beta)
         self._margin = margin
@@ -116,14 +121,27 @@ class PairedScoresTest(SequentialTest):
     def _summands(self, observations: Floats) -> Floats:
         if not np.isfinite(observations).all():
             raise ValueError("a difference of scores must be finite")
-        return np.stack([observations, observations**2])
+        return np.stack([observations, observations**2, observations**2 * observations])
 
     def _llr(self, totals: Floats, rounds: Floats) -> Floats:
         # Normal likelihoods, each with its best variance. They depend only on the mean over the
         # root mean square, which no outlier can push past 1.
-        total, squares = totals
-        lead = total / np.sqrt(rounds * np.where(squares > 0, squares, 1))
+        mean, square, cube = totals / rounds
+        lead = mean / np.sqrt(np.where(square > 0, square, 1))
         half = self._margin * lead / 2
         per_round = np.arcsinh(half) + half * (half + np.hypot(half, 1)) - self._margin**2 / 2
-        llr: Floats = rounds * per_round
+        # If A wins small and loses big, a spell without a big loss both raises the mean and
+        # shrinks the variance. That makes the lead noisier than normal by about this factor.
+        # Evidence against A comes from leads near zero, where the effect is slight.
+        size = np.where(per_round > 0, np.maximum(lead, self._margin), self._margin / 4)
+        noise = 1 - size * _skewness(mean, square, cube)
+        llr: Floats = rounds * per_round / np.maximum(noise, 1)
         return llr
+
+
+def _skewness(mean: Floats, square: Floats, cube: Floats) -> Floats:
+    """From the first three raw moments; zero where the variance is mere rounding error."""
+    variance = square - mean**2
+    variance[variance <= 1e-8 * square] = np.inf
+    skewness: Floats = (cube - mean * (3 * square - 2 * mean**2)) / variance / np.sqrt(variance)
+    return skewness

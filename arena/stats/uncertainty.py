@@ -9,10 +9,11 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import ndtri
 
 from arena.stats.arrays import Floats
 from arena.stats.bradley_terry import PRIOR_PRECISION, BradleyTerry
+from arena.stats.clusters import t_95
 from arena.stats.residuals import Residuals
 
 Z_95 = float(ndtri(0.975))
@@ -75,7 +76,12 @@ class Uncertainty:
         upsets = independent**2 / float(by_pairing @ per_point**2) * (independent / modelled)
         freedom = 1 / (1 / (clusters - 1) + 1 / (2 * upsets))
         pooled = (freedom * measured + MODEL_FREEDOM * modelled) / (freedom + MODEL_FREEDOM)
-        return float(stdtrit(freedom + MODEL_FREEDOM, 0.975)) ** 2 * pooled
+        # The model may add noise but not explain it away: it knows nothing of an opening that
+        # suits one agent against every opponent.
+        return max(
+            t_95(freedom + MODEL_FREEDOM) ** 2 * pooled,
+            t_95(max(clusters - 1, MODEL_FREEDOM)) ** 2 * measured,
+        )
 
     def _shared_score_variance(self, per_point: Floats) -> float:
         """The variance when two comparisons that use the same score have correlation 1/3."""
