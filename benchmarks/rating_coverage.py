@@ -1,0 +1,171 @@
+"""How often the 95% intervals hold the truth, in simulated leagues, and how fast they come.
+
+Prints Markdown tables, and exits 1 if a target is missed.
+"""
+
+import itertools
+import sys
+import time
+
+import numpy as np
+from scipy.special import expit, ndtr
+
+from arena.stats.bradley_terry import ELO
+from arena.stats.distinct import DistinctCounter
+from arena.stats.means import MeanScores
+from arena.stats.ratings import Rounds, rate
+
+ROUNDS = (10, 50, 500)
+# Agents: leagues simulated for each number of rounds. A large league tests many intervals at once.
+LEAGUES = {2: (600, 600, 1000), 4: (300, 300, 300), 12: (200, 100, 100), 40: (200, 80, 50)}
+SPANS = (40, 400, 1600)  # Elo from the weakest agent to the strongest, evenly spaced.
+FLOOR = 0.90
+AMPLE = (0.93, 0.97)  # The target at the most rounds, unless the span makes results lopsided.
+
+
+def fingerprints(rng, rounds):
+    return rng.integers(2**62, size=rounds)
+
+
+def round_robin(agents):
+    return np.transpose(np.triu_indices(agents, k=1))
+
+
+def one_player(rng, elo, rounds):
+    """One score per agent and seed. Gumbel noise makes the chance of a higher score logistic."""
+    pairs = round_robin(len(elo))
+    scores = elo[:, None] / ELO + rng.gumbel(size=(len(elo), rounds))
+    points = (scores[pairs[:, 0]] > scores[pairs[:, 1]]).astype(float)
+    return Rounds(fingerprints(rng, rounds), pairs, points, np.full(points.shape, 1))
+
+
+def two_players(rng, elo, rounds):
+    """Openings that favour the first seat and suit some agents; 30% draws between equals."""
+    pairs = round_robin(len(elo))
+    first, second = pairs.T
+    expected = expit((elo[first] - elo[second]) / ELO)[:, None]
+    half_draws = 0.6 * expected * (1 - expected)
+    opening = np.sqrt(0.4) * np.abs(rng.normal(size=rounds))
+    form = np.sqrt(0.1) * rng.normal(size=(len(elo), rounds))
+    points = np.zeros((len(pairs), rounds))
+    for seat in (1, -1):
+        # Over both seats luck is uniform, so the expected score is exactly what Elo says.
+        chance = np.sqrt(0.4) * rng.normal(size=points.shape)
+        luck = ndtr(seat * opening + form[first] - form[second] + chance)
+        points += 0.5 * (luck > 1 - expected - half_draws)
+        points += 0.5 * (luck > 1 - expected + half_draws)
+    return Rounds(fingerprints(rng, rounds), pairs, points, np.full(points.shape, 2))
+
+
+def totals(agents, window):
+    points, games = np.zeros((2, agents, agents))
+    first, second = window.pairs.T
+    games[first, second] = games[second, first] = window.games.sum(axis=1)
+    points[first, second] = window.points.sum(axis=1)
+    points[second, first] = games[first, second] - points[first, second]
+    return points, games
+
+
+def rating_coverage(rng, play, agents, rounds, span, leagues):
+    """The share of intervals that hold the truth: for ratings, and for differences."""
+    elo = np.linspace(-span / 2, span / 2, agents)
+    ratings_held, differences_held = [], []
+    for _ in range(leagues):
+        window = play(rng, elo, rounds)
+        table = rate(*totals(agents, window), [window])
+        ratings_held.extend((table.low <= elo) & (elo <= table.high))
+        # Pairs from a shuffled field: neighbours and distant agents alike.
+        for i, j in rng.permutation(agents)[: agents // 2 * 2].reshape(-1, 2):
+            low, high = table.difference(i, j)
+            differences_held.append(low <= elo[i] - elo[j] <= high)
+    return np.mean(ratings_held), np.mean(differences_held)
+
+
+def report_ratings(rng):
+    print("Coverage of ratings / of differences, in percent\n")
+    print("| Players | Agents | Span (Elo) |", " | ".join(f"{n} rounds" for n in ROUNDS), "|")
+    print("|---" * (3 + len(ROUNDS)) + "|")
+    met = True
+    for (players, play), (agents, repeats), span in itertools.product(
+        enumerate((one_player, two_players), start=1), LEAGUES.items(), SPANS
+    ):
+        cells = []
+        for rounds, leagues in zip(ROUNDS, repeats, strict=True):
+            shares = rating_coverage(rng, play, agents, rounds, span, leagues)
+            least, most = AMPLE if rounds == max(ROUNDS) and span < max(SPANS) else (FLOOR, 1)
+            good = all(least <= share <= most for share in shares)
+            cells.append(" / ".join(f"{100 * share:.1f}" for share in shares) + flag(good))
+            met &= good
+        print(f"| {players} | {agents} | {span} |", " | ".join(cells), "|", flush=True)
+    return met
+
+
+SCORES = {  # Name: (sampler, true mean)
+    "normal": (lambda rng, shape: rng.normal(size=shape), 0),
+    "exponential": (lambda rng, shape: rng.exponential(size=shape), 1),
+    "lognormal": (lambda rng, shape: rng.lognormal(size=shape), np.exp(0.5)),
+    "wins 95%": (lambda rng, shape: np.where(rng.random(shape) < 0.95, 1.0, -1.0), 0.9),
+}
+
+
+def mean_coverage(rng, sample, truth, rounds, runs):
+    held = []
+    for _ in range(runs):
+        scores = sample(rng, (1, rounds))
+        means = MeanScores(1)
+        means.add(fingerprints(rng, rounds), scores, np.ones(scores.shape))
+        _, low, high = means.intervals(np.ptp(scores))
+        held.append(low[0] <= truth <= high[0])
+    return np.mean(held)
+
+
+def report_means(rng):
+    print("\nCoverage of mean scores, in percent\n")
+    print("| Scores |", " | ".join(f"{n} rounds" for n in ROUNDS), "|")
+    print("|---" * (1 + len(ROUNDS)) + "|")
+    met = True
+    for name, (sample, truth) in SCORES.items():
+        shares = [mean_coverage(rng, sample, truth, rounds, runs=3000) for rounds in ROUNDS]
+        cells = (f"{100 * share:.1f}{flag(share >= FLOOR)}" for share in shares)
+        print(f"| {name} |", " | ".join(cells), "|")
+        met &= min(shares) >= FLOOR
+    return met
+
+
+def report_speed(rng):
+    league = two_players(rng, np.linspace(-400, 400, 100), 100)
+    duel = two_players(rng, np.array([50.0, -50.0]), 4096)
+    prints = fingerprints(rng, (2442, 4096))
+    windows = [Rounds(row, duel.pairs, duel.points, duel.games) for row in prints[:1221]]
+    points, games = totals(2, duel)
+
+    def count():
+        counter = DistinctCounter()
+        for row in prints:
+            counter.add(row)
+        counter.count()
+
+    jobs = {
+        "Rate 100 agents, 100 rounds": lambda: rate(*totals(100, league), [league]),
+        "Rate 2 agents, 5 million rounds": lambda: rate(1221 * points, 1221 * games, windows),
+        "Count 10 million distinct games": count,
+    }
+    print("\n| Job | CPU seconds |\n|---|---|")
+    met = True
+    for name, job in jobs.items():
+        start = time.process_time()
+        job()
+        seconds = time.process_time() - start
+        print(f"| {name} | {seconds:.2f}{flag(seconds < 1)} |")
+        met &= seconds < 1
+    return met
+
+
+def flag(good):
+    return "" if good else " **missed**"
+
+
+if __name__ == "__main__":
+    reports = (report_ratings, report_means, report_speed)
+    met = [report(np.random.default_rng(0)) for report in reports]
+    sys.exit(0 if all(met) else 1)
