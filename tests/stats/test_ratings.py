@@ -136,5 +136,5 @@ def test_a_long_run_takes_flat_memory_and_keeps_narrowing():
 @pytest.mark.parametrize(("rounds", "most"), [(10, 0.995), (200, 0.98)])
 def test_intervals_cover_simulated_strengths(play, rounds, most):
     rng = np.random.default_rng(0)
-    for share in simulated.rating_coverage(rng, play, 10, rounds, span=400, leagues=80):
+    for share in simulated.rating_coverage(play, 10, rounds, span=400, rng=rng, leagues=80):
         assert 0.9 <= share <= most
