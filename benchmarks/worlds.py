@@ -20,7 +20,7 @@ from arena_games.zelda import zelda
 from arena_plugins.baselines import Random
 from arena_plugins.scripted import Scripted
 
-BATCH = 256
+BATCH = 2048
 SECONDS, REPEATS = 0.5, 5
 
 

@@ -25,22 +25,28 @@ GREY, BROWN, GOLD, WHITE = (110, 110, 110), (160, 90, 30), (255, 215, 0), (255, 
 GREEN, RED, PURPLE, BLUE = (40, 200, 70), (255, 50, 50), (210, 70, 230), (60, 110, 255)
 COLOURS = np.array([GREY, BROWN, GOLD, GOLD, WHITE, *[GREEN] * 4, RED, PURPLE, BLUE], np.uint8)
 
+Observe = Callable[[State, Array], None]
 Mark = Callable[[State, Array, int, int, int], None]
 
 
-def _observer(mark: Mark) -> Callable[[State, Array], None]:
+def _observer(mark: Mark, mark_walls: Observe | None = None) -> Observe:
     """An `observe` that calls `mark(state, out, plane, row, col)` on all there is to see."""
 
     def mark_cell(state: State, out: Array, plane: int, cell: int) -> None:
         row, col = divmod(int(cell), int(state["cols"]))
         mark(state, out, plane, row, col)
 
-    def observe(state: State, out: Array) -> None:
+    def mark_each_wall(state: State, out: Array) -> None:
         cols = int(state["cols"])
         for row in range(len(state["walls"]) // cols):
             for col in range(cols):
                 if state["walls"][row * cols + col]:
                     mark(state, out, WALL, row, col)
+
+    walls = mark_walls or mark_each_wall
+
+    def observe(state: State, out: Array) -> None:
+        walls(state, out)
         # Later marks cover earlier ones in a picture.
         for plane, cell, present in (
             (DOOR, state["door"], True),
@@ -62,6 +68,14 @@ def _observer(mark: Mark) -> Callable[[State, Array], None]:
 
 def _mark_plane(state: State, out: Array, plane: int, row: int, col: int) -> None:
     out[plane, row, col] = 1
+
+
+def _copy_walls(state: State, out: Array) -> None:
+    """Much quicker than testing each cell, since a processor cannot predict where walls are."""
+    _, rows, cols = out.shape
+    for row in range(rows):
+        for col in range(cols):
+            out[WALL, row, col] = state["walls"][row * cols + col]
 
 
 def _mark_from_avatar(state: State, out: Array, plane: int, row: int, col: int) -> None:
@@ -88,7 +102,7 @@ def _mark_character(state: State, out: Array, plane: int, row: int, col: int) ->
         out[row, col] = CHARACTERS[plane]
 
 
-observe_planes = _observer(_mark_plane)
+observe_planes = _observer(_mark_plane, _copy_walls)
 observe_egocentric = _observer(_mark_from_avatar)
 observe_pixels = _observer(_mark_pixels)
 

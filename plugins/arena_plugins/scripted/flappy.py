@@ -1,4 +1,4 @@
-"""Flappy Bird: a depth-first search for any flight that survives the next pipe and beyond."""
+"""Flappy Bird: a depth-first search for any flight that survives what is coming."""
 
 import numpy as np
 
@@ -6,7 +6,9 @@ import arena
 from arena import Array, Game, State, States
 from arena_games.flappy import rules
 
-HORIZON = 48  # Frames. Pipes come every 36, and each frame is a bit in a 64-bit mask.
+# Frames to look ahead; pipes come every 36. Narrow gaps need the longer and slower search.
+SHORT_HORIZON, LONG_HORIZON, NARROW_GAP = 26, 44, 100
+BOB_HEIGHT = 56  # Pixels: a flap's rise, and a frame of falling before it.
 MARGIN = 32  # Pixels beyond the top of the screen that a bird can reach.
 MOTIONS = 2 * (rules.THRUST + rules.MAX_FALL_SPEED)  # Each speed, thrusting or not.
 
@@ -15,7 +17,7 @@ MOTIONS = 2 * (rules.THRUST + rules.MAX_FALL_SPEED)  # Each speed, thrusting or 
 def choose(game: Game, states: States, path: States, actions: Array) -> None:
     # For each height and motion, a bit for each frame at which it is known to end in a crash.
     doomed = np.zeros((rules.HEIGHT, MOTIONS), np.int64)
-    tried = np.zeros(HORIZON + 1, np.int64)
+    tried = np.zeros(LONG_HORIZON + 1, np.int64)
     for index in range(len(states)):
         path[0] = states[index]
         actions[index] = _search(game, path, tried, doomed)
@@ -23,10 +25,11 @@ def choose(game: Game, states: States, path: States, actions: Array) -> None:
 
 def _search(game: Game, path: States, tried: Array, doomed: Array) -> int:
     """The first action of the longest flight from `path[0]`. Leaves `doomed` as it was: clear."""
+    horizon = LONG_HORIZON if path[0]["pipe_gap"] < NARROW_GAP else SHORT_HORIZON
     frame = furthest = first = best = 0
     highest, lowest = len(doomed), -1
     tried[0] = 0
-    while 0 <= frame < HORIZON:
+    while 0 <= frame < horizon:
         if tried[frame] == 2:
             height, motion = _place(path[frame])
             doomed[height, motion] |= 1 << frame
@@ -41,7 +44,7 @@ def _search(game: Game, path: States, tried: Array, doomed: Array) -> int:
         bird = path[frame + 1]
         game.step(bird, action)
         if bird["truncated"]:
-            frame, best = HORIZON, first
+            frame, best = horizon, first
         elif not bird["done"] and not doomed[_place(bird)] >> frame + 1 & 1:
             frame += 1
             tried[frame] = 0
@@ -52,8 +55,11 @@ def _search(game: Game, path: States, tried: Array, doomed: Array) -> int:
 
 
 def _instinct(bird: State) -> int:
-    """Flap just before sinking below the next gap. The search tries this first."""
-    floor = bird["pipe_top"][rules.next_pipe(bird)] + bird["pipe_gap"] - rules.BIRD_HEIGHT
+    """What the search tries first: to bob through the gap, on the side nearer the next one."""
+    pipe = rules.next_pipe(bird)
+    top, next_top = bird["pipe_top"][pipe], bird["pipe_top"][(pipe + 1) % rules.PIPES]
+    room = bird["pipe_gap"] - rules.BIRD_HEIGHT
+    floor = min(top + room, max(top + BOB_HEIGHT, next_top + room))
     return int(bird["y"] + bird["speed"] + 1 >= floor and not bird["thrusting"])
 
 

@@ -15,11 +15,20 @@ from arena_games.minecraft.rules import BACK, BREAK, FORWARD, LEFT, RIGHT, STRID
 from arena_plugins.scripted.tour import shortest_tour
 
 TOWERS_AHEAD, HORIZON = 2, 80
-# A manoeuvre is an action and how many steps it is held for. What is left of one after a step is
-# also on the list, so a good plan is never lost.
+HASTE = 0.25  # What a step's delay to an earlier tower costs, beside a step's delay to the last.
+WIDEST_WALKING_BEARING = 60.0
+# A manoeuvre is an action, the steps that it is held for, and the steps straight on after it. What
+# is left of one after a step is also on the list, so a good plan is never lost.
 MANOEUVRES = np.array(
-    [(turn + walk, 1) for walk in (FORWARD, 0, BACK) for turn in (0, RIGHT, LEFT) if turn + walk]
-    + [(turn + FORWARD, steps) for turn in (0, RIGHT, LEFT) for steps in range(2, 7)]
+    [(FORWARD, held, 0) for held in range(1, 7)]
+    + [
+        (turn + FORWARD, held, on)
+        for turn in (RIGHT, LEFT)
+        for held in range(1, 6)
+        for on in (0, 3)
+    ]
+    + [(turn, 1, on) for turn in (RIGHT, LEFT) for on in (0, 3)]
+    + [(turn + BACK, 1, 0) for turn in (0, RIGHT, LEFT)]
 )
 
 
@@ -29,11 +38,10 @@ def choose(game: Game, states: States, scratch: States, actions: Array) -> None:
         route = _route(states[index])[:TOWERS_AHEAD]
         chosen, least = 0, math.inf
         for manoeuvre in range(len(MANOEUVRES)):
-            action, held = MANOEUVRES[manoeuvre, 0], MANOEUVRES[manoeuvre, 1]
             scratch[0] = states[index]
-            steps = _steps_to_break(game, scratch[0], route, action, held, least)
-            if steps < least:
-                chosen, least = action, steps
+            delay = _delay(game, scratch[0], route, MANOEUVRES[manoeuvre], least)
+            if delay < least:
+                chosen, least = MANOEUVRES[manoeuvre, 0], delay
         scratch[0] = states[index]
         rules.step(scratch[0], BREAK + chosen)
         actions[index] = chosen + (BREAK if scratch[0]["blocks"] > states[index]["blocks"] else 0)
@@ -53,33 +61,43 @@ def _route(state: State) -> Array:
     return shortest_tour(towers, lead_ins)
 
 
-def _steps_to_break(
-    game: Game, state: State, route: Array, action: int, held: int, enough: float
-) -> float:
+def _delay(game: Game, state: State, route: Array, manoeuvre: Array, enough: float) -> float:
     """The steps that the route takes after a manoeuvre. Gives up on passing `enough`."""
-    target = 0
+    action, held, straight_on = manoeuvre[0], manoeuvre[1], manoeuvre[2]
+    target, delay = 0, 0.0
     for step in range(HORIZON):
-        x, y = route[target, 0], route[target, 1]
-        game.step(state, BREAK + (action if step < held else _habit(state, x, y)))
+        if step >= held + straight_on:
+            action = _habit(state, route[target, 0], route[target, 1])
+        elif step >= held:
+            action = FORWARD
+        game.step(state, BREAK + action)
         while state["cells"][int(route[target, 1]), int(route[target, 0])] != world.TOWER:
             target += 1
             if target == len(route):
-                return step
-        if step >= enough:
+                return delay + step
+            delay += HASTE * step
+        if delay + step >= enough:
             return math.inf
-    towers_left = len(route) - target
-    return HORIZON * towers_left + _estimated_steps(state, route[target, 0], route[target, 1])
+    if target > 0:
+        return delay + 2 * HORIZON
+    return 3 * HORIZON + _estimated_steps(state, route[0, 0], route[0, 1])
 
 
 def _habit(state: State, x: float, y: float) -> int:
+    """Turn towards a point, and walk unless that would only circle it."""
     bearing = _bearing(state, x, y)
     turn = 0 if abs(bearing) <= state["turn"] / 2 else RIGHT if bearing > 0 else LEFT
-    return turn + (FORWARD if abs(bearing) <= max(60.0, state["turn"]) else 0)
+    can_turn = min(WIDEST_WALKING_BEARING, state["turn"] * _strides(state, x, y) / 2)
+    return turn + (FORWARD if abs(bearing) <= max(can_turn, state["turn"]) else 0)
+
+
+def _strides(state: State, x: float, y: float) -> float:
+    dx, dy = x - state["x"], y - state["y"]
+    return math.sqrt(dx * dx + dy * dy) / STRIDE
 
 
 def _estimated_steps(state: State, x: float, y: float) -> float:
-    distance = math.sqrt((x - state["x"]) ** 2 + (y - state["y"]) ** 2)
-    return float(distance / STRIDE + abs(_bearing(state, x, y)) / state["turn"] / 2)
+    return _strides(state, x, y) + abs(_bearing(state, x, y)) / float(state["turn"])
 
 
 def _bearing(state: State, x: float, y: float) -> float:

@@ -10,8 +10,8 @@ import arena
 from arena import Array, Game, State, States
 from arena_games.zelda import grid, rules
 
-FUTURES, HORIZON, DISCOUNT = 6, 8, 0.9
-DEATH_COST, MOVE_COST = 100.0, 0.1
+FUTURES, HORIZON, DISCOUNT = 20, 8, 0.9
+DEATH_COST, EARLY_EXIT_COST, MOVE_COST = 100.0, 10.0, 0.1
 TICKS_PER_MOVE, SPARE_TICKS = 3, 60  # The time kept for the way out, with its turns and fights.
 
 
@@ -68,7 +68,7 @@ def _play_on(game: Game, state: State, action: int, to_goal: Array) -> float:
             return value - weight * DEATH_COST
         if state["done"]:
             # Leaving by the door is no gain while the goal is still a monster.
-            return value + weight * (gain if to_goal[state["avatar"]] == 0 else -DEATH_COST / 10)
+            return value + weight * (gain if to_goal[state["avatar"]] == 0 else -EARLY_EXIT_COST)
         value += weight * (gain - MOVE_COST * to_goal[state["avatar"]])
         weight *= DISCOUNT
         action = _habit(state, to_goal)
