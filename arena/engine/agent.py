@@ -19,6 +19,11 @@ class Forfeit(Exception):
         self.reason = reason
         self.detail = detail
 
+    @property
+    def cause(self) -> str:
+        """The last line of `detail`, which in a traceback is the exception."""
+        return self.detail.strip().rpartition("\n")[2]
+
 
 class Agent(ABC):
     """Chooses actions, and never learns while doing so.

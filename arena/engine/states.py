@@ -41,7 +41,7 @@ class DictStates:
 
 def blank_state(rules: Rules) -> States:
     """An array of one state that holds the host's fields and the game's constants."""
-    values = {
+    values: dict[str, Any] = {
         "player": 0,
         "done": False,
         "truncated": False,

@@ -6,11 +6,13 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
+from gymnasium.spaces import Box
 
-from arena.engine.chance import derive_key, derive_keys
+from arena.engine.chance import derive_key, derive_keys, random_action
 from arena.engine.game import Game
 from arena.engine.kernels import kernel
 from arena.engine.rules import Array
+from arena.engine.spaces import finite_bounds
 from arena.engine.states import States
 
 Returned = TypeVar("Returned")
@@ -55,6 +57,10 @@ class Table:
         self._run(_observe, rows, observations)
         return observations
 
+    def masks(self) -> Array:
+        """The legal actions in every game: all of them after a real ending."""
+        return self._run(_masks)
+
     def shaping(self) -> Array:
         return self._run(_shaping)
 
@@ -79,8 +85,9 @@ class Batch:
 
     def __init__(self, table: Table, rows: Array, masks: Array, keys: Array, run_key: int) -> None:
         self._table = table
+        self.masks = masks  # The referee's own; agents are given `legal`.
         self.rows = rows
-        self.masks = masks
+        """Each game's place among all those in progress."""
         self.keys = keys
         """Random integers in [0, 2**62): the only randomness that keeps a run repeatable."""
         self.run_key = run_key
@@ -118,6 +125,20 @@ class Batch:
         copies = self._table.states.take(self.rows)
         _reseed(game, copies, self.keys)
         return copies
+
+    def random_actions(self) -> Array:
+        """The uniformly random legal action that each game's key selects."""
+        space = self._table.game.rules.actions
+        if isinstance(space, Box):
+            low, high = finite_bounds(space)
+            keys = derive_keys(self.keys[:, None], np.arange(low.size))
+            return low + (high - low) * (keys / 2**62).reshape(-1, *low.shape)
+        return _random_actions(self.masks, self.keys)
+
+    def where(self, chosen: Array) -> "Batch":
+        """The part of this batch that a boolean array selects."""
+        parts = self.rows[chosen], self.masks[chosen], self.keys[chosen]
+        return Batch(self._table, *parts, self.run_key)
 
 
 @kernel
@@ -183,6 +204,15 @@ def _observe(game: Game, states: States, rows: Array, observations: Array) -> No
 
 
 @kernel
+def _masks(game: Game, states: States) -> Array:
+    masks = np.ones((len(states), game.action_count), np.bool_)
+    for row in range(len(states)):
+        if game.action_count and (states[row]["truncated"] or not states[row]["done"]):
+            game.legal(states[row], masks[row])
+    return masks
+
+
+@kernel
 def _shaping(game: Game, states: States) -> Array:
     bonuses = np.empty(len(states))
     for row in range(len(states)):
@@ -194,6 +224,14 @@ def _shaping(game: Game, states: States) -> Array:
 def _reseed(game: Game, states: States, keys: Array) -> None:
     for row in range(len(states)):
         states[row]["rng"] = derive_key(keys[row], -2)
+
+
+@kernel
+def _random_actions(masks: Array, keys: Array) -> Array:
+    actions = np.empty(len(keys), np.int64)
+    for index in range(len(keys)):
+        actions[index] = random_action(masks[index], keys[index])
+    return actions
 
 
 def start_states(game: Game, seeds: Array) -> States:

@@ -26,7 +26,7 @@ class Spec:
     api: int = 1
     """The version of the plugin API that the plugin was written for."""
     requires: Mapping[str, str] = field(default_factory=dict)
-    """Modules that the target imports, each with how to get it: `{"chess": "pip install chess"}`."""
+    """Each module that the target imports, and the command that installs it."""
 
     def missing(self) -> list[str]:
         """How to get each required module that is not installed."""

@@ -13,7 +13,6 @@ from pydantic import Field
 
 import arena
 from arena import Array, Game, State, States
-from arena_plugins.spaces import finite_bounds
 
 NODE = np.dtype(
     [
@@ -71,7 +70,7 @@ def _candidate_moves(game: Game) -> Array:
     space = game.rules.actions
     if not isinstance(space, Box):
         return np.arange(game.action_count)
-    spread = np.linspace(*finite_bounds(space), CONTINUOUS_MOVES)
+    spread = np.linspace(*arena.finite_bounds(space), CONTINUOUS_MOVES)
     return np.random.default_rng(0).permuted(spread, axis=0)
 
 

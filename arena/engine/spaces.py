@@ -3,7 +3,7 @@
 import numpy as np
 from gymnasium.spaces import Box
 
-from arena import Array
+from arena.engine.rules import Array
 
 
 def finite_bounds(space: Box) -> tuple[Array, Array]:

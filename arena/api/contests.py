@@ -1,0 +1,144 @@
+"""`match` and `league`."""
+
+import contextlib
+import os
+import shlex
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Unpack
+
+from arena.api.planning import check_continues, plan_run
+from arena.api.setting import Setting, SharedFlags, set_up
+from arena.errors import InputError
+from arena.plugins.registry import registry
+from arena.project.config import League, find_project
+from arena.referee.openings import Openings
+from arena.referee.seeds import Purpose
+from arena.results.result import Result
+from arena.results.summary import summarise
+from arena.roster.recipes import Entrant
+from arena.roster.roster import AgentLike, Agents
+from arena.store.names import check_name
+from arena.store.run import Run, RunKind
+from arena.store.runs import Store
+from arena.terminal import notice
+from arena.tournament.runner import Runner
+from arena.tournament.stage import Stage
+
+MAX_ENTRANTS = 500
+
+
+def match(
+    game: str,
+    agent: AgentLike | Sequence[AgentLike],
+    opponent: AgentLike | None = None,
+    **flags: Unpack[SharedFlags],
+) -> Result:
+    """Play one agent or two. One agent in a two-player game plays itself."""
+    setting = set_up(game, flags)
+    agents = [*as_list(agent), *([] if opponent is None else [opponent])]
+    if len(agents) == 1 and setting.game.players == 2:
+        agents *= 2
+    entrants = setting.roster.entrants(agents)
+    if not 1 <= len(entrants) <= 2:
+        raise InputError(f"a match takes one agent or two, not {len(entrants)}; try a league")
+    with contest(setting, "match", entrants) as begun:
+        return begun.finish()
+
+
+def league(
+    game: str,
+    agents: Agents | AgentLike | None = None,
+    *,
+    gauntlet: Sequence[str] | str | None = None,
+    **flags: Unpack[SharedFlags],
+) -> Result:
+    """Play every agent against every other, or only those labelled in `gauntlet` against all.
+
+    `game` may name a league in `arena.toml`. With no agents, its roster plays, or else every
+    installed agent that needs no training.
+    """
+    configured = find_project().leagues.get(game, League())
+    setting = set_up(configured.game or game, flags, configured)
+    roster = setting.roster
+    if given := agents if isinstance(agents, Mapping) else as_list(agents or []):
+        entrants = roster.entrants(given)
+    elif configured.roster:
+        entrants = roster.entrants(configured.roster, setting.project.folder)
+        gauntlet = gauntlet or configured.gauntlet
+    else:
+        entrants = roster.entrants(roster.everyone())
+    if len(entrants) < setting.game.players:
+        raise InputError(f"a league of {game} needs at least {setting.game.players} agents")
+    if len(entrants) > MAX_ENTRANTS:
+        raise InputError(f"{len(entrants)} agents is past the limit of {MAX_ENTRANTS}")
+    challengers = [gauntlet] if isinstance(gauntlet, str) else gauntlet or ()
+    with contest(setting, "league", entrants, challengers) as begun:
+        return begun.finish()
+
+
+def as_list(agents: Iterable[AgentLike] | AgentLike) -> list[AgentLike]:
+    if isinstance(agents, Iterable) and not isinstance(agents, str | os.PathLike):
+        return list(agents)
+    return [agents]
+
+
+@dataclass(frozen=True)
+class Contest:
+    setting: Setting
+    store: Store
+    run: Run
+    runner: Runner
+
+    def play(self, enough: Callable[[], bool] = lambda: False) -> None:
+        try:
+            self.runner.play(self.setting.jobs, enough)
+        except KeyboardInterrupt:
+            name = shlex.quote(self.run.name)
+            notice(f"Stopped. To go on, repeat the command with --name {name}")
+            raise
+
+    def finish(self) -> Result:
+        self.play()
+        return announce(summarise(self.store, self.run))
+
+
+@contextlib.contextmanager
+def contest(
+    setting: Setting, kind: RunKind, entrants: list[Entrant], gauntlet: Sequence[str] = ()
+) -> Iterator[Contest]:
+    """Store the run, but only once everything that could refuse it has had its say."""
+    name = None if setting.flags.name is None else check_name("run", setting.flags.name)
+    game, infos = setting.game, [entrant.info for entrant in entrants]
+    with (
+        Store(setting.project.home, create=True) as store,
+        contextlib.closing(Stage(game)) as stage,
+    ):
+        stored = store.run(name) if name in store.names() else None
+        run = plan_run(setting, kind, infos, gauntlet, name or game.name, stored)
+        openings = Openings(game, run.opening_plies, run.seed, Purpose.MATCH)
+        openings.of(range(1))
+        _name_the_broken(stage, entrants, run)
+        run = store.begin(run, numbered_name=name is None, check=check_continues)
+        yield Contest(
+            setting, store, run, Runner(store, run, setting.source, stage, entrants, openings)
+        )
+
+
+def _name_the_broken(stage: Stage, entrants: list[Entrant], run: Run) -> None:
+    for entrant in entrants:
+        if problem := stage.problem(entrant, run.limits):
+            notice(
+                f"{entrant.info.label} cannot start, and will forfeit its games: {problem.cause}"
+            )
+
+
+def announce(result: Result) -> Result:
+    if result.distinct_rounds * 2 < result.rounds:
+        advice = " More --opening-plies would vary them." if result.players == 2 else ""
+        notice(
+            f"Only {result.distinct_rounds:,} of {result.rounds:,} rounds differ, and the "
+            f"intervals count repeats once.{advice}"
+        )
+    registry().ask("arena_run_finished", result=result.to_dict())
+    return result

@@ -1,0 +1,227 @@
+"""`train`."""
+
+import contextlib
+import shlex
+import time as clock
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from arena.api.setting import Setting, command_line, set_up
+from arena.engine.agent import Agent
+from arena.errors import InputError, unknown
+from arena.plugins.registry import registry
+from arena.plugins.specs import AgentSpec
+from arena.project.flags import Seconds, Strict, check
+from arena.project.names import parse_name
+from arena.results.grid import number
+from arena.roster.learners import model_info
+from arena.roster.roster import RESERVED, AgentLike
+from arena.roster.suitability import check_suitable
+from arena.store.models import Interval, Model, ModelFolder, ModelInfo, load_model
+from arena.store.names import check_name
+from arena.terminal import notice
+from arena.tournament.stage import Stage
+from arena.training.loop import Budget, TrainingRun, trainer_signature
+
+DEFAULT_SECONDS = 60
+_CHECKPOINT_SECONDS = 60
+
+
+class _Length(Strict):
+    time: Annotated[Seconds, Field(gt=0)] | None = None
+    steps: Annotated[int, Field(ge=1, le=10**15)] | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class Trained:
+    """A saved model. It can be passed wherever an agent is wanted."""
+
+    model: str
+    path: Path
+    info: ModelInfo
+
+    def __fspath__(self) -> str:
+        return self.model
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        last = self.info.curve[-1]
+        return {
+            "model": self.model,
+            "path": str(self.path),
+            "game": self.info.game_label,
+            "agent": self.info.agent,
+            "steps": last.steps,
+            "seconds": last.seconds,
+            "score": self.info.score,
+            "curve": [interval.model_dump(mode="json") for interval in self.info.curve],
+        }
+
+    def __repr__(self) -> str:
+        rival = [self.info.opponent] if self.info.opponent else []
+        command = shlex.join(["arena", "match", self.info.game_label, self.model, *rival])
+        return (
+            f"Saved the model {self.model}, with a validation score of {number(self.info.score)} "
+            f"after {self.info.steps:,} steps.\nPlay it with: {command}"
+        )
+
+
+def train(
+    game: str,
+    agent: str,
+    *,
+    time: float | str | None = None,
+    steps: int | None = None,
+    save: str | None = None,
+    resume: bool = False,
+    opponent: AgentLike | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+) -> Trained:
+    """Train a learner for a `time` or a number of `steps`, and save its best model.
+
+    `resume` goes on with the model named by `save` or `agent`, or else the learner's latest.
+    """
+    length = check(_Length, {"time": time, "steps": steps})
+    if length.time and length.steps:
+        raise InputError("give --time or --steps, not both")
+    budget = Budget(None if length.steps else length.time or DEFAULT_SECONDS, length.steps)
+    setting = set_up(game, {"seed": seed, "jobs": jobs})
+    models = ModelFolder(setting.project.home)
+    if save is not None:
+        _check_model_name(save, setting)
+
+    if resume:
+        save, resumed = _resumed(setting, agent, save, seed, models)
+        spec, info = registry().agent(resumed.info.agent), resumed.info
+        opponent = opponent or info.opponent
+    else:
+        if save in models:
+            raise InputError(f"the model '{save}' exists; add --resume, or save under another name")
+        resumed, (spec, options) = None, _learner(setting, agent, models)
+        info = model_info(spec, options, setting.source, setting.game, setting.flags.seed or 0, "")
+
+    with contextlib.closing(Stage(setting.game)) as stage:
+        rival_name, rival = _opponent(setting, opponent, stage)
+        if resumed and rival_name != info.opponent:
+            raise InputError(f"cannot resume '{save}': its opponent was {info.opponent or 'self'}")
+        flags = {"time": budget.seconds, "steps": budget.steps, "opponent": rival_name}
+        command = command_line(
+            ["train", game, agent], flags | {"seed": info.seed, "resume": resume}
+        )
+        command = f"{info.command} && {command}" if resumed else command
+        info = info.model_copy(update={"opponent": rival_name, "command": command, "curve": []})
+        training = TrainingRun(spec, setting.game, info, setting.jobs, rival)
+        if resumed and save:
+            training.resume(resumed, models.checkpoint_path(save))
+        keeper = _Keeper(training, models, save, claimed=resume)
+        training.run(budget, f"Training {agent}", keeper.on_interval)
+    trained = keeper.finish()
+    if training.interrupted:
+        notice(f"{trained}\nTo go on, repeat the command with --resume --save {trained.model}")
+        raise KeyboardInterrupt
+    return trained
+
+
+def _check_model_name(name: str, setting: Setting) -> None:
+    check_name("model", name)
+    if name in RESERVED or name in setting.project.agents or registry().has_agent(name):
+        raise InputError(f"'{name}' already names an agent, so it cannot name a model")
+
+
+def _learner(setting: Setting, agent: str, models: ModelFolder) -> tuple[AgentSpec, dict[str, Any]]:
+    name = setting.project.expand(parse_name(agent), setting.project.agents)
+    if name.name in models:
+        raise InputError(f"'{agent}' is a model; add --resume to train it further")
+    spec = registry().agent(name.name, setting.project.agents)
+    signature = trainer_signature(spec)
+    check_suitable(spec, setting.game)
+    return spec, signature.check(name.options, name.first, name.folder)
+
+
+def _resumed(
+    setting: Setting, agent: str, save: str | None, seed: int | None, models: ModelFolder
+) -> tuple[str, Model]:
+    """The model to go on with, provided that nothing given now contradicts it."""
+    game = setting.game
+    now: dict[str, Any] = {"game": game.name, **game.options}
+    if agent in models:
+        name = agent
+        if save not in (None, agent):
+            raise InputError(f"--resume goes on with '{agent}' itself, so leave out --save")
+    else:
+        spec, options = _learner(setting, agent, models)
+        name = save or models.latest(spec.name, game) or ""
+        if not name:
+            raise InputError(f"there is no model of {spec.name} on {game.name} to resume")
+        if name not in models:
+            raise unknown("model", name, models.names())
+        defaults = trainer_signature(spec).check({})
+        now |= {"agent": spec.name} | {k: v for k, v in options.items() if v != defaults[k]}
+    model = load_model(models.path(name))
+    info = model.info
+    before = {"game": info.game, "agent": info.agent, "seed": info.seed}
+    before |= info.game_options | info.options
+    for key, value in (now | ({} if seed is None else {"seed": seed})).items():
+        if before.get(key, value) != value:
+            raise InputError(f"cannot resume '{name}': its {key} was {before[key]}, not {value}")
+    return name, model
+
+
+def _opponent(
+    setting: Setting, opponent: AgentLike | None, stage: Stage
+) -> tuple[str | None, Agent | None]:
+    if opponent in (None, "self"):
+        return None, None
+    if setting.game.players == 1:
+        raise InputError(f"{setting.source.label} has one player, so it takes no --opponent")
+    if opponent == "pool":
+        raise InputError("--opponent pool is not available; use self, or name an agent")
+    entrant, *others = setting.roster.entrants([opponent])
+    if others:
+        raise InputError(f"--opponent takes one agent, but {opponent} holds several")
+    if problem := stage.problem(entrant, setting.limits):
+        raise InputError(f"the opponent {entrant.info.label} cannot start: {problem.cause}")
+    return entrant.info.spec, stage.agent(entrant, setting.limits)
+
+
+class _Keeper:
+    """Reports each interval, and saves often enough that a crash loses little."""
+
+    def __init__(
+        self, training: TrainingRun, models: ModelFolder, name: str | None, claimed: bool
+    ) -> None:
+        self._training = training
+        self._models = models
+        self._wanted = name
+        self._name = name if claimed else None
+        self._saved_at = -float("inf")
+
+    def on_interval(self, interval: Interval) -> None:
+        notice(_progress_line(interval, self._training.model.info.opponent))
+        if clock.monotonic() - self._saved_at > _CHECKPOINT_SECONDS:
+            self.finish()
+
+    def finish(self) -> Trained:
+        model = self._training.model
+        stem = f"{model.info.game}-{model.info.agent}"
+        self._name = name = self._name or self._models.claim(self._wanted, stem)
+        model.save(self._models.path(name))
+        self._training.save_checkpoint(self._models.checkpoint_path(name))
+        self._saved_at = clock.monotonic()
+        return Trained(name, self._models.path(name), model.info)
+
+
+def _progress_line(interval: Interval, opponent: str | None) -> str:
+    parts = [f"{interval.seconds:6.1f} s", f"{interval.steps:>13,} steps"]
+    if interval.training_results:
+        side = "training" if opponent else "first seat"
+        parts.append("{} {}-{}-{}".format(side, *interval.training_results))
+    if interval.results:
+        parts.append("{}-{}-{} against {}".format(*interval.results, opponent or "random moves"))
+    else:
+        parts.append(f"validation score {number(interval.score)}")
+    return "  ".join([*parts, "(best so far)"] if interval.best else parts)

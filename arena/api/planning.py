@@ -1,0 +1,140 @@
+"""Decides what a run is, and whether it may continue the one stored under its name."""
+
+import platform
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any
+
+from arena.api.setting import Setting, command_line
+from arena.errors import InputError, unknown
+from arena.project.flags import MAX_GAMES
+from arena.referee.actions import action_type
+from arena.store.run import Limits, Run, RunKind, StoredEntrant, StoredGame
+from arena.terminal import notice
+
+DEFAULT_GAMES = 100
+
+
+def plan_run(
+    setting: Setting,
+    kind: RunKind,
+    entrants: list[StoredEntrant],
+    gauntlet: Sequence[str],
+    name: str,
+    stored: Run | None,
+) -> Run:
+    """A flag that is not given keeps the stored run's value, or else takes its default."""
+    flags, game = setting.flags, setting.game
+    labels = [entrant.label for entrant in entrants]
+    for label in (*gauntlet, *filter(None, [flags.anchor])):
+        if label not in labels:
+            raise unknown("agent", label, labels, "among the entrants")
+
+    values: dict[str, Any] = {
+        "seed": 0,
+        "opening_plies": game.rules.opening_plies if game.players == 2 else 0,
+        "isolate": False,
+        "games": DEFAULT_GAMES,
+        "anchor": None,
+        **Limits().model_dump(),
+    }
+    if stored:
+        anchor = stored.anchor if stored.anchor in labels else None
+        values |= _settled(stored) | {"games": stored.rounds * game.players, "anchor": anchor}
+    values |= flags.model_dump(include=set(values), exclude_none=True)
+    rounds = -(-values["games"] // game.players)
+
+    run = Run(
+        name=name,
+        kind=kind,
+        game=_stored_game(setting),
+        seed=values["seed"],
+        rounds=rounds,
+        opening_plies=values["opening_plies"],
+        entrants=entrants,
+        gauntlet=list(gauntlet),
+        anchor=values["anchor"],
+        limits=Limits.model_validate(values),
+        isolate=values["isolate"],
+        command=_command(kind, setting.source.label, entrants, gauntlet, values),
+        versions={"python": platform.python_version()}
+        | {package: version(package) for package in ("game-ai-arena", "numpy", "numba")},
+        created=stored.created if stored else datetime.now(UTC).isoformat(timespec="seconds"),
+    )
+    if run.planned_games > MAX_GAMES:
+        raise InputError(f"that is {run.planned_games:,} games, past the limit of {MAX_GAMES:,}")
+    if stored:
+        check_continues(run, stored)
+        _tell_changes(run, stored)
+    if rounds * game.players > values["games"]:
+        notice(f"Playing {rounds * game.players} games a pairing: each round uses both seats.")
+    return run
+
+
+def _stored_game(setting: Setting) -> StoredGame:
+    source, stored_action = setting.source, action_type(setting.game)
+    return StoredGame(
+        label=source.label,
+        name=source.spec.name,
+        options=source.options,
+        version=source.spec.version,
+        players=setting.game.players,
+        action_dtype=stored_action.base.str,
+        action_shape=stored_action.shape,
+        file=f"{source.files.main}:{source.spec.target}" if source.files else None,
+    )
+
+
+def _settled(run: Run) -> dict[str, Any]:
+    """The flags that change how games go, and so cannot change within a run."""
+    flags = {"seed": run.seed, "opening_plies": run.opening_plies, "isolate": run.isolate}
+    return flags | run.limits.model_dump()
+
+
+def check_continues(run: Run, stored: Run) -> None:
+    def facts(each: Run) -> dict[str, Any]:
+        flags = _spelled(_settled(each))
+        return {
+            "the game": each.game.name,
+            "the rules' version": each.game.version,
+            **{f"the option {key}": value for key, value in each.game.options.items()},
+            **{"--" + key.replace("_", "-"): value for key, value in flags.items()},
+        }
+
+    before, now = facts(stored), facts(run)
+    for what, value in before.items():
+        if now.get(what) != value:
+            simple = not any(isinstance(each, dict) for each in (value, now.get(what)))
+            change = f"was {value} and is now {now.get(what)}" if simple else "has changed"
+            raise InputError(
+                f"cannot continue the run '{run.name}': {what} {change}; use another --name"
+            )
+
+
+def _tell_changes(run: Run, stored: Run) -> None:
+    keys = {entrant.label: entrant.key for entrant in run.entrants}
+    if edited := [old.label for old in stored.entrants if keys.get(old.label, old.key) != old.key]:
+        notice(f"Changed since '{run.name}' last ran, and so playing again: {', '.join(edited)}.")
+    if absent := [label for label in stored.labels if label not in keys]:
+        notice(f"Left out of '{run.name}' this time, with their games kept: {', '.join(absent)}.")
+
+
+def _spelled(flags: dict[str, Any]) -> dict[str, Any]:
+    return flags | ({"memory": f"{flags['memory'] / 2**20:g}MB"} if "memory" in flags else {})
+
+
+def _command(
+    kind: RunKind,
+    game: str,
+    entrants: list[StoredEntrant],
+    gauntlet: Sequence[str],
+    values: dict[str, Any],
+) -> str:
+    agents = [
+        each.spec if each.label.partition("#")[0] == each.spec else f"{each.label}={each.spec}"
+        for each in entrants
+    ]
+    default_limits = Limits().model_dump()
+    flags = {key: value for key, value in values.items() if value != default_limits.get(key)}
+    return command_line([kind, game, *agents], _spelled(flags) | {"gauntlet": list(gauntlet)})

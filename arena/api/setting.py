@@ -1,0 +1,73 @@
+"""What every command that plays starts from: the project, the game and the merged flags."""
+
+import shlex
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypedDict
+
+from arena.engine.game import Game
+from arena.errors import InputError
+from arena.project.config import Project, find_project
+from arena.project.flags import Flags, check
+from arena.project.games import GameSource, find_game
+from arena.roster.roster import Roster
+from arena.store.run import Limits
+from arena.tournament.workers import all_cores
+
+
+class SharedFlags(TypedDict, total=False):
+    """The command line's shared flags, as keyword arguments."""
+
+    games: int | None
+    seed: int | None
+    jobs: int | None
+    name: str | None
+    opening_plies: int | None
+    anchor: str | None
+    move_time: float | str | None
+    time_bank: float | str | None
+    load_time: float | str | None
+    memory: int | str | None
+    isolate: bool | None
+    cluster: str | None
+
+
+@dataclass(frozen=True)
+class Setting:
+    project: Project
+    source: GameSource
+    game: Game
+    flags: Flags
+
+    @property
+    def jobs(self) -> int:
+        return self.flags.jobs or all_cores()
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(**self.flags.model_dump(include=set(Limits.model_fields), exclude_none=True))
+
+    @property
+    def roster(self) -> Roster:
+        return Roster(self.source, self.game, self.project, self.jobs)
+
+
+def set_up(game: str, flags: Mapping[str, Any], *fallbacks: Flags) -> Setting:
+    """`flags` win over `fallbacks`, and those over the defaults in `arena.toml`."""
+    project = find_project()
+    merged = check(Flags, flags).over(*fallbacks, project.defaults)
+    source = find_game(game, project)
+    loaded = source.load()
+    if loaded.players > 2:
+        raise InputError(f"{game} has {loaded.players} players, and arena seats one or two")
+    return Setting(project, source, loaded, merged)
+
+
+def command_line(words: Iterable[str], flags: Mapping[str, Any]) -> str:
+    """The command that repeats a call, leaving out flags with no value."""
+    parts = ["arena", *words]
+    for name, given in flags.items():
+        for value in given if isinstance(given, list) else [given]:
+            if value is not None and value is not False:
+                parts += ["--" + name.replace("_", "-"), *([] if value is True else [str(value)])]
+    return shlex.join(parts)

@@ -1,0 +1,49 @@
+"""`show`, `export` and `remove`."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from arena.errors import InputError, unknown
+from arena.project.config import find_project
+from arena.results.result import Result
+from arena.results.summary import summarise
+from arena.store.models import ModelFolder
+from arena.store.runs import Store
+
+Kind = Literal["run", "model"]
+
+
+def show(run: str | None = None, *, anchor: str | None = None) -> Result:
+    """The standings of a stored run, by default the latest."""
+    with Store(find_project().home) as store:
+        stored = store.run(run)
+        if anchor is not None:
+            if anchor not in stored.labels:
+                raise unknown("agent", anchor, stored.labels, f"in the run '{stored.name}'")
+            stored = stored.model_copy(update={"anchor": anchor})
+        return summarise(store, stored)
+
+
+def export(run: str | None = None) -> Iterator[dict[str, Any]]:
+    """Every game of a stored run, sorted by pairing and round."""
+    with Store(find_project().home) as store:
+        stored = store.run(run)
+        blocks = (block for pairing in stored.pairings for block in store.blocks(stored, pairing))
+        for number, line in enumerate(line for block in blocks for line in block.lines(stored)):
+            yield {"number": number, **line}
+
+
+def remove(name: str, *, kind: Kind | None = None) -> Kind:
+    """Delete a run or a model, and return which it was. `kind` is needed if both have the name."""
+    home = find_project().home
+    models = ModelFolder(home)
+    with Store(home) as store:
+        names: dict[Kind, list[str]] = {"run": store.names(), "model": models.names()}
+        allowed = {each: known for each, known in names.items() if kind in (None, each)}
+        found = [each for each, known in allowed.items() if name in known]
+        if not found:
+            raise unknown(kind or "run or model", name, [n for ns in allowed.values() for n in ns])
+        if len(found) > 1:
+            raise InputError(f"'{name}' is both a run and a model; add --kind run or --kind model")
+        (store if found == ["run"] else models).remove(name)
+    return found[0]

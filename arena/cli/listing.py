@@ -1,0 +1,54 @@
+"""`arena list`."""
+
+import json
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import arena
+from arena.api.listing import Entry, Kind
+from arena.results.grid import Grid, grid_text, number
+
+_COLUMNS: dict[Kind, tuple[str, ...]] = {
+    "games": ("name", "summary", "missing"),
+    "agents": ("name", "summary", "starters", "missing"),
+    "models": ("name", "agent", "game", "steps", "score", "error"),
+    "runs": ("name", "game", "agents", "games", "created"),
+    "plugins": ("name", "package", "version", "games", "agents", "error"),
+}
+_HEADINGS = {"missing": "Needs", "starters": "Starter models", "score": "Validation score"}
+
+
+def list_(
+    kind: Annotated[Kind | None, Argument(help="[default: games and agents]")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """List what is installed or stored."""
+    kinds: list[Kind] = [kind] if kind else ["games", "agents"]
+    entries = {each: arena.listing(each) for each in kinds}
+    if as_json:
+        print(json.dumps(entries[kind] if kind else entries))
+    else:
+        print("\n\n".join(_table(*listed) for listed in entries.items()))
+
+
+def _table(kind: Kind, entries: list[Entry]) -> str:
+    if not entries:
+        return f"There are no {kind} yet."
+    columns = [key for key in _COLUMNS[kind] if any(_cell(each.get(key)) for each in entries)]
+    headings = _HEADINGS | {"name": kind[:-1].capitalize()}
+    return grid_text(
+        Grid(
+            [headings.get(key, key.capitalize()) for key in columns],
+            [[_cell(each.get(key)) for key in columns] for each in entries],
+            text_columns=range(len(columns)),
+        )
+    )
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(value if len(value) <= 8 else [*value[:3], f"{len(value) - 3} more"])
+    if isinstance(value, int | float):
+        return number(value)
+    return value or ""

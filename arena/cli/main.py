@@ -1,0 +1,59 @@
+"""The `arena` command. Nothing slow is imported until a command runs."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from arena.cli import contests, learning, listing, stored
+from arena.errors import ArenaError, describe
+from arena.terminal import notice
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, add_completion=False)
+app.command("list")(listing.list_)
+app.command()(contests.match)
+app.command()(contests.league)
+app.command()(learning.train)
+app.command()(stored.show)
+app.command()(stored.export)
+app.command()(stored.remove)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("arena", version("game-ai-arena"))
+        raise typer.Exit
+
+
+@app.callback()
+def arena(
+    debug: Annotated[bool, typer.Option("--debug", help="Show tracebacks.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Train game-playing agents, pit them against each other, and trust the table.
+
+    Games and agents take options: connect4:rows=5,cols=6 or mcts:simulations=800.
+    """
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # `--debug` is accepted anywhere on the line, so it is taken out before parsing.
+    arguments = [argument for argument in sys.argv[1:] if argument != "--debug"]
+    debug = len(arguments) < len(sys.argv) - 1
+    try:
+        typer.main.get_command(app)(arguments, prog_name="arena")
+    except Exception as error:
+        if debug:
+            raise
+        if isinstance(error, ArenaError):
+            notice(f"arena: {error}")
+            sys.exit(error.exit_code)
+        notice(f"arena: unexpected {describe(error)} (--debug shows where)")
+        sys.exit(1)

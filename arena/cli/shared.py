@@ -1,0 +1,81 @@
+"""The flags that several commands take, and the printing that they share."""
+
+import functools
+import inspect
+import json
+from collections.abc import Callable
+from typing import Annotated, Any, Protocol
+
+from typer import Argument, Option
+
+GameName = Annotated[str, Argument(help="A game, such as connect4 or flappy:pipe_gap=125.")]
+RunName = Annotated[str | None, Argument(help="A stored run. [default: the latest]")]
+Seed = Annotated[int | None, Option(help="Decides every random choice. [default: 0]")]
+Jobs = Annotated[int | None, Option(help="Cores to use. [default: all]")]
+Anchor = Annotated[str | None, Option(metavar="AGENT", help="The agent whose rating is 0.")]
+Json = Annotated[bool | None, Option("--json/--no-json", help="Print JSON.", show_default=False)]
+
+_CONTEST_FLAGS: dict[str, Any] = {
+    "games": Annotated[
+        int | None, Option(help="Games per pairing, or per agent with one player. [default: 100]")
+    ],
+    "seed": Seed,
+    "jobs": Jobs,
+    "name": Annotated[
+        str | None, Option(metavar="RUN", help="Name the run, or continue the one so named.")
+    ],
+    "opening_plies": Annotated[
+        int | None, Option(help="Random moves that begin each round. [default: the game's]")
+    ],
+    "anchor": Anchor,
+    "move_time": Annotated[
+        str | None, Option(metavar="TIME", help="A bot's time for one move. [default: 1s]")
+    ],
+    "time_bank": Annotated[
+        str | None, Option(metavar="TIME", help="A bot's extra time over a game. [default: 0s]")
+    ],
+    "load_time": Annotated[
+        str | None, Option(metavar="TIME", help="A bot's time to start. [default: 30s]")
+    ],
+    "memory": Annotated[
+        str | None, Option(metavar="SIZE", help="A bot's memory cap. [default: 1GB]")
+    ],
+    "isolate": Annotated[
+        bool | None,
+        Option(help="Run installed agents as bots are run, on the clock.", show_default=False),
+    ],
+    "cluster": Annotated[
+        str | None, Option(metavar="ADDRESS", help="Play on this Dask scheduler's workers.")
+    ],
+}
+
+
+def with_contest_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the shared flags in place of a command's `**flags`."""
+
+    @functools.wraps(command)
+    def flagged(**arguments: Any) -> None:
+        command(**arguments)
+
+    *own, _ = inspect.signature(command).parameters.values()
+    shared = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+        for name, kind in _CONTEST_FLAGS.items()
+    ]
+    vars(flagged)["__signature__"] = inspect.Signature([*own, *shared])
+    flagged.__annotations__ = {each.name: each.annotation for each in (*own, *shared)}
+    return flagged
+
+
+class Printable(Protocol):
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+def print_result(result: Printable, as_json: bool | None, league: str | None = None) -> None:
+    """Print a table or JSON. With no flag, `arena.toml` decides."""
+    if as_json is None:
+        from arena.project.config import find_project
+
+        project = find_project()
+        as_json = project.leagues.get(league or "", project.defaults).over(project.defaults).as_json
+    print(json.dumps(result.to_dict()) if as_json else result)

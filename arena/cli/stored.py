@@ -1,0 +1,45 @@
+"""`arena show`, `arena export` and `arena remove`."""
+
+import json
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+import arena
+from arena.cli.shared import Anchor, Json, RunName, print_result
+from arena.terminal import notice
+
+
+def show(
+    run: RunName = None,
+    form: Annotated[
+        Literal["table", "markdown", "csv"] | None, Option("--format", help="[default: table]")
+    ] = None,
+    anchor: Anchor = None,
+    as_json: Json = None,
+) -> None:
+    """Print a stored run's standings."""
+    from arena.results import formats
+
+    result = arena.show(run, anchor=anchor)
+    if form is None or as_json:
+        print_result(result, as_json)
+    else:
+        writers = {"table": formats.as_text, "markdown": formats.as_markdown, "csv": formats.as_csv}
+        print(writers[form](result))
+
+
+def export(run: RunName = None) -> None:
+    """Print every game of a run, one JSON line each."""
+    for line in arena.export(run):
+        print(json.dumps(line))
+
+
+def remove(
+    name: Annotated[str, Argument(help="A run or a model.")],
+    kind: Annotated[
+        Literal["run", "model"] | None, Option(help="Which, if both have this name.")
+    ] = None,
+) -> None:
+    """Delete a run or a model."""
+    notice(f"Removed the {arena.remove(name, kind=kind)} {name}.")

@@ -1,0 +1,38 @@
+"""The local files that a game or an agent is made of."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from arena.errors import InputError
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """Files under one folder. A cluster copies them to its workers and changes only `root`."""
+
+    root: Path
+    names: tuple[str, ...]
+    """Relative to `root`, with forward slashes. The first is the main file."""
+    digest: str
+
+    @property
+    def main(self) -> Path:
+        return self.root / self.names[0]
+
+
+def bundle(main: Path, others: Iterable[Path] = ()) -> Bundle:
+    """Hash `main` together with `others`, which lie in or below its folder."""
+    root = main.absolute().parent
+    helpers = {other.absolute().relative_to(root).as_posix() for other in others} - {main.name}
+    names = (main.name, *sorted(helpers))
+    digest = hashlib.sha256()
+    for name in names:
+        try:
+            with (root / name).open("rb") as file:
+                content = hashlib.file_digest(file, "sha256").digest()
+        except OSError as error:
+            raise InputError(f"cannot read {root / name}: {error.strerror}") from error
+        digest.update(name.encode(errors="replace") + content)
+    return Bundle(root, names, digest.hexdigest()[:20])

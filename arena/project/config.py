@@ -1,0 +1,75 @@
+"""`arena.toml`, and the data folder that goes with it."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import pydantic
+
+from arena.project.flags import Flags, Strict, check
+from arena.project.names import Name, parse_name
+from arena.project.toml import read_nearest
+
+
+class Alias(Strict):
+    """A name for a game or an agent with some options set. Other keys are those options."""
+
+    model_config = pydantic.ConfigDict(extra="allow")
+    use: str | None = None
+
+
+class League(Flags):
+    game: str | None = None
+    roster: list[str] | None = None
+    gauntlet: list[str] | None = None
+
+
+class _Sections(Strict):
+    defaults: dict[str, Any] = pydantic.Field(default_factory=dict)
+    games: dict[str, Any] = pydantic.Field(default_factory=dict)
+    agents: dict[str, Any] = pydantic.Field(default_factory=dict)
+    leagues: dict[str, Any] = pydantic.Field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Project:
+    folder: Path
+    defaults: Flags = field(default_factory=Flags)
+    games: Mapping[str, Alias] = field(default_factory=dict)
+    agents: Mapping[str, Alias] = field(default_factory=dict)
+    leagues: Mapping[str, League] = field(default_factory=dict)
+
+    @property
+    def home(self) -> Path:
+        """The data folder, which need not exist yet."""
+        return Path(os.environ.get("ARENA_HOME") or self.folder / ".arena").expanduser().absolute()
+
+    def expand(self, name: Name, aliases: Mapping[str, Alias]) -> Name:
+        """Follow `use` to a real name. An alias may use the plugin whose name it takes."""
+        remaining = dict(aliases)
+        while (alias := remaining.pop(name.name, None)) is not None:
+            used = parse_name(alias.use or name.name, self.folder)
+            options = {**used.options, **(alias.model_extra or {}), **name.options}
+            name = replace(used, first=name.first or used.first, options=options)
+        return name
+
+
+def find_project() -> Project:
+    path, document = read_nearest()
+    sections = check(_Sections, document, f"in {path}")
+
+    def tables(section: str, model: type[Strict]) -> dict[str, Any]:
+        found = getattr(sections, section).items()
+        return {
+            name: check(model, keys, f"in [{section}.{name}] of {path}") for name, keys in found
+        }
+
+    return Project(
+        path.parent,
+        check(Flags, sections.defaults, f"in [defaults] of {path}"),
+        tables("games", Alias),
+        tables("agents", Alias),
+        tables("leagues", League),
+    )

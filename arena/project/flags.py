@@ -1,0 +1,90 @@
+"""The flags that commands share, with their limits."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, TypeVar
+
+import pydantic
+from pydantic import BeforeValidator, Field
+
+from arena.errors import InputError, unknown
+
+MAX_GAMES = 1_000_000_000
+_SECONDS = {"": 1, "s": 1, "ms": 0.001, "m": 60, "min": 60, "h": 3600}
+_BYTES = {"": 2**20, "m": 2**20, "mb": 2**20, "mib": 2**20, "g": 2**30, "gb": 2**30, "gib": 2**30}
+
+Checked = TypeVar("Checked", bound=pydantic.BaseModel)
+
+
+def _quantity(value: object, units: Mapping[str, float], examples: str) -> float:
+    found = re.fullmatch(r"(\d+\.?\d*(?:e-?\d+)?|\.\d+)\s*([a-z]*)", str(value).strip().lower())
+    if found is None or found[2] not in units:
+        raise ValueError(f"should be like {examples}")
+    return float(found[1]) * units[found[2]]
+
+
+def _seconds(value: object) -> float:
+    return _quantity(value, _SECONDS, "250ms, 30s, 2m or 1h")
+
+
+def _bytes(value: object) -> int:
+    return round(_quantity(value, _BYTES, "512MB or 2GB"))
+
+
+Seconds = Annotated[float, BeforeValidator(_seconds), Field(le=365 * 86400)]
+Bytes = Annotated[int, BeforeValidator(_bytes)]
+
+
+class Strict(pydantic.BaseModel):
+    """Refuses unknown keys, and reads `move-time` as `move_time`."""
+
+    model_config = pydantic.ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _underscores(cls, values: Any) -> Any:
+        if not isinstance(values, Mapping):
+            return values
+        return {key.replace("-", "_"): value for key, value in values.items()}
+
+
+class Flags(Strict):
+    """`None` means not given, so that `arena.toml` or a stored run can supply the value."""
+
+    games: Annotated[int, Field(ge=1, le=MAX_GAMES)] | None = None
+    seed: Annotated[int, Field(ge=0, lt=2**63)] | None = None
+    jobs: Annotated[int, Field(ge=1, le=1024)] | None = None
+    name: str | None = None
+    opening_plies: Annotated[int, Field(ge=0, le=1000)] | None = None
+    anchor: str | None = None
+    move_time: Annotated[Seconds, Field(gt=0)] | None = None
+    time_bank: Seconds | None = None
+    load_time: Annotated[Seconds, Field(gt=0)] | None = None
+    memory: Annotated[Bytes, Field(ge=64 * 2**20)] | None = None
+    isolate: bool | None = None
+    cluster: str | None = None
+    as_json: bool | None = Field(default=None, alias="json")
+
+    def over(self, *fallbacks: "Flags") -> "Flags":
+        """These flags, with each gap filled by the first fallback that has a value."""
+        values = {}
+        for flags in (*reversed(fallbacks), self):
+            values.update(flags.model_dump(include=set(Flags.model_fields), exclude_none=True))
+        return Flags.model_construct(**values)
+
+
+def check(model: type[Checked], values: Mapping[str, Any], where: str = "") -> Checked:
+    """`values` as a `model`, or one line about the first that is wrong."""
+    try:
+        return model.model_validate(values)
+    except pydantic.ValidationError as error:
+        problem = error.errors()[0]
+    key = str(problem["loc"][0]) if problem["loc"] else "the table"
+    if problem["type"] == "extra_forbidden":
+        known = [field.alias or name for name, field in model.model_fields.items()]
+        raise unknown("key" if where else "option", key, known, where)
+    subject = f"{key} {where}" if where else "--" + key.replace("_", "-")
+    if problem["type"] == "missing":
+        raise InputError(f"{subject} is missing")
+    reason = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    raise InputError(f"{subject} {reason}, not {problem['input']!r}")

@@ -1,0 +1,77 @@
+"""From a game's name to the game, by way of a description that any process can load."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from arena.engine.game import Game
+from arena.engine.rules import Rules
+from arena.errors import ArenaError, GameFault, InputError, describe
+from arena.plugins.options import Signature
+from arena.plugins.registry import registry
+from arena.plugins.specs import GameSpec
+from arena.project.bundles import Bundle, bundle
+from arena.project.config import Project
+from arena.project.imports import import_bundle, local_imports
+from arena.project.names import Name, parse_name
+
+DEFAULT_FACTORY = "game"
+
+
+@dataclass(frozen=True)
+class GameSource:
+    """A game with checked options. For a local file, the spec's target is a function in it."""
+
+    label: str
+    spec: GameSpec
+    options: dict[str, Any]
+    files: Bundle | None = None
+
+    @property
+    def key(self) -> str:
+        return json.dumps([self.spec.name, self.spec.version, self.options], sort_keys=True)
+
+    def load(self) -> Game:
+        name = self.spec.name
+        try:
+            rules = self.signature().call(self.options)
+            if not isinstance(rules, Rules):
+                raise TypeError(f"its function returned {type(rules).__name__}, not arena.Rules")
+            return Game(rules, name, self.options, self.spec.version)
+        except ArenaError:
+            raise
+        except Exception as error:
+            raise GameFault(f"the game '{name}' failed to load: {describe(error)}") from error
+
+    def signature(self) -> Signature:
+        return Signature(self._factory(), self.spec.name)
+
+    def _factory(self) -> Callable[..., Rules]:
+        factory: Callable[..., Rules] | None
+        if self.files is None:
+            factory = self.spec.load()
+        else:
+            try:
+                factory = getattr(import_bundle(self.files), self.spec.target, None)
+            except Exception as error:
+                raise InputError(f"cannot load {self.files.main}: {describe(error)}") from error
+        if factory is None:
+            raise InputError(f"{self.label} has no function '{self.spec.target}' to return Rules")
+        return factory
+
+
+def find_game(text: str, project: Project) -> GameSource:
+    """The game that a user named: a plugin's, an alias in `arena.toml`, or a local file."""
+    return game_source(text, project.expand(parse_name(text), project.games), project)
+
+
+def game_source(label: str, name: Name, project: Project) -> GameSource:
+    first = name.first
+    if name.name.endswith(".py"):
+        files = bundle(name.path, local_imports(name.path))
+        spec = GameSpec(name.path.stem, first or DEFAULT_FACTORY, version=files.digest)
+        source, first = GameSource(label, spec, {}, files), None
+    else:
+        source = GameSource(label, registry().game(name.name, project.games), {})
+    return replace(source, options=source.signature().check(name.options, first, name.folder))

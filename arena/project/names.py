@@ -1,0 +1,72 @@
+"""Parses `[label=]name[:first,key=value,...]`, the way games and agents are named everywhere."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from arena.errors import InputError
+
+_LABEL = re.compile(r"([^:/\\.=]+)=(.+)", re.DOTALL)
+_DRIVE = re.compile(r"[A-Za-z]:[\\/]")
+_OPTION = re.compile(
+    r"""\s*(?:(?P<key>[\w-]+)\s*=\s*)?
+    (?:"(?P<double>[^"]*)"|'(?P<single>[^']*)'|(?P<bare>(?!["'\s])[^,]*?))\s*(?:,|$)""",
+    re.VERBOSE,
+)
+COMMAND = "exe"
+
+
+@dataclass(frozen=True)
+class Name:
+    name: str
+    first: str | None = None
+    options: dict[str, Any] = field(default_factory=dict)
+    folder: Path = Path()
+    """What relative paths in the name and its options are relative to."""
+
+    @property
+    def path(self) -> Path:
+        return self.folder / os.path.expanduser(self.name)  # noqa: PTH111 - never raises
+
+
+def split_label(text: str, folder: Path = Path()) -> tuple[str | None, str]:
+    labelled = _LABEL.fullmatch(text)
+    if labelled is None or os.path.lexists(folder / text):
+        return None, text
+    return labelled[1].strip(), labelled[2].strip()
+
+
+def parse_name(text: str, folder: Path = Path()) -> Name:
+    name, rest = _split_at_colon(text, folder)
+    if not name:
+        raise InputError(f"'{text}' has no name")
+    if name == COMMAND:
+        return Name(name, rest, folder=folder)
+    first, options, position = None, {}, 0
+    while position < len(rest):
+        option = _OPTION.match(rest, position)
+        if option is None:
+            raise InputError(f"'{text}' has a quote that is not closed before the next comma")
+        value = option["double"] or option["single"] or option["bare"] or ""
+        key = (option["key"] or "").replace("-", "_")
+        if key in options:
+            raise InputError(f"'{text}' gives the option '{key}' twice")
+        if key:
+            options[key] = value
+        elif position == 0:
+            first = value
+        else:
+            raise InputError(f"'{value}' in '{text}' needs a name, as in key={value}")
+        position = option.end()
+    return Name(name, first, options, folder)
+
+
+def _split_at_colon(text: str, folder: Path) -> tuple[str, str]:
+    """Split at the first colon that is not part of a drive letter or of a file's name."""
+    start = 2 if _DRIVE.match(text) else 0
+    cuts = [index for index in range(start, len(text)) if text[index] == ":"] + [len(text)]
+    files = [cut for cut in cuts if os.path.isfile(folder / text[:cut])]  # noqa: PTH113
+    cut = files[-1] if files else cuts[0]
+    return text[:cut].strip(), text[cut + 1 :].strip()

@@ -1,0 +1,22 @@
+"""Finds and parses `arena.toml`. Apart from its checks, which are slow to import."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from arena.errors import InputError
+from arena.files import read_text
+
+FILE_NAME = "arena.toml"
+
+
+def read_nearest() -> tuple[Path, dict[str, Any]]:
+    """The nearest file in or above the working directory; if there is none, an empty one here."""
+    here = Path.cwd()
+    for path in (folder / FILE_NAME for folder in (here, *here.parents)):
+        if path.is_file():
+            try:
+                return path, tomllib.loads(read_text(path))
+            except tomllib.TOMLDecodeError as error:
+                raise InputError(f"{path}: {error}") from error
+    return here / FILE_NAME, {}

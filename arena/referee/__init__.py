@@ -1,0 +1,1 @@
+"""Plays games between agents, checks every move, and writes down what happened."""

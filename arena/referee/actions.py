@@ -1,0 +1,69 @@
+"""Reads whatever an agent returned as actions that the rules can trust."""
+
+import reprlib
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from arena.engine.agent import Forfeit
+from arena.engine.game import Game
+from arena.engine.rules import Array
+
+_NO_ACTION = -1
+
+
+def action_type(game: Game) -> np.dtype[Any]:
+    """How one action is stored."""
+    if game.discrete:
+        return np.min_scalar_type(game.action_count - 1).newbyteorder("<")
+    return np.dtype(("<f4", game.rules.actions.shape or ()))
+
+
+def read_actions(game: Game, returned: Any, count: int) -> Array:
+    """`count` actions. One that is no action at all becomes -1, or NaN if continuous."""
+    is_sequence = isinstance(returned, list | tuple) or np.ndim(returned) > 0
+    if not is_sequence or len(returned) != count:
+        raise Forfeit("illegal", f"returned {quote(returned)} instead of one action for each game")
+    space = game.rules.actions
+    if isinstance(space, Box):
+        if not (isinstance(returned, np.ndarray) and _is_numeric(returned, (count, *space.shape))):
+            returned = np.array([_read_point(value, space.shape) for value in returned])
+        inside = np.clip(returned, space.low, space.high)
+        return np.ascontiguousarray(np.where(np.isfinite(returned), inside, np.nan), np.float32)
+    if isinstance(returned, np.ndarray) and returned.dtype.kind in "iu" and returned.ndim == 1:
+        return np.ascontiguousarray(returned, np.int64)
+    return np.array([_read_index(value) for value in returned], np.int64)
+
+
+def _read_index(value: Any) -> int:
+    if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
+        value = value.item()
+    if isinstance(value, bool) or not isinstance(value, Real):
+        return _NO_ACTION
+    number: Any = value
+    return int(number) if 0 <= number < 2**62 and number == int(number) else _NO_ACTION
+
+
+def _read_point(value: Any, shape: tuple[int, ...]) -> Array:
+    try:
+        point = np.asarray(value).reshape(shape)
+    except (ValueError, TypeError):
+        return np.full(shape, np.nan)
+    return point if _is_numeric(point, shape) else np.full(shape, np.nan)
+
+
+def _is_numeric(array: Array, shape: tuple[int, ...]) -> bool:
+    return array.dtype.kind in "iuf" and array.shape == shape
+
+
+def explain_illegal(game: Game, value: Any, mask: Array) -> str:
+    if not game.discrete:
+        shape = game.rules.actions.shape
+        return f"returned {quote(value)}; an action is an array of finite numbers of shape {shape}"
+    return f"returned {quote(value)}; the legal actions are {np.flatnonzero(mask).tolist()}"
+
+
+def quote(value: Any) -> str:
+    return reprlib.repr(value.tolist() if isinstance(value, np.ndarray | np.generic) else value)

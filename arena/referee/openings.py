@@ -1,0 +1,110 @@
+"""Random openings, which make games between two deterministic agents differ."""
+
+import numpy as np
+
+from arena.engine.chance import derive_keys, text_key
+from arena.engine.game import Game
+from arena.engine.rules import Array
+from arena.engine.table import Table
+from arena.errors import InputError
+from arena.referee.seeds import Purpose, game_seeds
+
+MAX_DISTINCT = 100_000
+_CANDIDATES_AT_ONCE = 64
+_PATIENCE = 1000
+
+
+class Openings:
+    """Each round's opening: never finished, never won in one move, distinct until they run out."""
+
+    def __init__(self, game: Game, plies: int, run_seed: int, purpose: Purpose) -> None:
+        if plies and (game.players != 2 or not game.discrete):
+            raise InputError("--opening-plies needs a two-player game with discrete actions")
+        self._game = game
+        self._plies = plies
+        self._run_seed = run_seed
+        self._purpose = purpose
+        self._key = text_key("openings", run_seed, purpose.value)
+        self._book = np.zeros((0, plies), np.int64)
+        self._seen: set[int] = set()
+        self._drawn = self._drawn_in_vain = 0
+
+    def of(self, rounds: range) -> Array:
+        """Actions of shape (rounds, plies)."""
+        if self._plies == 0:
+            return np.zeros((len(rounds), 0), np.int64)
+        if self._game.chance:
+            return self._draw_for_seeds(rounds)
+        while len(self._book) < rounds.stop and not self._ran_out():
+            self._extend_book()
+        if len(self._book) == 0:
+            raise self._impossible()
+        return self._book[np.arange(rounds.start, rounds.stop) % len(self._book)]
+
+    def _ran_out(self) -> bool:
+        patience = _PATIENCE + 20 * len(self._book)
+        return len(self._book) >= MAX_DISTINCT or self._drawn_in_vain > patience
+
+    def _extend_book(self) -> None:
+        keys = derive_keys(self._key, self._drawn + np.arange(_CANDIDATES_AT_ONCE))
+        self._drawn += len(keys)
+        seeds = np.zeros_like(keys)
+        table, moves = self._draw(seeds, keys)
+        batch = table.batch()
+        new = []
+        for row, seen, player in zip(batch.rows, batch.observations, batch.players, strict=True):
+            position = text_key(seen.tobytes(), player)
+            if position not in self._seen:
+                self._seen.add(position)
+                new.append(row)
+        sound = moves[new][self._undecided(seeds[new], moves[new])]
+        self._drawn_in_vain = 0 if len(sound) else self._drawn_in_vain + len(keys)
+        self._book = np.concatenate([self._book, sound])
+
+    def _draw_for_seeds(self, rounds: range) -> Array:
+        """With chance, moves are only legal under their own seed, which also sets rounds apart."""
+        seeds = game_seeds(self._run_seed, rounds, self._purpose)
+        openings = np.zeros((len(rounds), self._plies), np.int64)
+        wanted = np.arange(len(rounds))
+        for attempt in range(_PATIENCE):
+            table, moves = self._draw(
+                seeds[wanted], derive_keys(seeds[wanted] ^ self._key, attempt)
+            )
+            alive = table.batch().rows
+            sound = alive[self._undecided(seeds[wanted][alive], moves[alive])]
+            openings[wanted[sound]] = moves[sound]
+            wanted = np.delete(wanted, sound)
+            if len(wanted) == 0:
+                return openings
+        raise self._impossible()
+
+    def _draw(self, seeds: Array, keys: Array) -> tuple[Table, Array]:
+        table = Table(self._game, seeds, keys)
+        moves = np.zeros((len(seeds), self._plies), np.int64)
+        for ply in range(self._plies):
+            batch = table.batch()
+            moves[batch.rows, ply] = actions = batch.random_actions()
+            table.play(batch, actions)
+        return table, moves
+
+    def _undecided(self, seeds: Array, moves: Array) -> Array:
+        """Which openings leave no winning move. Replays them, as a game may allow no copies."""
+        if len(seeds) == 0:
+            return np.zeros(0, np.bool_)
+        actions = self._game.action_count
+        table = Table(self._game, seeds.repeat(actions), seeds.repeat(actions))
+        for ply in range(self._plies):
+            table.play(table.batch(), moves[:, ply].repeat(actions))
+        movers = table.column("player")
+        table.play(table.batch(), np.tile(np.arange(actions), len(seeds)))
+        scores = table.column("score")
+        lead = np.where(movers == 0, 1, -1) * (scores[:, 0] - scores[:, 1])
+        won = table.column("done") & (lead > 0)
+        undecided: Array = ~won.reshape(-1, actions).any(axis=1)
+        return undecided
+
+    def _impossible(self) -> InputError:
+        return InputError(
+            f"found no opening of {self._plies} plies that leaves {self._game.name} undecided; "
+            "lower --opening-plies"
+        )

@@ -1,0 +1,191 @@
+"""Plays rounds between agents, many games at a time, and blames the right party for a fault."""
+
+import traceback
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from arena.engine.agent import Agent, Forfeit
+from arena.engine.game import Game
+from arena.engine.kernels import working_clock
+from arena.engine.rules import Array
+from arena.engine.table import Batch, Table
+from arena.errors import ArenaError, GameFault
+from arena.referee.actions import explain_illegal, read_actions
+from arena.referee.records import Games
+from arena.referee.scoresheet import Scoresheet
+from arena.referee.seeds import Purpose, game_keys, game_seeds, run_key
+
+_OBSERVATION_BYTES_AT_ONCE = 32 * 2**20
+_RETRY_PARTS = 8
+
+
+@dataclass(frozen=True)
+class Player:
+    label: str
+    agent: Agent
+
+
+def play_rounds(
+    game: Game,
+    players: Sequence[Player],
+    run_seed: int,
+    rounds: range,
+    openings: Array,
+    purpose: Purpose = Purpose.MATCH,
+) -> Games:
+    """Play each round from every seat. Games come round by round, `players[0]` first in seat 0."""
+    seeds = game_seeds(run_seed, rounds, purpose)
+    sheet = Scoresheet(game, seeds.repeat(len(players)), openings.shape[1])
+    size = games_at_once(game, [player.agent for player in players])
+    for seating in range(len(players)):
+        seated = [*players[seating:], *players[:seating]]
+        keys = game_keys(run_seed, rounds, [player.label for player in seated])
+        numbers = np.arange(len(rounds)) * len(players) + seating
+        fixtures = _Fixtures(numbers, seeds, keys, openings)
+        for part in fixtures.split(size):
+            _play(game, seated, run_seed, part, sheet)
+    return sheet.games()
+
+
+def games_at_once(game: Game, agents: Sequence[Agent]) -> int:
+    fitting = max(1, _OBSERVATION_BYTES_AT_ONCE // max(1, game.blank_observations(1).nbytes))
+    limits = [game.rules.batch_size, *(agent.batch_size for agent in agents)]
+    return min(fitting, *(limit or fitting for limit in limits))
+
+
+@dataclass(frozen=True)
+class _Fixtures:
+    numbers: Array
+    seeds: Array
+    keys: Array
+    openings: Array
+
+    def split(self, size: int) -> list["_Fixtures"]:
+        parts = [slice(start, start + size) for start in range(0, len(self.numbers), size)]
+        return [_Fixtures(*(column[part] for column in vars(self).values())) for part in parts]
+
+
+class _BatchFailed(Exception):
+    """An agent raised over several games, so which of them it forfeits is not known."""
+
+
+def _play(
+    game: Game, seated: list[Player], run_seed: int, fixtures: _Fixtures, sheet: Scoresheet
+) -> None:
+    bookmark = sheet.bookmark()
+    try:
+        _Sitting(game, seated, run_seed, fixtures, sheet).play()
+    except _BatchFailed:
+        # From the start, as the agent may have left its memory of innocent games half updated.
+        sheet.erase_since(bookmark)
+    else:
+        return
+    for part in fixtures.split(-(-len(fixtures.numbers) // _RETRY_PARTS)):
+        _play(game, seated, run_seed, part, sheet)
+
+
+class _Sitting:
+    """Games played side by side, with the same agent in each seat."""
+
+    def __init__(
+        self,
+        game: Game,
+        seated: list[Player],
+        run_seed: int,
+        fixtures: _Fixtures,
+        sheet: Scoresheet,
+    ) -> None:
+        self._game = game
+        self._agents = [player.agent for player in seated]
+        self._run_keys = [run_key(run_seed, player.label) for player in seated]
+        self._fixtures = fixtures
+        self._sheet = sheet
+        self._table = Table(game, fixtures.seeds, fixtures.keys)
+        self._moves = np.zeros((len(seated), len(fixtures.numbers)), np.int64)
+        self._seconds = np.zeros(len(seated))
+        self._forfeits: dict[int, tuple[int, Forfeit]] = {}
+
+    def play(self) -> None:
+        self._play_openings()
+        for seat in range(len(self._agents)):
+            self._prepare(seat)
+        while sum(self._take_turn(seat) for seat in range(len(self._agents))):
+            pass
+        if not self._table.column("done").all():
+            raise self._game.fault(ValueError("`player` is not one of the game's seats"))
+        # A batch is timed as a whole, so each move is charged an equal share.
+        per_move = self._seconds / np.maximum(self._moves.sum(axis=1), 1)
+        numbers = self._fixtures.numbers
+        self._sheet.finish(numbers, self._table, self._moves, self._moves * per_move[:, None])
+        for row, (seat, forfeit) in self._forfeits.items():
+            self._sheet.forfeit(int(numbers[row]), seat, forfeit)
+
+    def _play_openings(self) -> None:
+        for actions in np.ascontiguousarray(self._fixtures.openings.T):
+            batch = self._table.batch()
+            if len(batch) < len(actions) or not self._table.play(batch, actions).all():
+                cause = "an opening did not repeat; a game with hidden chance must set `chance`"
+                raise self._game.fault(ValueError(cause))
+            self._sheet.note(self._fixtures.numbers, actions)
+
+    def _prepare(self, seat: int) -> None:
+        try:
+            self._agents[seat].prepare()
+        except (KeyboardInterrupt, ArenaError):
+            raise
+        except BaseException as error:
+            for row in range(len(self._fixtures.numbers)):
+                self._forfeit(row, seat, as_forfeit(error))
+
+    def _take_turn(self, seat: int) -> bool:
+        """Let `seat` move in every game where it may. Returns whether there was one."""
+        batch = self._table.batch(seat, self._run_keys[seat])
+        if len(batch) == 0:
+            return False
+        started = working_clock()
+        try:
+            returned = self._agents[seat].act(batch)
+            actions = read_actions(self._game, returned, len(batch))
+        except (KeyboardInterrupt, GameFault):
+            raise
+        except BaseException as error:
+            if len(batch) > 1:
+                raise _BatchFailed from None
+            self._forfeit(int(batch.rows[0]), seat, as_forfeit(error))
+        else:
+            self._seconds[seat] += working_clock() - started
+            self._apply(seat, batch, actions, returned)
+        return True
+
+    def _apply(self, seat: int, batch: Batch, actions: Array, returned: Any) -> None:
+        rows = batch.rows
+        legal = self._table.play(batch, actions)
+        if np.count_nonzero(legal) < len(rows):
+            for index in np.flatnonzero(~legal):
+                detail = explain_illegal(self._game, returned[index], batch.masks[index])
+                self._forfeit(int(rows[index]), seat, Forfeit("illegal", detail))
+            rows, actions = rows[legal], actions[legal]
+        self._moves[seat][rows] += 1
+        self._sheet.note(self._fixtures.numbers[rows], actions)
+
+    def _forfeit(self, row: int, seat: int, forfeit: Forfeit) -> None:
+        self._table.states[row]["done"] = True
+        self._forfeits.setdefault(row, (seat, forfeit))
+
+
+def as_forfeit(error: BaseException) -> Forfeit:
+    """What an exception costs its agent, with a traceback that leaves out arena's own frames."""
+    if isinstance(error, Forfeit):
+        return error
+    host = Path(__file__).parents[1]
+    lines = [
+        f"{Path(frame.filename).name}, line {frame.lineno}, in {frame.name}\n    {frame.line}\n"
+        for frame in traceback.extract_tb(error.__traceback__)[-20:]
+        if not Path(frame.filename).is_relative_to(host)
+    ]
+    detail = "".join([*lines, *traceback.format_exception_only(error)]).rstrip()
+    return Forfeit("memory" if isinstance(error, MemoryError) else "error", detail)

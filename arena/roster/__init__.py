@@ -1,0 +1,1 @@
+"""From the names of agents to entrants that any process can build."""

@@ -1,0 +1,163 @@
+"""Turns what the user typed into labelled entrants."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import cloudpickle
+
+from arena.engine.chance import text_key
+from arena.engine.game import Game
+from arena.engine.reach import digest
+from arena.errors import ArenaError, InputError
+from arena.plugins.registry import registry
+from arena.plugins.specs import AgentSpec
+from arena.project.bundles import bundle
+from arena.project.config import Project
+from arena.project.games import GameSource
+from arena.project.names import Name, parse_name, split_label
+from arena.roster.learners import quick_model_path, starter_path
+from arena.roster.recipes import Entrant, ObjectRecipe, PluginRecipe, Recipe
+from arena.roster.suitability import check_suitable, obstacle
+from arena.store.models import SUFFIX, ModelFolder, load_model, misfit
+from arena.store.run import StoredEntrant
+from arena.terminal import notice
+from arena.training.loop import player_signature, trainer_signature
+
+AgentLike: TypeAlias = str | os.PathLike[str] | Callable[..., Any]
+"""A name or a path, a `choose` function, or an `Agent` subclass."""
+Agents: TypeAlias = Iterable[AgentLike] | Mapping[str, AgentLike]
+
+RESERVED = ("self", "pool")
+
+
+@dataclass(frozen=True)
+class Roster:
+    source: GameSource
+    game: Game
+    project: Project
+    jobs: int
+
+    def entrants(self, agents: Agents, folder: Path = Path()) -> list[Entrant]:
+        """`agents` with distinct labels. Their paths are relative to `folder`."""
+        labelled = agents.items() if isinstance(agents, Mapping) else [(None, a) for a in agents]
+        found: dict[str, Entrant] = {}
+        for given_label, agent in labelled:
+            for entrant in self._resolve(given_label, agent, folder):
+                label = stem = entrant.info.label
+                if label in RESERVED:
+                    raise InputError(f"'{label}' is reserved, and cannot label an agent")
+                copies = 1
+                while label in found:
+                    copies += 1
+                    label = f"{stem}#{copies}"
+                found[label] = replace(entrant, info=_info(label, entrant.info))
+        return list(found.values())
+
+    def everyone(self) -> list[str]:
+        """Every installed agent that can play this game with no training."""
+        names = [spec.name for _, spec in registry().agents]
+        ready = []
+        for _, spec in registry().agents:
+            if names.count(spec.name) > 1:
+                notice(f"Left out {spec.name}: two plugins offer it; see `arena list plugins`.")
+            elif not obstacle(spec, self.game) and not spec.missing() and self._is_ready(spec):
+                ready.append(spec.name)
+        return ready
+
+    def _is_ready(self, spec: AgentSpec) -> bool:
+        if spec.trainer:
+            return starter_path(spec, self.game) is not None
+        try:
+            player_signature(spec).check({})
+        except ArenaError as error:
+            if not isinstance(error, InputError):  # An option that it needs is no fault.
+                notice(f"Left out {spec.name}: {error}.")
+            return False
+        return True
+
+    def _resolve(self, label: str | None, agent: AgentLike, folder: Path) -> Iterator[Entrant]:
+        if callable(agent):
+            yield _from_object(label, agent)
+            return
+        if not isinstance(agent, str | os.PathLike):
+            raise InputError(f"{agent!r} is not an agent's name, a function or an Agent subclass")
+        typed_label, text = split_label(os.fspath(agent), folder)
+        label = label or typed_label
+        name = self.project.expand(parse_name(text, folder), self.project.agents)
+        models = ModelFolder(self.project.home)
+        if name.name in RESERVED:
+            raise InputError(f"'{name.name}' is only for `arena train --opponent`")
+        if registry().has_agent(name.name):
+            yield self._from_plugin(label or text, text, name, registry().agent(name.name))
+        elif name.name in models:
+            yield self._from_model(label or text, text, name, models.path(name.name))
+        elif name.name.endswith(SUFFIX):
+            yield self._from_model(label or text, text, name, name.path)
+        else:
+            registry().agent(name.name, [*self.project.agents, *models.names()])
+
+    def _from_plugin(self, label: str, text: str, name: Name, spec: AgentSpec) -> Entrant:
+        check_suitable(spec, self.game)
+        player = player_signature(spec)
+        if spec.trainer is None:
+            options = player.check(name.options, name.first, name.folder)
+            return _entrant(label, text, PluginRecipe(spec, options), _identity(spec, options))
+
+        to_play = {key: value for key, value in name.options.items() if key in player.names}
+        to_train = {key: value for key, value in name.options.items() if key not in to_play}
+        if not to_train and name.first is None and (path := starter_path(spec, self.game)):
+            kind = "the starter model"
+        else:
+            options = trainer_signature(spec).check(to_train, name.first, name.folder)
+            player.check(to_play, folder=name.folder)  # Before the wait, not after it.
+            place = self.source, self.game, self.project.home, self.jobs
+            path, kind = quick_model_path(spec, text, options, *place), "a quickly trained model"
+        latest = ModelFolder(self.project.home).latest(spec.name, self.game)
+        own = f"Your own latest is {latest}." if latest else "For your own, see `arena train`."
+        notice(f"{text} plays {kind}. {own}")
+        return self._from_model(
+            label, text, Name(name.name, None, to_play, name.folder), path, kind
+        )
+
+    def _from_model(
+        self, label: str, text: str, name: Name, path: Path, kind: str = "a model"
+    ) -> Entrant:
+        model = load_model(path)
+        if reason := misfit(model.info, self.game):
+            raise InputError(f"the model {name.name} cannot play {self.source.label}: {reason}")
+        if model.info.game == self.game.name and model.info.game_options != self.game.options:
+            notice(f"{text} was trained on {model.info.game_label}, whose options differ.")
+        spec = registry().agent(model.info.agent)
+        options = player_signature(spec).check(name.options, name.first, name.folder)
+        recipe = PluginRecipe(spec, options, files=bundle(path))
+        origin = f"{kind}, after {model.info.steps:,} steps of: {model.info.command}"
+        return _entrant(label, text, recipe, _identity(spec, options) + model.fingerprint, origin)
+
+
+def _from_object(label: str | None, target: Callable[..., Any]) -> Entrant:
+    name = getattr(target, "__name__", type(target).__name__)
+    methods = vars(target if isinstance(target, type) else type(target)).values()
+    try:
+        # The pickle covers the values that it uses, and the digest covers imported code.
+        identity = digest(cloudpickle.dumps(target), target, *methods)
+    except Exception:
+        identity = digest(target, *methods)
+    return _entrant(label or name, name, ObjectRecipe(target), identity)
+
+
+def _identity(spec: AgentSpec, options: Mapping[str, Any]) -> str:
+    return json.dumps([spec.name, spec.version, options], sort_keys=True)
+
+
+def _entrant(label: str, text: str, recipe: Recipe, identity: str, origin: str = "") -> Entrant:
+    fingerprint = f"{text_key(identity):016x}"
+    info = StoredEntrant(label=label, spec=text, fingerprint=fingerprint, origin=origin)
+    return Entrant(info, recipe)
+
+
+def _info(label: str, info: StoredEntrant) -> StoredEntrant:
+    return StoredEntrant(**{**info.model_dump(), "label": label})

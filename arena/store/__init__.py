@@ -1,0 +1,1 @@
+"""The data folder: runs in SQLite, and models in safetensors files."""

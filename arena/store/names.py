@@ -1,0 +1,30 @@
+"""Names for runs and models."""
+
+import itertools
+import re
+from collections.abc import Container
+
+from arena.errors import InputError
+
+MAX_LENGTH = 100
+_NAME = re.compile(r"\w[\w.+ -]*(?<![. ])")
+
+
+def is_valid_name(name: str) -> bool:
+    return len(name) <= MAX_LENGTH and _NAME.fullmatch(name) is not None
+
+
+def check_name(kind: str, name: str) -> str:
+    """Refuse a name that could leave the data folder or be misread on a command line."""
+    if not is_valid_name(name):
+        raise InputError(
+            f"'{name}' cannot name a {kind}: use up to {MAX_LENGTH} letters, digits, spaces "
+            "and _ - + . and begin with a letter or digit"
+        )
+    return name
+
+
+def numbered(stem: str, taken: Container[str]) -> str:
+    """The first of `stem-1`, `stem-2` and so on that is free."""
+    stem = re.sub(r"[^\w-]+", "-", stem).strip("-")[: MAX_LENGTH - 10] or "run"
+    return next(name for n in itertools.count(1) if (name := f"{stem}-{n}") not in taken)

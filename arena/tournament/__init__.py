@@ -1,0 +1,1 @@
+"""Plays the games that a run lacks, here or in workers, and stores them."""

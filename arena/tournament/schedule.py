@@ -1,0 +1,61 @@
+"""Cuts the missing rounds into blocks that each take about a second.
+
+No game depends on its block, so block sizes are free to follow the measured speed.
+"""
+
+import math
+from collections import deque
+from collections.abc import Mapping
+
+from arena.store.blocks import WINDOW
+from arena.store.run import Pairing
+from arena.tournament.stage import AGENTS_KEPT, Played
+
+_TARGET_SECONDS = 1.0
+_GROWTH = 8
+_MAX_MOVES = 4_000_000  # Bounds the memory that one block's moves take.
+# Stepping a batch takes some time however small it is. Where that dominates, as in long
+# episodes, a smaller block would be no quicker, so it may take this long for each step.
+_SECONDS_PER_STEP = 200e-6
+
+
+class Schedule:
+    def __init__(self, missing: Mapping[Pairing, list[range]]) -> None:
+        order = sorted(missing, key=_reuse_order)
+        self._queue = deque((pairing, gap) for pairing in order for gap in missing[pairing])
+        self.rounds_left = sum(len(gap) for _, gap in self._queue)
+        self._size_by_pairing: dict[Pairing, int] = {}
+        self._size_by_entrant: dict[int, int] = {}
+
+    def take(self, workers: int) -> tuple[Pairing, range]:
+        pairing, gap = self._queue.popleft()
+        size = self._size_by_pairing.get(pairing) or min(
+            self._size_by_entrant.get(entrant, 1) for entrant in pairing
+        )
+        fair_share = math.ceil(self.rounds_left / workers)
+        rounds = gap[: min(size, fair_share, WINDOW - gap.start % WINDOW)]
+        if rest := gap[len(rounds) :]:
+            self._queue.appendleft((pairing, rest))
+        self.rounds_left -= len(rounds)
+        return pairing, rounds
+
+    def learn(self, played: Played) -> int:
+        """Returns how many rounds this pairing's next block may have."""
+        block, moves = played.block, played.block.games.outcomes["moves"]
+        steps = int(moves.max(axis=0).sum()) * len(block.pairing)
+        allowed = max(_TARGET_SECONDS, steps * _SECONDS_PER_STEP)
+        room = min(allowed / max(played.seconds, 1e-6), _MAX_MOVES / max(int(moves.sum()), 1))
+        # A short block at the end of a gap must not undo what longer ones have shown.
+        proven = max(len(block.rounds), self._size_by_pairing.get(block.pairing, 1))
+        size = max(1, min(int(len(block.rounds) * room), proven * _GROWTH, WINDOW))
+        self._size_by_pairing[block.pairing] = size
+        if not block.games.details:  # Forfeits make an opponent look quicker than it is.
+            for entrant in block.pairing:
+                self._size_by_entrant[entrant] = max(size, self._size_by_entrant.get(entrant, 1))
+        return size
+
+
+def _reuse_order(pairing: Pairing) -> tuple[int, ...]:
+    """Keep a group of agents loaded while each of the others plays them all in turn."""
+    group = AGENTS_KEPT - 2
+    return min(pairing) // group, max(pairing), min(pairing)

@@ -1,0 +1,112 @@
+"""Plays one task at a time, keeping the game and recently used agents loaded."""
+
+import contextlib
+import sys
+from collections import OrderedDict
+from dataclasses import dataclass
+from typing import NoReturn
+
+from arena.engine.agent import Agent, Forfeit
+from arena.engine.game import Game
+from arena.engine.kernels import working_clock
+from arena.engine.rules import Array
+from arena.engine.table import Batch
+from arena.errors import ArenaError
+from arena.project.games import GameSource
+from arena.referee.referee import Player, as_forfeit, play_rounds
+from arena.roster.recipes import Entrant
+from arena.store.blocks import Block
+from arena.store.run import Limits, Pairing
+
+AGENTS_KEPT = 12
+"""Bounds a worker's memory and its bots' processes, however many agents enter."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """Some rounds of one pairing, with all that another machine would need to play them."""
+
+    source: GameSource
+    pairing: Pairing
+    entrants: tuple[Entrant, ...]
+    limits: Limits
+    seed: int
+    rounds: range
+    openings: Array
+
+
+@dataclass(frozen=True)
+class Played:
+    block: Block
+    seconds: float
+    logs: dict[str, str]
+    """New output, by entrant key."""
+
+
+class Stage:
+    def __init__(self, game: Game) -> None:
+        self._game = game
+        self._agents: OrderedDict[tuple[str, Limits], Agent] = OrderedDict()
+
+    def play(self, task: Task) -> Played:
+        # An agent or a game that prints must not corrupt the results on standard output.
+        with contextlib.redirect_stdout(sys.stderr):
+            players = [Player(e.info.label, self.agent(e, task.limits)) for e in task.entrants]
+            started = working_clock()
+            games = play_rounds(self._game, players, task.seed, task.rounds, task.openings)
+        seconds = working_clock() - started
+        logs = {
+            entrant.info.key: log
+            for entrant, player in zip(task.entrants, players, strict=True)
+            if (log := player.agent.take_log())
+        }
+        return Played(Block(task.pairing, task.rounds, games), seconds, logs)
+
+    def agent(self, entrant: Entrant, limits: Limits) -> Agent:
+        key = entrant.info.key, limits
+        if key not in self._agents:
+            if len(self._agents) >= AGENTS_KEPT:
+                self._agents.popitem(last=False)[1].close()
+            self._agents[key] = self._build(entrant, limits)
+        self._agents.move_to_end(key)
+        return self._agents[key]
+
+    def problem(self, entrant: Entrant, limits: Limits) -> Forfeit | None:
+        """Load an agent, and say why it will forfeit if it cannot start."""
+        with contextlib.redirect_stdout(sys.stderr):
+            agent = self.agent(entrant, limits)
+            try:
+                agent.prepare()
+            except ArenaError:
+                raise
+            except (Exception, SystemExit) as error:
+                return as_forfeit(error)
+        return None
+
+    def close(self) -> None:
+        while self._agents:
+            self._agents.popitem()[1].close()
+
+    def _build(self, entrant: Entrant, limits: Limits) -> Agent:
+        try:
+            agent = entrant.recipe.build(self._game, limits)
+            if not isinstance(agent, Agent):
+                raise TypeError(f"{entrant.info.spec} is not an arena.Agent")
+        except ArenaError:
+            raise
+        except (Exception, SystemExit) as error:
+            return _Broken(as_forfeit(error))
+        return agent
+
+
+class _Broken(Agent):
+    """Stands in for an agent that could not be built, so that the rest play on."""
+
+    def __init__(self, forfeit: Forfeit) -> None:
+        self._forfeit = forfeit
+
+    def prepare(self) -> NoReturn:
+        raise Forfeit(self._forfeit.reason, self._forfeit.detail)
+
+    def act(self, batch: Batch) -> NoReturn:
+        self.prepare()

@@ -1,0 +1,161 @@
+"""Many games as a learner sees them: openings and the opponent's moves are played for it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from arena.engine.agent import Agent
+from arena.engine.chance import derive_keys
+from arena.engine.game import Game
+from arena.engine.rules import Array
+from arena.engine.table import Batch, Table
+from arena.errors import ArenaError, GameFault
+from arena.referee.actions import explain_illegal, read_actions
+from arena.referee.referee import as_forfeit
+
+_RESTART_ATTEMPTS = 1000
+
+
+@dataclass(frozen=True)
+class Transitions:
+    """What followed one action in each game, from the side of the player who chose it."""
+
+    rewards: Array
+    """The change in score with shaping; for two players, half the change in the lead."""
+    observations: Array
+    """The next mover's, from before any restart: at a time limit, the true last observation."""
+    legal: Array
+    """The next mover's. All true after a real ending."""
+    terminated: Array
+    """The game really ended, so nothing follows to bootstrap from."""
+    truncated: Array
+    mover_changed: Array
+    """The next observation is the other player's: in self-play, or at the end of a game."""
+    outcomes: Array
+    """1, 0 or -1 where a two-player game has just ended; otherwise 0."""
+
+
+class Episodes:
+    """One game for each seed. The seed also decides the opening and the learner's seat."""
+
+    def __init__(self, game: Game, seeds: Array, opponent: Agent | None, plies: int) -> None:
+        self.game = game
+        self._opponent = opponent
+        self._most_plies = plies
+        self._table = Table(game, seeds, derive_keys(seeds, 1))
+        self._seats = np.zeros(len(seeds), np.int64)
+        self._plies = np.zeros(len(seeds), np.int64)
+        self._begin(np.arange(len(seeds)), seeds)
+
+    def __len__(self) -> int:
+        return len(self._seats)
+
+    def play_out(self, agent: Agent) -> tuple[Array, int]:
+        """Let `agent` finish every game. Returns its results, and how many moves it made."""
+        moves = 0
+        while len(batch := self._table.batch()):
+            self._move(batch, agent.act(batch))
+            self._play_for_others()
+            moves += len(batch)
+        return self._standing(self._seats), moves
+
+    def _begin(self, rows: Array, seeds: Array) -> None:
+        self._seats[rows] = derive_keys(seeds, 2) % self.game.players
+        self._plies[rows] = derive_keys(seeds, 3) % (self._most_plies + 1)
+        if self._opponent:
+            self._opponent.prepare()
+        self._play_for_others()
+
+    def _play_for_others(self) -> None:
+        while self._opponent or self._most_plies:
+            batch = self._table.batch()
+            opening = (self._table.column("steps") < self._plies)[batch.rows]
+            waiting = (self._table.column("player") != self._seats)[batch.rows]
+            if opening.any():
+                batch = batch.where(opening)
+                self._table.play(batch, batch.random_actions())
+            elif self._opponent and waiting.any():
+                self._ask_opponent(self._opponent, batch.where(waiting))
+            else:
+                return
+
+    def _ask_opponent(self, opponent: Agent, batch: Batch) -> None:
+        try:
+            self._move(batch, opponent.act(batch))
+        except GameFault:
+            raise
+        except Exception as error:
+            cause = as_forfeit(error).cause
+            raise ArenaError(f"the training opponent failed: {cause}") from error
+
+    def _move(self, batch: Batch, returned: object) -> None:
+        actions = read_actions(self.game, returned, len(batch))
+        legal = self._table.play(batch, actions)
+        if not legal.all():
+            index = legal.argmin()
+            raise ValueError(explain_illegal(self.game, actions[index], batch.masks[index]))
+
+    def _standing(self, seats: Array) -> Array:
+        scores = self._table.column("score")
+        scores[:, 0] += self._table.shaping()
+        if self.game.players == 1:
+            return scores[:, 0]
+        return np.where(seats == 0, 0.5, -0.5) * (scores[:, 0] - scores[:, 1])
+
+
+class Environments(Episodes):
+    """Games that restart by themselves, so that the learner is to move in all of them."""
+
+    def __init__(
+        self,
+        game: Game,
+        count: int,
+        seeds: Callable[[int], Array],
+        opponent: Agent | None,
+        plies: int,
+        results: Array,
+    ) -> None:
+        super().__init__(game, seeds(count), opponent, plies)
+        self._seeds = seeds
+        self._results = results
+        self.batch = self._restart_finished()
+        """Every game, in a fixed order. Each `step` replaces it."""
+
+    def step(self, actions: Array) -> Transitions:
+        movers = self._table.column("player")
+        before = self._standing(movers)
+        self._move(self.batch, actions)
+        self._play_for_others()
+
+        done, truncated = self._table.column("done"), self._table.column("truncated")
+        leads = self._table.column("score") @ (1, -1) if self.game.players == 2 else 0.0
+        first_seat_outcomes = np.sign(leads).astype(np.int64) * done
+        if self.game.players == 2:
+            self._count_results(first_seat_outcomes[done], self._seats[done])
+        transitions = Transitions(
+            rewards=self._standing(movers) - before,
+            observations=self._table.observe(self.batch.rows),
+            legal=self._table.masks(),
+            terminated=done & ~truncated,
+            truncated=truncated,
+            mover_changed=self._table.column("player") != movers,
+            outcomes=np.where(movers == 0, first_seat_outcomes, -first_seat_outcomes),
+        )
+        self.batch = self._restart_finished()
+        return transitions
+
+    def _count_results(self, first_seat_outcomes: Array, seats: Array) -> None:
+        """The learner's wins, draws and losses; in self-play, the first seat's."""
+        flip = np.where(seats == 0, 1, -1) if self._opponent else 1
+        self._results += np.bincount(1 - first_seat_outcomes * flip, minlength=3)
+
+    def _restart_finished(self) -> Batch:
+        for _ in range(_RESTART_ATTEMPTS):
+            rows = np.flatnonzero(self._table.column("done"))
+            if len(rows) == 0:
+                return self._table.batch()
+            seeds = self._seeds(len(rows))
+            self._table.restart(rows, seeds, derive_keys(seeds, 1))
+            self._begin(rows, seeds)
+        raise self.game.fault(ValueError("its games end before the learner can move"))

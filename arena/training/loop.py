@@ -1,0 +1,145 @@
+"""Runs a trainer against a budget: validates, keeps the best model, and saves checkpoints."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from arena.engine.agent import Agent
+from arena.engine.game import Game
+from arena.engine.kernels import working_clock
+from arena.errors import InputError
+from arena.plugins.options import Signature
+from arena.plugins.specs import AgentSpec
+from arena.store.models import Interval, Model, ModelInfo
+from arena.store.tensors import load_tensors, save_tensors
+from arena.terminal import progress_bar
+from arena.training.trainer import Trainer, Training
+from arena.training.validation import Validation
+
+_INTERVALS = 20
+_LEARNING_PER_VALIDATION = 6  # Under a time budget, validation gets at most a seventh of it.
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Seconds or steps. Only a budget of steps gives the same model every time."""
+
+    seconds: float | None = None
+    steps: int | None = None
+
+
+def trainer_signature(spec: AgentSpec) -> Signature:
+    if spec.trainer is None:
+        raise InputError(f"{spec.name} does not learn, so there is nothing to train")
+    return Signature(spec.load(spec.trainer), spec.name, skip=1)
+
+
+def player_signature(spec: AgentSpec) -> Signature:
+    return Signature(spec.load(), spec.name, skip=2 if spec.trainer else 1)
+
+
+class TrainingRun:
+    def __init__(
+        self, spec: AgentSpec, game: Game, info: ModelInfo, jobs: int, opponent: Agent | None
+    ) -> None:
+        self._info = info
+        self._training = Training(game, info.seed, jobs, opponent)
+        self.trainer: Trainer = trainer_signature(spec).call(info.options, self._training)
+        player = player_signature(spec)
+        self._validation = Validation(
+            game, info.seed, opponent, lambda model: player.call({}, game, model)
+        )
+        self._best: Model | None = None
+        self.curve: list[Interval] = []
+        self.steps = 0
+        self.seconds = 0.0
+        self.interrupted = False
+
+    @property
+    def model(self) -> Model:
+        """The best weights so far, with the whole learning curve."""
+        if self._best is None:
+            raise RuntimeError("nothing has been trained yet")
+        return Model(self._best.weights, self._best.info.model_copy(update={"curve": self.curve}))
+
+    def run(self, budget: Budget, title: str, on_interval: Callable[[Interval], None]) -> None:
+        """Train for `budget` more. Ctrl-C ends it early, after one last interval."""
+        started = working_clock() - self.seconds
+        begin = self._spent(budget)
+        amount = budget.steps or budget.seconds or 0
+        end, due = begin + amount, begin + amount / _INTERVALS
+        with self._catching_interrupt(), progress_bar() as bar:
+            task = bar.add_task(title, total=amount, status="")
+            finished = False
+            while not finished:
+                self._training.progress = min(1.0, self._spent(budget) / end)
+                self.steps += self.trainer.learn()
+                self.seconds = working_clock() - started
+                finished = self.interrupted or self._spent(budget) >= end
+                if finished or self._spent(budget) >= due:
+                    on_interval(self._validate())
+                    cost = 0 if budget.steps else working_clock() - started - self.seconds
+                    pause = max(amount / _INTERVALS, cost * (1 + _LEARNING_PER_VALIDATION))
+                    due = self._spent(budget) + pause
+                status = f"{self.steps:,} steps"
+                bar.update(task, completed=self._spent(budget) - begin, status=status)
+
+    def save_checkpoint(self, path: Path) -> None:
+        facts = {
+            "steps": self.steps,
+            "seconds": self.seconds,
+            "seeds_used": self._training.seeds_used,
+            "rng": self._training.rng.bit_generator.state,
+        }
+        save_tensors(path, self.trainer.checkpoint(), facts)
+
+    def resume(self, model: Model, checkpoint: Path) -> None:
+        arrays, facts = load_tensors(checkpoint)
+        self.steps, self.seconds = facts["steps"], facts["seconds"]
+        self._training.seeds_used = facts["seeds_used"]
+        self._training.rng.bit_generator.state = facts["rng"]
+        self.trainer.restore(arrays)
+        self._best, self.curve = model, list(model.info.curve)
+
+    def _spent(self, budget: Budget) -> float:
+        return self.steps if budget.steps else self.seconds
+
+    def _validate(self) -> Interval:
+        weights = {name: np.array(array) for name, array in self.trainer.weights().items()}
+        model = Model(weights, self._info.model_copy(update={"steps": self.steps}))
+        verdict = self._validation.judge(model, self._best and self.model)
+        if verdict.best:
+            self._best = model
+        wins, draws, losses = self._training.results.tolist()
+        self._training.results[:] = 0
+        interval = Interval(
+            steps=self.steps,
+            seconds=round(self.seconds, 2),
+            training_results=(wins, draws, losses) if wins or draws or losses else None,
+            **vars(verdict),
+        )
+        self.curve.append(interval)
+        return interval
+
+    @contextmanager
+    def _catching_interrupt(self) -> Iterator[None]:
+        """Let the first Ctrl-C wait for a point where the trainer's state is whole."""
+        if threading.current_thread() is not threading.main_thread():
+            yield
+            return
+
+        def interrupt(*_: object) -> None:
+            if self.interrupted:
+                raise KeyboardInterrupt
+            self.interrupted = True
+
+        previous = signal.signal(signal.SIGINT, interrupt)
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGINT, previous)

@@ -1,0 +1,81 @@
+"""What a learner's author writes, and what the host lends it."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from arena.engine.agent import Agent
+from arena.engine.game import Game
+from arena.engine.rules import Array
+from arena.referee.referee import games_at_once
+from arena.referee.seeds import Purpose, game_seeds
+from arena.training.environments import Environments, Episodes
+
+
+class Training:
+    """One training run as its trainer sees it."""
+
+    def __init__(self, game: Game, seed: int, jobs: int, opponent: Agent | None) -> None:
+        self.game = game
+        self.jobs = jobs
+        """How many cores the trainer may use."""
+        self.opponent = opponent
+        """None in self-play and in one-player games."""
+        self.rng = np.random.default_rng(seed)
+        """Saved and restored with the checkpoint."""
+        self.progress = 0.0
+        """The share of the time or steps that is spent, for schedules."""
+        self.games_at_once = games_at_once(game, [opponent] if opponent else [])
+        self.results = np.zeros(3, np.int64)
+        self.seeds_used = 0
+        self._seed = seed
+
+    def seeds(self, count: int) -> Array:
+        """Game seeds that are new, and that no match or validation will ever use."""
+        self.seeds_used += count
+        return game_seeds(
+            self._seed, range(self.seeds_used - count, self.seeds_used), Purpose.TRAINING
+        )
+
+    def environments(self, count: int, opening_plies: int | None = None) -> Environments:
+        """Up to `count` endless games, each begun by up to `opening_plies` random moves."""
+        count, plies = min(count, self.games_at_once), self._plies(opening_plies)
+        return Environments(self.game, count, self.seeds, self.opponent, plies, self.results)
+
+    def play(self, agent: Agent, seeds: Array) -> tuple[Array, int]:
+        """Let `agent` play one game per seed against the opponent, `games_at_once` at most.
+
+        Returns its score with shaping in each (half its lead, with two players), and its moves.
+        """
+        return Episodes(self.game, seeds, self.opponent, self._plies(None)).play_out(agent)
+
+    def _plies(self, wanted: int | None) -> int:
+        if self.game.players == 1:
+            return 0
+        return self.game.rules.opening_plies if wanted is None else wanted
+
+
+class Trainer(ABC):
+    """Learns a model. The constructor takes the `Training` and then the learner's options.
+
+    The host keeps time, validates, keeps the best weights and saves checkpoints.
+    """
+
+    quick_steps = 200_000
+    """How long to train when a user names this learner and no model exists: some seconds."""
+
+    @abstractmethod
+    def learn(self) -> int:
+        """Train for a fraction of a second. Returns the number of game steps played."""
+
+    @abstractmethod
+    def weights(self) -> dict[str, Array]:
+        """Everything that the agent needs in order to play. The host copies it."""
+
+    @abstractmethod
+    def checkpoint(self) -> dict[str, Array]:
+        """Everything needed to go on training, such as optimiser state and replay memory."""
+
+    @abstractmethod
+    def restore(self, checkpoint: dict[str, Array]) -> None:
+        """Take up where `checkpoint` left off."""

@@ -1,0 +1,84 @@
+"""Scores a model on seeds that neither training nor any match uses."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from arena.engine.agent import Agent
+from arena.engine.game import Game
+from arena.engine.rules import Array
+from arena.engine.table import Batch
+from arena.errors import ArenaError
+from arena.referee.openings import Openings
+from arena.referee.referee import Player, play_rounds
+from arena.referee.seeds import Purpose
+from arena.store.models import Model
+
+_EPISODES = 32
+_ROUNDS = 200
+_ROUNDS_AGAINST_SLOW_OPPONENT = 20
+
+
+@dataclass(frozen=True)
+class Verdict:
+    score: float
+    results: tuple[int, int, int] | None
+    best: bool
+
+
+class _Uniform(Agent):
+    def act(self, batch: Batch) -> Array:
+        return batch.random_actions()
+
+
+class Validation:
+    """In self-play, reports against random moves, and keeps a model that holds off the best so far.
+
+    Random moves alone would soon tell no two models apart.
+    """
+
+    def __init__(
+        self, game: Game, seed: int, opponent: Agent | None, build: Callable[[Model], Agent]
+    ) -> None:
+        self._game = game
+        self._seed = seed
+        self._opponent = opponent
+        self._build = build
+        one_at_a_time = opponent is not None and opponent.batch_size == 1
+        rounds = _ROUNDS_AGAINST_SLOW_OPPONENT if one_at_a_time else _ROUNDS
+        self._rounds = range(_EPISODES if game.players == 1 else rounds)
+        plies = game.rules.opening_plies if game.players == 2 else 0
+        self._openings = Openings(game, plies, seed, Purpose.VALIDATION).of(self._rounds)
+
+    def judge(self, model: Model, best: Model | None) -> Verdict:
+        """A tie goes to the newer model, which has trained longer."""
+        best_score = -np.inf if best is None or best.info.score is None else best.info.score
+        if self._game.players == 1:
+            score = float(self._play(model, None).mean())
+            return Verdict(score, None, score >= best_score)
+        scores = self._play(model, self._opponent or _Uniform(self._game))
+        leads = scores[:, 0] - scores[:, 1]
+        results = int((leads > 0).sum()), int((leads == 0).sum()), int((leads < 0).sum())
+        score = float(np.sign(leads).mean())
+        if self._opponent or best is None:
+            return Verdict(score, results, score >= best_score)
+        scores = self._play(model, self._build(best))
+        return Verdict(score, results, bool(np.sign(scores[:, 0] - scores[:, 1]).sum() >= 0))
+
+    def _play(self, model: Model, rival: Agent | None) -> Array:
+        """Each game's scores, the model's first."""
+        players = [
+            Player("model", self._build(model)),
+            *([Player("rival", rival)] if rival else []),
+        ]
+        games = play_rounds(
+            self._game, players, self._seed, self._rounds, self._openings, Purpose.VALIDATION
+        )
+        for index, detail in games.details.items():
+            if games.outcomes["culprit"][index] == index % len(players):
+                raise ArenaError(f"the model forfeited a validation game: {detail}")
+        scores = games.outcomes["scores"].copy()
+        if rival:
+            scores[1::2] = scores[1::2, ::-1].copy()
+        return scores

@@ -1,0 +1,40 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("arena", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("arena")
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    """Every test works in an empty folder with a data folder of its own."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("ARENA_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("COLUMNS", "160")
+    return tmp_path
+
+
+class Cli:
+    """Runs the `arena` command in a real process."""
+
+    def __call__(self, *arguments, code=0, **options):
+        done = subprocess.run(
+            self.command(*arguments), capture_output=True, text=True, timeout=300, **options
+        )
+        assert done.returncode == code, done.stderr
+        return done
+
+    def command(self, *arguments):
+        return [sys.executable, "-m", "arena", *map(str, arguments)]
+
+    def json(self, *arguments):
+        return json.loads(self(*arguments, "--json").stdout)
+
+
+@pytest.fixture
+def cli():
+    return Cli()
