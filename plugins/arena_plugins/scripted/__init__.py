@@ -1,5 +1,6 @@
 """A strong reference player for each one-player game. It reads the state, not the observation."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import numpy as np
@@ -18,12 +19,13 @@ class Scripted(arena.Agent):
     def __init__(self, game: Game, depth: Annotated[int, Field(ge=1, le=4)] = 2) -> None:
         self.game = game
         self.scratch = game.blank_states(SCRATCH_STATES)
-        self.choose, self.settings = {
+        players: dict[str, tuple[Callable[..., None], tuple[int, ...]]] = {
             "flappy": (flappy.choose, ()),
             "2048": (twenty48.choose, (depth,)),
             "zelda": (zelda.choose, (game.rules.max_steps,)),
             "minecraft": (minecraft.choose, ()),
-        }[game.name]
+        }
+        self.choose, self.settings = players[game.name]
         if depth > 2:
             self.batch_size = 16  # Ctrl-C waits for a whole batch of these slow searches.
 
