@@ -4,6 +4,11 @@
 use, so that listing plugins loads neither NumPy nor Numba.
 """
 
+import os
+
 import lazy_loader
+
+# Whichever plugin imports pygame first, its banner must stay out of the results.
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

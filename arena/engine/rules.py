@@ -80,3 +80,22 @@ class Rules:
     stats: Callable[[State], Mapping[str, float]] | None = None
     """Figures to store for a finished game."""
     text: Callable[[State], str] | None = None
+
+    draw: Callable[..., None] | str | None = None
+    """`draw(state, surface)` paints a pygame surface. `"module:function"` is imported when needed.
+
+    It may also take `last`, the action just played, and `pointed`, the legal action under the
+    mouse. Either is None when there is none.
+    """
+    canvas: tuple[int, int] = (480, 480)
+    """The width and height of that surface."""
+    fps: float | None = None
+    """Steps a second, for a game that does not wait for a person. No key means action 0."""
+    keys: Mapping[str, Any] = field(default_factory=dict)
+    """The action for one press of a key, by pygame's name for it, as in `{"space": 1}`."""
+    held_keys: Mapping[str, Any] = field(default_factory=dict)
+    """The action for every step while a key is down. `"up+left"` means both keys at once."""
+    click: Callable[[State, int, int], Any] | None = None
+    """The action for a click at this x and y on the canvas, or None."""
+    notation: Sequence[str] = ()
+    """What people call each discrete action, if not by its number."""

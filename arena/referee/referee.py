@@ -1,7 +1,7 @@
 """Plays rounds between agents, many games at a time, and blames the right party for a fault."""
 
 import traceback
-from collections.abc import Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -48,6 +48,25 @@ def play_rounds(
         fixtures = _Fixtures(numbers, seeds, keys, openings)
         for part in fixtures.split(size):
             _play(game, seated, run_seed, part, sheet)
+    return sheet.games()
+
+
+def play_slowly(
+    game: Game, seated: list[Player], run_seed: int, round_: int, opening: Array
+) -> Generator[tuple[Table, Any], None, Games]:
+    """Play one game as `play_rounds` would, pausing at the start and after every action.
+
+    Yields the table, whose only row is the game, and the action just played, if there was one.
+    """
+    rounds = range(round_, round_ + 1)
+    seeds = game_seeds(run_seed, rounds, Purpose.MATCH)
+    keys = game_keys(run_seed, rounds, [player.label for player in seated])
+    sheet = Scoresheet(game, seeds, len(opening))
+    fixtures = _Fixtures(np.arange(1), seeds, keys, opening[None])
+    sitting = _Sitting(game, seated, run_seed, fixtures, sheet)
+    yield sitting.table, None
+    for actions in sitting.turns():
+        yield from ((sitting.table, action) for action in actions)
     return sheet.games()
 
 
@@ -104,33 +123,44 @@ class _Sitting:
         self._run_keys = [run_key(run_seed, player.label) for player in seated]
         self._fixtures = fixtures
         self._sheet = sheet
-        self._table = Table(game, fixtures.seeds, fixtures.keys)
+        self.table = Table(game, fixtures.seeds, fixtures.keys)
         self._moves = np.zeros((len(seated), len(fixtures.numbers)), np.int64)
         self._seconds = np.zeros(len(seated))
         self._forfeits: dict[int, tuple[int, Forfeit]] = {}
 
     def play(self) -> None:
-        self._play_openings()
+        for _ in self.turns():
+            pass
+
+    def turns(self) -> Iterator[Array]:
+        """Play every game to its end, yielding the legal actions of each turn once played."""
+        yield from self._play_openings()
         for seat in range(len(self._agents)):
             self._prepare(seat)
-        while sum(self._take_turn(seat) for seat in range(len(self._agents))):
-            pass
-        if not self._table.column("done").all():
+        moved = True
+        while moved:
+            moved = False
+            for seat in range(len(self._agents)):
+                if (actions := self._take_turn(seat)) is not None:
+                    moved = True
+                    yield actions
+        if not self.table.column("done").all():
             raise self._game.fault(ValueError("`player` is not one of the game's seats"))
         # A batch is timed as a whole, so each move is charged an equal share.
         per_move = self._seconds / np.maximum(self._moves.sum(axis=1), 1)
         numbers = self._fixtures.numbers
-        self._sheet.finish(numbers, self._table, self._moves, self._moves * per_move[:, None])
+        self._sheet.finish(numbers, self.table, self._moves, self._moves * per_move[:, None])
         for row, (seat, forfeit) in self._forfeits.items():
             self._sheet.forfeit(int(numbers[row]), seat, forfeit)
 
-    def _play_openings(self) -> None:
+    def _play_openings(self) -> Iterator[Array]:
         for actions in np.ascontiguousarray(self._fixtures.openings.T):
-            batch = self._table.batch()
-            if len(batch) < len(actions) or not self._table.play(batch, actions).all():
+            batch = self.table.batch()
+            if len(batch) < len(actions) or not self.table.play(batch, actions).all():
                 cause = "an opening did not repeat; a game with hidden chance must set `chance`"
                 raise self._game.fault(ValueError(cause))
             self._sheet.note(self._fixtures.numbers, actions)
+            yield actions
 
     def _prepare(self, seat: int) -> None:
         try:
@@ -141,11 +171,11 @@ class _Sitting:
             for row in range(len(self._fixtures.numbers)):
                 self._forfeit(row, seat, as_forfeit(error))
 
-    def _take_turn(self, seat: int) -> bool:
-        """Let `seat` move in every game where it may. Returns whether there was one."""
-        batch = self._table.batch(seat, self._run_keys[seat])
+    def _take_turn(self, seat: int) -> Array | None:
+        """Let `seat` move in every game where it may. Returns what it played, or None if none."""
+        batch = self.table.batch(seat, self._run_keys[seat])
         if len(batch) == 0:
-            return False
+            return None
         started = working_clock()
         try:
             returned = self._agents[seat].act(batch)
@@ -156,14 +186,13 @@ class _Sitting:
             if len(batch) > 1:
                 raise _BatchFailed from None
             self._forfeit(int(batch.rows[0]), seat, as_forfeit(error))
-        else:
-            self._seconds[seat] += working_clock() - started
-            self._apply(seat, batch, actions, returned)
-        return True
+            return np.zeros(0)
+        self._seconds[seat] += working_clock() - started
+        return self._apply(seat, batch, actions, returned)
 
-    def _apply(self, seat: int, batch: Batch, actions: Array, returned: Any) -> None:
+    def _apply(self, seat: int, batch: Batch, actions: Array, returned: Any) -> Array:
         rows = batch.rows
-        legal = self._table.play(batch, actions)
+        legal = self.table.play(batch, actions)
         if np.count_nonzero(legal) < len(rows):
             for index in np.flatnonzero(~legal):
                 detail = explain_illegal(self._game, returned[index], batch.masks[index])
@@ -171,9 +200,10 @@ class _Sitting:
             rows, actions = rows[legal], actions[legal]
         self._moves[seat][rows] += 1
         self._sheet.note(self._fixtures.numbers[rows], actions)
+        return actions
 
     def _forfeit(self, row: int, seat: int, forfeit: Forfeit) -> None:
-        self._table.states[row]["done"] = True
+        self.table.states[row]["done"] = True
         self._forfeits.setdefault(row, (seat, forfeit))
 
 

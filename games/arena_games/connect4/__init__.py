@@ -7,7 +7,8 @@ from gymnasium.spaces import Box, Discrete
 from pydantic import Field
 
 import arena
-from arena_games.connect4 import heuristic, rules, view
+from arena_games.connect4 import heuristic, rules
+from arena_games.connect4.view import Layout
 
 Side = Annotated[int, Field(ge=3, le=19)]
 
@@ -29,6 +30,7 @@ def _board_game(
 ) -> arena.Rules:
     line = np.min_scalar_type(1 << max(rows, cols) - 1)
     diagonals = rows + cols - 1
+    layout = Layout(rows, cols, gravity)
     return arena.Rules(
         players=2,
         actions=Discrete(cols if gravity else rows * cols),
@@ -49,7 +51,12 @@ def _board_game(
         opening_plies=opening_plies,
         evaluate=heuristic.evaluate,
         symmetries=_symmetries(rows, cols, gravity),
-        text=view.text,
+        text=layout.text,
+        draw="arena_games.connect4.drawing:" + ("draw_rack" if gravity else "draw_slate"),
+        canvas=layout.canvas,
+        keys=layout.keys,
+        click=layout.action_at,
+        notation=layout.notation,
     )
 
 

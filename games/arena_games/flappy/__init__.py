@@ -36,4 +36,10 @@ def flappy(
         shaping=rules.shaping,
         stats=rules.stats,
         text=view.text,
+        draw="arena_games.flappy.drawing:draw",
+        canvas=view.SIZE,
+        fps=30,
+        keys={"space": rules.FLAP, "up": rules.FLAP},
+        click=lambda state, x, y: rules.FLAP,
+        notation=["wait", "flap"],
     )

@@ -10,6 +10,8 @@ from arena_games.flappy import rules
 PIXELS = (1, 64, 48)
 GROUND_Y = rules.LOWEST_Y + rules.BIRD_HEIGHT  # The picture ends here: nothing is below.
 SKY, PIPE, BIRD = 0, 128, 255
+ZOOM = 1.25  # Pixels of the drawing to one of the game's.
+SIZE = (round(rules.WIDTH * ZOOM), 560)
 
 
 def observe_pixels(state: State, out: Array) -> None:

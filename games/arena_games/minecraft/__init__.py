@@ -1,5 +1,6 @@
 """A first-person hunt for grass blocks, seen as a stream of frames."""
 
+import itertools
 from typing import Annotated
 
 import numpy as np
@@ -34,4 +35,15 @@ def minecraft(
         shaping=rules.shaping,
         stats=rules.stats,
         text=view.text,
+        draw="arena_games.minecraft.drawing:draw",
+        canvas=view.SIZE,
+        fps=10,
+        held_keys={keys: action for action, keys in enumerate(_chords("space", "up", "down"))},
+        notation=[name or "wait" for name in _chords("break", "forward", "back")],
     )
+
+
+def _chords(dig: str, forward: str, back: str) -> list[str]:
+    """Every action's parts, joined by +, in the order of their numbers."""
+    parts = itertools.product(["", dig], ["", "right", "left"], ["", forward, back])
+    return ["+".join(filter(None, chord)) for chord in parts]

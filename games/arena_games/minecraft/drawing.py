@@ -9,8 +9,8 @@ import arena
 from arena import Array, State
 from arena_games.minecraft import camera, rules, textures, world
 from arena_games.minecraft.textures import CLOUD_CELLS, TEXELS
+from arena_games.minecraft.view import SIZE
 
-SIZE = (560, 560)
 FACES, CLOUDS = textures.block_faces(), textures.clouds()
 ZENITH, HORIZON, CLOUD = (58.0, 128.0, 226.0), (196.0, 222.0, 246.0), (252.0, 253.0, 255.0)
 CLOUD_HEIGHT, CLOUD_DRIFT = 5.0, 0.01  # In cloud cells, and in those a step.

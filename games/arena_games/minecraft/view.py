@@ -7,6 +7,8 @@ import numpy as np
 from arena import Array, State
 from arena_games.minecraft import camera, world
 
+SIZE = (560, 560)  # Of the drawing.
+
 # Blocks go by surface, from `camera.LEDGE` on. With fading, each material keeps its own greys.
 SKY_GREY, FLOOR_GREY = [255], [20]
 GREYS = [[170], [220], [200], [110], [95]]

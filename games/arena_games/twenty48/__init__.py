@@ -25,6 +25,10 @@ def twenty48(size: Annotated[int, Field(ge=3, le=6)] = 4) -> arena.Rules:
         symmetries=_symmetries(size),
         stats=rules.stats,
         text=view.text,
+        draw="arena_games.twenty48.drawing:draw",
+        canvas=view.SIZE,
+        keys={"up": 0, "right": 1, "down": 2, "left": 3, "w": 0, "d": 1, "s": 2, "a": 3},
+        notation=["up", "right", "down", "left"],
     )
 
 

@@ -5,8 +5,8 @@ import functools
 import pygame
 
 from arena import State
+from arena_games.twenty48.view import SIZE
 
-SIZE = (520, 520)
 MARGIN, GAP = 16, 12
 BACKGROUND, BOARD, HOLLOW = "#151a28", "#262e45", "#1c2236"
 DARK_INK, LIGHT_INK = "#27324d", "#ffffff"

@@ -2,6 +2,8 @@
 
 from arena import State
 
+SIZE = (520, 520)  # Of the drawing.
+
 
 def text(state: State) -> str:
     width = max(4, len(str(1 << int(state["grid"].max()))))

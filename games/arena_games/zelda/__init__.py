@@ -46,4 +46,10 @@ def zelda(
         shaping=rules.shaping,
         stats=rules.stats,
         text=view.text,
+        draw="arena_games.zelda.drawing:draw",
+        canvas=view.SIZE,
+        fps=8,
+        keys={"space": 1},
+        held_keys={"left": 2, "right": 3, "down": 4, "up": 5},
+        notation=["wait", "sword", "left", "right", "down", "up"],
     )

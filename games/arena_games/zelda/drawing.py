@@ -9,8 +9,8 @@ import arena
 from arena import State
 from arena_games.zelda import rules, sprites
 from arena_games.zelda.grid import DOWN, LEFT, RIGHT, UP
+from arena_games.zelda.view import SIZE
 
-SIZE = (624, 480)
 TILE = 16  # Pixels of art along a cell's side.
 BAR = 48  # The height of the strip that shows what the avatar has won.
 BACKGROUND, FLOOR, WALL_TOP, BRICK = "#16121f", "#565068", "#b09a80", "#86573f"

@@ -8,6 +8,7 @@ from arena import Array, State
 from arena_games.zelda import rules
 from arena_games.zelda.grid import COL_STEP, ROW_STEP
 
+SIZE = (624, 480)  # Of the drawing.
 WALL, DOOR, KEY_HELD, KEY, SWORD, FIRST_FACING = range(6)
 FIRST_MONSTER, PLANES = 9, 12
 CHARACTERS = "wg +/<>v^123"  # By plane.

@@ -1,0 +1,77 @@
+"""The board in a window: a rack of discs with gravity, and a slate of marks without."""
+
+import itertools
+from collections.abc import Callable, Iterator
+
+import pygame
+
+from arena import State
+from arena_games.connect4 import pieces
+from arena_games.connect4.rules import owner, size
+from arena_games.connect4.view import Layout
+
+Cell = tuple[int, int]
+Piece = Callable[[int, int], pygame.Surface]
+
+OPAQUE, FADED, GHOST = 255, 120, 70
+HIGHLIGHT = "#ffffff"
+
+
+def draw_rack(
+    state: State, surface: pygame.Surface, last: int | None = None, pointed: int | None = None
+) -> None:
+    layout = Layout(*size(state), gravity=True)
+
+    def top_stone(col: int) -> Cell:
+        return layout.rows - int(state["filled"][col]), col
+
+    _draw_position(state, surface, layout, pieces.stone, None if last is None else top_stone(last))
+    if pointed is not None:
+        stone = pieces.stone(int(state["player"]), layout.pitch)
+        _put(surface, stone, layout.centre(-1.2, pointed), OPAQUE)
+        _put(surface, stone, layout.centre(top_stone(pointed)[0] - 1, pointed), GHOST)
+
+
+def draw_slate(
+    state: State, surface: pygame.Surface, last: int | None = None, pointed: int | None = None
+) -> None:
+    layout = Layout(*size(state), gravity=False)
+    latest = None if last is None else divmod(last, layout.cols)
+    _draw_position(state, surface, layout, pieces.mark, latest)
+    if pointed is not None:
+        mark = pieces.mark(int(state["player"]), layout.pitch)
+        _put(surface, mark, layout.centre(*divmod(pointed, layout.cols)), GHOST)
+
+
+def _draw_position(
+    state: State, surface: pygame.Surface, layout: Layout, piece: Piece, latest: Cell | None
+) -> None:
+    surface.blit(pieces.board(layout))
+    cells = itertools.product(range(layout.rows), range(layout.cols))
+    owners = {cell: player for cell in cells if (player := owner(state, *cell)) >= 0}
+    lines = list(_winning_lines(owners, int(state["connect"])))
+    winning = {cell for line in lines for cell in line}
+    for cell, player in owners.items():
+        alpha = FADED if winning and cell not in winning else OPAQUE
+        _put(surface, piece(player, layout.pitch), layout.centre(*cell), alpha)
+    for line in lines:
+        ends = (pygame.Vector2(layout.centre(*cell)) for cell in (line[0], line[-1]))
+        pieces.stroke(surface, HIGHLIGHT, next(ends), next(ends), min(layout.pitch / 14, 5))
+    if latest is not None:
+        radius = max(3, min(layout.pitch / 7, 10))
+        pygame.draw.aacircle(surface, HIGHLIGHT, layout.centre(*latest), radius)
+
+
+def _winning_lines(owners: dict[Cell, int], length: int) -> Iterator[list[Cell]]:
+    for (row, col), player in owners.items():
+        for down, across in ((0, 1), (1, 0), (1, 1), (1, -1)):
+            line = [(row + down * step, col + across * step) for step in range(length)]
+            if all(owners.get(cell) == player for cell in line):
+                yield line
+
+
+def _put(
+    surface: pygame.Surface, piece: pygame.Surface, centre: tuple[float, float], alpha: int
+) -> None:
+    piece.set_alpha(alpha)
+    surface.blit(piece, piece.get_rect(center=centre))
