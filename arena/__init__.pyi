@@ -1,3 +1,4 @@
+from .api.comparing import compare as compare
 from .api.contests import league as league
 from .api.contests import match as match
 from .api.learning import Trained as Trained
@@ -6,6 +7,7 @@ from .api.listing import listing as listing
 from .api.stored import export as export
 from .api.stored import remove as remove
 from .api.stored import show as show
+from .bots.bot_file import BotFile as BotFile
 from .bots.turn import Turn as Turn
 from .engine.agent import Agent as Agent
 from .engine.agent import Forfeit as Forfeit
@@ -32,6 +34,7 @@ from .plugins.options import Options as Options
 from .plugins.options import TextFile as TextFile
 from .plugins.specs import AgentSpec as AgentSpec
 from .plugins.specs import GameSpec as GameSpec
+from .results.result import Comparison as Comparison
 from .results.result import Result as Result
 from .store.models import Model as Model
 from .training.environments import Environments as Environments

@@ -1,6 +1,8 @@
 """`match` and `league`."""
 
 import contextlib
+import difflib
+import importlib.util
 import os
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -9,7 +11,7 @@ from typing import Unpack
 
 from arena.api.planning import check_continues, plan_run
 from arena.api.setting import Setting, SharedFlags, set_up
-from arena.errors import InputError
+from arena.errors import ArenaError, GameFault, InputError, unknown
 from arena.plugins.registry import registry
 from arena.project.config import League, find_project
 from arena.referee.openings import Openings
@@ -17,13 +19,14 @@ from arena.referee.seeds import Purpose
 from arena.results.result import Result
 from arena.results.summary import summarise
 from arena.roster.recipes import Entrant
-from arena.roster.roster import AgentLike, Agents
+from arena.roster.roster import AgentLike, Agents, Roster
 from arena.store.names import check_name
 from arena.store.run import Run, RunKind
 from arena.store.runs import Store
 from arena.terminal import notice
 from arena.tournament.runner import Runner
 from arena.tournament.stage import Stage
+from arena.tournament.workers import Workers
 
 MAX_ENTRANTS = 500
 
@@ -53,7 +56,7 @@ def league(
     gauntlet: Sequence[str] | str | None = None,
     **flags: Unpack[SharedFlags],
 ) -> Result:
-    """Play every agent against every other, or only those labelled in `gauntlet` against all.
+    """Play every agent against every other, or only those in `gauntlet` against all.
 
     `game` may name a league in `arena.toml`. With no agents, its roster plays, or else every
     installed agent that needs no training.
@@ -68,13 +71,34 @@ def league(
         gauntlet = gauntlet or configured.gauntlet
     else:
         entrants = roster.entrants(roster.everyone())
+    challengers = [gauntlet] if isinstance(gauntlet, str) else gauntlet or ()
+    challengers = [_challenger(name, entrants, roster) for name in challengers]
     if len(entrants) < setting.game.players:
         raise InputError(f"a league of {game} needs at least {setting.game.players} agents")
     if len(entrants) > MAX_ENTRANTS:
         raise InputError(f"{len(entrants)} agents is past the limit of {MAX_ENTRANTS}")
-    challengers = [gauntlet] if isinstance(gauntlet, str) else gauntlet or ()
     with contest(setting, "league", entrants, challengers) as begun:
         return begun.finish()
+
+
+def _challenger(name: str, entrants: list[Entrant], roster: Roster) -> str:
+    """The label of the entrant meant by `name`. An agent that has not entered is added."""
+    labels = [entrant.info.label for entrant in entrants]
+    if name in labels:
+        return name
+    try:
+        new, *others = roster.entrants([name])
+    except InputError:
+        if difflib.get_close_matches(name, labels):
+            raise unknown("agent", name, labels, "among the entrants") from None
+        raise
+    if others:
+        raise InputError(f"--gauntlet takes one agent at a time, but {name} holds several")
+    if new.info.label not in labels:
+        entrants.append(new)
+    elif all(entrant.info.key != new.info.key for entrant in entrants):
+        raise InputError(f"another entrant is labelled '{new.info.label}'; use LABEL={name}")
+    return new.info.label
 
 
 def as_list(agents: Iterable[AgentLike] | AgentLike) -> list[AgentLike]:
@@ -89,13 +113,17 @@ class Contest:
     store: Store
     run: Run
     runner: Runner
+    cluster: Workers | None
 
     def play(self, enough: Callable[[], bool] = lambda: False) -> None:
         try:
-            self.runner.play(self.setting.jobs, enough)
-        except KeyboardInterrupt:
+            self.runner.play(self.setting.jobs, self.cluster, enough)
+        except (KeyboardInterrupt, ArenaError) as error:
             name = shlex.quote(self.run.name)
-            notice(f"Stopped. To go on, repeat the command with --name {name}")
+            if isinstance(error, GameFault):
+                notice(f"Stopped. The games that had finished are in `arena show {name}`.")
+            else:
+                notice(f"Stopped. To go on, repeat the command with --name {name}")
             raise
 
     def finish(self) -> Result:
@@ -105,32 +133,54 @@ class Contest:
 
 @contextlib.contextmanager
 def contest(
-    setting: Setting, kind: RunKind, entrants: list[Entrant], gauntlet: Sequence[str] = ()
+    setting: Setting,
+    kind: RunKind,
+    entrants: list[Entrant],
+    gauntlet: Sequence[str] = (),
+    asked: Mapping[str, float] | None = None,
 ) -> Iterator[Contest]:
     """Store the run, but only once everything that could refuse it has had its say."""
     name = None if setting.flags.name is None else check_name("run", setting.flags.name)
     game, infos = setting.game, [entrant.info for entrant in entrants]
-    with (
-        Store(setting.project.home, create=True) as store,
-        contextlib.closing(Stage(game)) as stage,
-    ):
+    with contextlib.ExitStack() as stack:
+        store = stack.enter_context(Store(setting.project.home, create=True))
+        stage = stack.enter_context(contextlib.closing(Stage(game)))
         stored = store.run(name) if name in store.names() else None
-        run = plan_run(setting, kind, infos, gauntlet, name or game.name, stored)
+        run = plan_run(setting, kind, infos, gauntlet, asked or {}, name or game.name, stored)
+        if stored:
+            store.verify(run)
         openings = Openings(game, run.opening_plies, run.seed, Purpose.MATCH)
         openings.of(range(1))
-        _name_the_broken(stage, entrants, run)
+        broken = _name_the_broken(stage, entrants, run)
+        cluster = None
+        if address := setting.flags.cluster:
+            cluster = _join_cluster(address, setting, entrants, broken)
+            stack.callback(cluster.close)
         run = store.begin(run, numbered_name=name is None, check=check_continues)
-        yield Contest(
-            setting, store, run, Runner(store, run, setting.source, stage, entrants, openings)
-        )
+        runner = Runner(store, run, setting.source, stage, entrants, openings)
+        yield Contest(setting, store, run, runner, cluster)
 
 
-def _name_the_broken(stage: Stage, entrants: list[Entrant], run: Run) -> None:
+def _name_the_broken(stage: Stage, entrants: list[Entrant], run: Run) -> frozenset[str]:
+    """Returns the keys of the entrants that cannot start."""
+    broken = set()
     for entrant in entrants:
         if problem := stage.problem(entrant, run.limits):
             notice(
                 f"{entrant.info.label} cannot start, and will forfeit its games: {problem.cause}"
             )
+            broken.add(entrant.info.key)
+    return frozenset(broken)
+
+
+def _join_cluster(
+    address: str, setting: Setting, entrants: list[Entrant], broken: frozenset[str]
+) -> Workers:
+    if importlib.util.find_spec("distributed") is None:
+        raise InputError("--cluster needs Dask: pip install 'game-ai-arena[cluster]'")
+    from arena.tournament.cluster.client import ClusterWorkers
+
+    return ClusterWorkers(address, setting.source, entrants, broken)
 
 
 def announce(result: Result) -> Result:

@@ -1,7 +1,7 @@
 """Decides what a run is, and whether it may continue the one stored under its name."""
 
 import platform
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
@@ -10,7 +10,8 @@ from arena.api.setting import Setting, command_line
 from arena.errors import InputError, unknown
 from arena.project.flags import MAX_GAMES
 from arena.referee.actions import action_type
-from arena.store.run import Limits, Run, RunKind, StoredEntrant, StoredGame
+from arena.results.verdict import DEFAULT_MARGINS, ample_games
+from arena.store.run import Limits, Question, Run, RunKind, StoredEntrant, StoredGame
 from arena.terminal import notice
 
 DEFAULT_GAMES = 100
@@ -21,15 +22,18 @@ def plan_run(
     kind: RunKind,
     entrants: list[StoredEntrant],
     gauntlet: Sequence[str],
+    asked: Mapping[str, float],
     name: str,
     stored: Run | None,
 ) -> Run:
-    """A flag that is not given keeps the stored run's value, or else takes its default."""
+    """A flag that is not given keeps the stored run's value, or else takes its default.
+
+    `asked` holds those options of a comparison that were given.
+    """
     flags, game = setting.flags, setting.game
     labels = [entrant.label for entrant in entrants]
-    for label in (*gauntlet, *filter(None, [flags.anchor])):
-        if label not in labels:
-            raise unknown("agent", label, labels, "among the entrants")
+    if flags.anchor and flags.anchor not in labels:
+        raise unknown("agent", flags.anchor, labels, "among the entrants")
 
     values: dict[str, Any] = {
         "seed": 0,
@@ -43,6 +47,10 @@ def plan_run(
         anchor = stored.anchor if stored.anchor in labels else None
         values |= _settled(stored) | {"games": stored.rounds * game.players, "anchor": anchor}
     values |= flags.model_dump(include=set(values), exclude_none=True)
+    question = _question(setting, asked, stored) if kind == "compare" else None
+    if question:
+        ample = min(ample_games(question, game.players), MAX_GAMES // 2)
+        values |= question.model_dump(exclude={"cap"}) | {"games": question.cap or ample}
     rounds = -(-values["games"] // game.players)
 
     run = Run(
@@ -54,6 +62,7 @@ def plan_run(
         opening_plies=values["opening_plies"],
         entrants=entrants,
         gauntlet=list(gauntlet),
+        question=question,
         anchor=values["anchor"],
         limits=Limits.model_validate(values),
         isolate=values["isolate"],
@@ -70,6 +79,12 @@ def plan_run(
     if rounds * game.players > values["games"]:
         notice(f"Playing {rounds * game.players} games a pairing: each round uses both seats.")
     return run
+
+
+def _question(setting: Setting, asked: Mapping[str, float], stored: Run | None) -> Question:
+    default = Question(margin=DEFAULT_MARGINS[setting.game.players])
+    before = stored.question if stored and stored.question else default
+    return before.model_copy(update={**asked, "cap": setting.flags.games or before.cap})
 
 
 def _stored_game(setting: Setting) -> StoredGame:
@@ -96,6 +111,8 @@ def check_continues(run: Run, stored: Run) -> None:
     def facts(each: Run) -> dict[str, Any]:
         flags = _spelled(_settled(each))
         return {
+            # A comparison would cut a league short at its deciding round.
+            "the command": each.kind if "compare" in (run.kind, stored.kind) else None,
             "the game": each.game.name,
             "the rules' version": each.game.version,
             **{f"the option {key}": value for key, value in each.game.options.items()},
@@ -116,6 +133,11 @@ def _tell_changes(run: Run, stored: Run) -> None:
     keys = {entrant.label: entrant.key for entrant in run.entrants}
     if edited := [old.label for old in stored.entrants if keys.get(old.label, old.key) != old.key]:
         notice(f"Changed since '{run.name}' last ran, and so playing again: {', '.join(edited)}.")
+    if late := [label for label in keys if label not in stored.labels]:
+        notice(f"Joining '{run.name}': {', '.join(late)}.")
+    if run.rounds < stored.rounds and not run.question:
+        games = stored.rounds * run.game.players
+        notice(f"Counting fewer games than before; --games {games} brings the rest back.")
     if absent := [label for label in stored.labels if label not in keys]:
         notice(f"Left out of '{run.name}' this time, with their games kept: {', '.join(absent)}.")
 

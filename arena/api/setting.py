@@ -12,7 +12,7 @@ from arena.project.flags import Flags, check
 from arena.project.games import GameSource, find_game
 from arena.roster.roster import Roster
 from arena.store.run import Limits
-from arena.tournament.workers import all_cores
+from arena.tournament.cores import all_cores
 
 
 class SharedFlags(TypedDict, total=False):

@@ -1,11 +1,13 @@
-"""`arena match` and `arena league`."""
+"""`arena match`, `arena league` and `arena compare`."""
 
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 import arena
 from arena.cli.shared import GameName, Json, print_result, with_contest_flags
+
+_EXIT_CODES = {"stronger": 0, "undecided": 3, "not stronger": 4}
 
 
 @with_contest_flags
@@ -31,10 +33,43 @@ def league(
     ] = None,
     gauntlet: Annotated[
         list[str] | None,
-        Option(metavar="AGENT", help="Play only this entrant's pairings. May be repeated."),
+        Option(metavar="AGENT", help="Play only this agent's pairings. May be repeated."),
     ] = None,
     as_json: Json = None,
     **flags: Any,
 ) -> None:
     """Play every agent against every other."""
     print_result(arena.league(game, agents, gauntlet=gauntlet, **flags), as_json, league=game)
+
+
+@with_contest_flags
+def compare(
+    game: GameName,
+    a: Annotated[str, Argument(help="The agent that may be stronger.")],
+    b: Annotated[str, Argument(help="The agent to beat.")],
+    margin: Annotated[
+        float | None,
+        Option(
+            help="The smallest lead worth finding. "
+            "[default: 20 Elo, or 0.2 standard deviations with one player]"
+        ),
+    ] = None,
+    alpha: Annotated[
+        float | None, Option(help="The chance of calling A stronger if equal. [default: 0.05]")
+    ] = None,
+    beta: Annotated[
+        float | None, Option(help="The chance of missing a lead of the margin. [default: 0.05]")
+    ] = None,
+    games: Annotated[
+        int | None, Option(help="The most games to play. [default: enough to decide]")
+    ] = None,
+    as_json: Json = None,
+    **flags: Any,
+) -> None:
+    """Play until the evidence says whether A is stronger than B.
+
+    Exits with 0 if it is, 4 if it is not stronger by the margin, and 3 if undecided.
+    """
+    result = arena.compare(game, a, b, margin=margin, alpha=alpha, beta=beta, games=games, **flags)
+    print_result(result, as_json)
+    raise Exit(_EXIT_CODES[result.verdict])

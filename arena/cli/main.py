@@ -14,6 +14,7 @@ app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, add_completion=Fa
 app.command("list")(listing.list_)
 app.command()(contests.match)
 app.command()(contests.league)
+app.command()(contests.compare)
 app.command()(learning.train)
 app.command()(stored.show)
 app.command()(stored.export)

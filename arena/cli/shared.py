@@ -61,6 +61,7 @@ def with_contest_flags(command: Callable[..., None]) -> Callable[..., None]:
     shared = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
         for name, kind in _CONTEST_FLAGS.items()
+        if name not in (each.name for each in own)
     ]
     vars(flagged)["__signature__"] = inspect.Signature([*own, *shared])
     flagged.__annotations__ = {each.name: each.annotation for each in (*own, *shared)}

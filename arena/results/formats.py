@@ -10,7 +10,7 @@ from rich.cells import cell_len
 
 from arena.results import tables
 from arena.results.grid import Grid, grid_text, one_line
-from arena.results.result import Result
+from arena.results.result import Comparison, Result
 
 _PIPED_WIDTH = 160
 
@@ -19,7 +19,13 @@ def as_text(result: Result) -> str:
     parts = [one_line(tables.headline(result)), grid_text(tables.standings(result))]
     if len(result.standings) > 1:
         parts.append(_fitting_crosstable(result))
-    return "\n\n".join([*parts, *map(grid_text, tables.details(result))])
+    return "\n\n".join(
+        [*parts, *map(grid_text, tables.details(result)), *map(one_line, _verdict(result))]
+    )
+
+
+def _verdict(result: Result) -> list[str]:
+    return [result.sentence] if isinstance(result, Comparison) else []
 
 
 def _fitting_crosstable(result: Result) -> str:
@@ -34,7 +40,9 @@ def _fitting_crosstable(result: Result) -> str:
 def as_markdown(result: Result) -> str:
     crosstable = [tables.crosstable(result)] if len(result.standings) > 1 else []
     grids = map(_grid_markdown, [tables.standings(result), *crosstable, *tables.details(result)])
-    return "\n\n".join([_escaped(tables.headline(result)), *grids])
+    return "\n\n".join(
+        [_escaped(tables.headline(result)), *grids, *map(_escaped, _verdict(result))]
+    )
 
 
 def _grid_markdown(grid: Grid) -> str:
@@ -46,7 +54,9 @@ def _grid_markdown(grid: Grid) -> str:
 
 def _escaped(text: str) -> str:
     text = one_line(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    return re.sub(r"([\\`*_\[\]|~$])", r"\\\1", text)
+    text = re.sub(r"([\\`*_\[\]|~$])", r"\\\1", text)
+    # What would open a heading or a list at the start of a line, or become a link anywhere.
+    return re.sub(r"^(?=#+ |[-+] )|(?=://)|(?<=www)(?=\.)", r"\\", text)
 
 
 def as_csv(result: Result) -> str:

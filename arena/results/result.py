@@ -1,7 +1,7 @@
-"""What a match or a league comes to."""
+"""What a match, a league or a comparison comes to."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Literal
 
 
 @dataclass(frozen=True)
@@ -77,3 +77,20 @@ class Result:
         from arena.results.formats import as_text
 
         return as_text(self)
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison(Result):
+    """A result with the answer to whether `a` is stronger than `b`."""
+
+    a: str
+    b: str
+    verdict: Literal["stronger", "not stronger", "undecided"]
+    sentence: str
+    margin: float
+    margin_unit: str
+    alpha: float
+    beta: float
+    llr: float
+    """The log-likelihood ratio, which decides on leaving `llr_bounds`."""
+    llr_bounds: list[float]

@@ -12,6 +12,7 @@ from arena.engine.rules import Array
 from arena.referee.records import ENDINGS
 from arena.results.result import PairingResult, Record, Result, Standing
 from arena.results.sheets import DRAW, LOSS, UNPLAYED, WIN, Sheet, sheets
+from arena.results.verdict import Judge
 from arena.stats.distinct import DistinctCounter
 from arena.stats.means import MeanScores
 from arena.stats.ratings import Ratings, Rounds, rate
@@ -66,6 +67,16 @@ def total_up(store: Store, run: Run) -> Totals:
 
 
 def summarise(store: Store, run: Run) -> Result:
+    """A run's standings, with the verdict if it is a comparison."""
+    result = _result(store, run)
+    if run.question is None:
+        return result
+    judge = Judge(store, run, run.question)
+    judge.has_heard_enough()
+    return judge.comparison(result)
+
+
+def _result(store: Store, run: Run) -> Result:
     totals = total_up(store, run)
     agents, labels = len(run.entrants), run.labels
     first, second = np.array(run.rivals, np.int64).reshape(-1, 2).T

@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import expit
 
-from arena.stats.arrays import Floats, Numbers
+from arena.stats.arrays import Booleans, Floats, Numbers
 from arena.stats.bradley_terry import ELO
 
 Verdict = Literal["stronger", "not stronger"]
@@ -35,28 +35,37 @@ class SequentialTest(ABC):
         # A little wider than Wald's bounds, which let either error exceed its stated rate.
         self.bounds = (math.log(beta), -math.log(alpha))
         self.verdict: Verdict | None = None
-        self.rounds = 0
+        self.rounds = self.distinct_rounds = 0
         self.llr = 0.0
         self._totals = self._summands(np.empty(0)).sum(axis=1)
 
-    def add(self, observations: Numbers) -> None:
-        """Take the next rounds in order. Those after the deciding one are ignored."""
+    def add(self, observations: Numbers, fresh: Booleans | None = None) -> None:
+        """Take the next rounds in order. Those after the deciding one are ignored.
+
+        `fresh` is false for each round that repeats an earlier one move for move.
+        """
+        fresh = np.ones(len(observations), np.bool_) if fresh is None else fresh
         for start in range(0, len(observations), BATCH):
             if self.verdict is None:
-                self._advance(np.asarray(observations[start : start + BATCH], dtype=np.float64))
+                part = slice(start, start + BATCH)
+                self._advance(np.asarray(observations[part], dtype=np.float64), fresh[part])
 
-    def _advance(self, observations: Floats) -> None:
+    def _advance(self, observations: Floats, fresh: Booleans) -> None:
         # Summing on from the old totals rounds the same way however the rounds were chunked.
         summands = np.column_stack([self._totals, self._summands(observations)])
         totals = summands.cumsum(axis=1)[:, 1:]
         rounds = self.rounds + np.arange(1.0, len(observations) + 1)
-        llr = self._llr(totals, rounds)
+        distinct = self.distinct_rounds + np.cumsum(fresh)
+        # Repeats keep their share of the results, which dropping them would bias, but the
+        # evidence is only that of as many rounds as differ.
+        llr = self._llr(totals, rounds) * (distinct / rounds)
 
         lower, upper = self.bounds
-        decisive = (llr <= lower) & (rounds >= self._rounds_to_fail)
-        decisive |= (llr >= upper) & (rounds >= self._rounds_to_pass)
+        decisive = (llr <= lower) & (distinct >= self._rounds_to_fail)
+        decisive |= (llr >= upper) & (distinct >= self._rounds_to_pass)
         last = int(decisive.argmax()) if decisive.any() else -1
         self._totals, self.rounds, self.llr = totals[:, last], int(rounds[last]), float(llr[last])
+        self.distinct_rounds = int(distinct[last])
         if decisive[last]:
             self.verdict = "stronger" if self.llr > 0 else "not stronger"
 

@@ -11,6 +11,7 @@ from arena.errors import ArenaError, InputError
 FORMAT_VERSION = 1
 _APPLICATION_ID = 0x4152454E  # "AREN"
 _BUSY_SECONDS = 120
+_MAX_CHECKED_BYTES = 128 * 2**20  # Reading a larger store whole would delay every run.
 
 _SCHEMA = (
     "PRAGMA auto_vacuum = FULL",  # So that removing a run gives its space back.
@@ -58,6 +59,8 @@ class Database:
             )
         try:
             self._check_format()
+            if create:
+                self._check_pages()
         except BaseException:
             self.close()
             raise
@@ -97,6 +100,13 @@ class Database:
                 f"{FORMAT_VERSION}; upgrade arena"
             )
         self.execute("PRAGMA foreign_keys = ON")
+
+    def _check_pages(self) -> None:
+        """Writing to a damaged file could destroy what might still be rescued from it."""
+        if self.path.stat().st_size <= _MAX_CHECKED_BYTES:
+            ((finding,),) = self.execute("PRAGMA quick_check(1)")
+            if finding != "ok":
+                raise self.damaged(finding.splitlines()[-1])
 
     def _is_empty(self) -> bool:
         return not self.execute("SELECT 1 FROM sqlite_master LIMIT 1")

@@ -49,6 +49,16 @@ class Limits(BaseModel, frozen=True):
     memory: int = 2**30
 
 
+class Question(BaseModel, frozen=True):
+    """What `compare` asks: is the first entrant stronger than the second by `margin`?"""
+
+    margin: float
+    alpha: float = 0.05
+    beta: float = 0.05
+    cap: int | None = None
+    """`--games`, if it was given. The run's own length is where the test stopped."""
+
+
 RunKind = Literal["match", "league", "compare"]
 
 Pairing = tuple[int, ...]
@@ -65,6 +75,7 @@ class Run(BaseModel, frozen=True):
     entrants: list[StoredEntrant]
     gauntlet: list[str] = []
     """If any labels are given, only pairings with one of them are played."""
+    question: Question | None = None
     anchor: str | None = None
     limits: Limits = Limits()
     isolate: bool = False

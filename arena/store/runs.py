@@ -1,7 +1,7 @@
 """Reads and writes runs, their blocks and their agents' logs."""
 
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
@@ -70,6 +70,11 @@ class Store:
             time.time(),
             run.model_dump_json(),
         )
+
+    def verify(self, run: Run) -> None:
+        """Read every game of `run`, so that damage is found before anything is added to it."""
+        for pairing in run.pairings:
+            deque(self.blocks(run, pairing), maxlen=0)
 
     def remove(self, name: str) -> None:
         self._execute("DELETE FROM runs WHERE name = ?", name)

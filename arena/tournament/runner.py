@@ -27,6 +27,9 @@ _TRIAL_SECONDS = 0.5  # Play this long here before judging whether workers would
 _LONG_TRIAL_SECONDS = 2.0
 _WORTH_WORKERS_SECONDS = 4.0  # Starting them takes about two.
 
+Arrivals = Generator[list[Played], None, None]
+"""Blocks as they finish; closing it abandons the rest."""
+
 
 class Runner:
     def __init__(
@@ -44,26 +47,30 @@ class Runner:
         self._stage = stage
         self._entrants = entrants
         self._openings = openings
-        self._schedule = Schedule(store.missing(run))
+        self._open_ended = run.question is not None
+        self._schedule = Schedule(store.missing(run), in_step=self._open_ended)
         self._unsaved: list[Played] = []
 
-    def play(self, jobs: int, enough: Callable[[], bool] = lambda: False) -> None:
+    def play(self, jobs: int, cluster: Workers | None, enough: Callable[[], bool]) -> None:
         """Play until nothing is missing, or until `enough`, asked after each commit, says so."""
         total = self._run.planned_games
         done = total - self._schedule.rounds_left * self._run.game.players
-        if done:
-            notice(f"Resuming '{self._run.name}': {done:,} of {total:,} games are already stored.")
-        if enough():
+        if not self._schedule.rounds_left or enough():
+            notice(f"'{self._run.name}' has all its games, so there is nothing to play.")
             return
+        if done:
+            notice(f"Resuming '{self._run.name}': {self._count(done)} are already stored.")
         committed = time.monotonic()
-        with progress_bar() as bar, contextlib.closing(self._finished_blocks(jobs)) as blocks:
-            task = bar.add_task(self._run.name, total=total, completed=done, status="")
+        arrivals = self._play_in(cluster) if cluster else self._play_locally(jobs)
+        with progress_bar() as bar, contextlib.closing(arrivals):
+            length = None if self._open_ended else total
+            task = bar.add_task(self._run.name, total=length, completed=done, status="")
             try:
-                for played in blocks:
-                    self._unsaved.append(played)
-                    done += len(played.block.games)
-                    bar.update(task, completed=done, status=f"{done:,} of {total:,} games")
-                    if time.monotonic() - committed > _COMMIT_SECONDS:
+                for arrived in arrivals:
+                    self._unsaved += arrived
+                    done += sum(len(played.block.games) for played in arrived)
+                    bar.update(task, completed=done, status=self._count(done))
+                    if self._unsaved and time.monotonic() - committed > _COMMIT_SECONDS:
                         self._commit()
                         committed = time.monotonic()
                         if enough():
@@ -71,39 +78,50 @@ class Runner:
             finally:
                 self._commit()
 
-    def _finished_blocks(self, jobs: int) -> Generator[Played, None, None]:
+    def _count(self, done: int) -> str:
+        limit = "at most " if self._open_ended else ""
+        return f"{done:,} of {limit}{self._run.planned_games:,} games"
+
+    def _play_locally(self, jobs: int) -> Arrivals:
         yield from self._play_here(until_workers_pay=jobs > 1)
-        if self._schedule.rounds_left and self._can_travel():
-            self._stage.close()
-            workers = LocalWorkers(min(jobs, self._schedule.rounds_left))
-            with contextlib.closing(workers):
+        if self._schedule.rounds_left > 1 and self._can_travel():
+            with contextlib.closing(LocalWorkers(min(jobs, self._schedule.rounds_left))) as workers:
                 yield from self._play_in(workers)
         yield from self._play_here(until_workers_pay=False)
 
-    def _play_here(self, until_workers_pay: bool) -> Iterator[Played]:
-        seconds, rounds = 0.0, 0
+    def _play_here(self, until_workers_pay: bool) -> Arrivals:
+        spent = judged_at = 0.0
         while self._schedule.rounds_left:
-            played = self._stage.play(self._next_task(workers=1))
+            played = self._stage.play(self._next_task())
             growing = self._schedule.learn(played) >= 4 * len(played.block.rounds)
-            yield played
-            seconds, rounds = seconds + played.seconds, rounds + len(played.block.rounds)
-            left = self._schedule.rounds_left * seconds / rounds
+            yield [played]
+            spent += played.seconds
             # A block that may still grow costs far more a round than the later ones will.
-            judged = seconds > (_LONG_TRIAL_SECONDS if growing else _TRIAL_SECONDS)
-            if until_workers_pay and judged and left > _WORTH_WORKERS_SECONDS:
-                return
+            trial = _LONG_TRIAL_SECONDS if growing else _TRIAL_SECONDS
+            if until_workers_pay and spent - judged_at > trial:
+                judged_at, left = spent, self._schedule.seconds_left()
+                # A comparison's cap says little; one that has gone on long is likely to go on.
+                if (min(left, 2 * spent) if self._open_ended else left) > _WORTH_WORKERS_SECONDS:
+                    return
 
-    def _play_in(self, workers: Workers) -> Iterator[Played]:
+    def _play_in(self, workers: Workers) -> Arrivals:
+        self._stage.close()
+        self._schedule.share_among(workers.count)
         pending: set[Future[Played]] = set()
         try:
             while self._schedule.rounds_left or pending:
                 # A second task in each queue keeps a worker busy while this process commits.
-                while self._schedule.rounds_left and len(pending) < 2 * workers.count:
-                    pending.add(workers.submit(self._next_task(workers.count)))
-                finished, pending = wait(pending, return_when=FIRST_COMPLETED)
-                for future in sorted(finished, key=lambda each: each.exception() is not None):
-                    self._schedule.learn(future.result())
-                    yield future.result()
+                room = 2 * workers.count
+                while self._schedule.rounds_left and len(pending) < room:
+                    pending.add(workers.submit(self._next_task()))
+                # The timeout lets what has arrived be committed while slow blocks play on.
+                finished, pending = wait(pending, _COMMIT_SECONDS, FIRST_COMPLETED)
+                arrived = [future.result() for future in finished if not future.exception()]
+                for played in arrived:
+                    self._schedule.learn(played)
+                yield arrived
+                for future in finished:
+                    future.result()  # A failure is raised only now, with the rest in safety.
         except BrokenExecutor as error:
             raise ArenaError(
                 "a worker process died; the games stored so far are kept. If an agent crashed "
@@ -119,8 +137,8 @@ class Runner:
                 return False
         return True
 
-    def _next_task(self, workers: int) -> Task:
-        pairing, rounds = self._schedule.take(workers)
+    def _next_task(self) -> Task:
+        pairing, rounds = self._schedule.take()
         entrants = tuple(self._entrants[index] for index in pairing)
         run, openings = self._run, self._openings.of(rounds)
         return Task(self._source, pairing, entrants, run.limits, run.seed, rounds, openings)

@@ -4,6 +4,7 @@ No game depends on its block, so block sizes are free to follow the measured spe
 """
 
 import math
+import statistics
 from collections import deque
 from collections.abc import Mapping
 
@@ -20,20 +21,46 @@ _SECONDS_PER_STEP = 200e-6
 
 
 class Schedule:
-    def __init__(self, missing: Mapping[Pairing, list[range]]) -> None:
+    def __init__(self, missing: Mapping[Pairing, list[range]], in_step: bool = False) -> None:
+        """`in_step` takes the earliest rounds first, instead of one pairing after another."""
         order = sorted(missing, key=_reuse_order)
         self._queue = deque((pairing, gap) for pairing in order for gap in missing[pairing])
         self.rounds_left = sum(len(gap) for _, gap in self._queue)
+        self._in_step = in_step
+        self._largest = WINDOW
+        self._seconds_a_round: dict[Pairing, float] = {}
         self._size_by_pairing: dict[Pairing, int] = {}
         self._size_by_entrant: dict[int, int] = {}
 
-    def take(self, workers: int) -> tuple[Pairing, range]:
+    def share_among(self, workers: int) -> None:
+        """Keep blocks small enough that every worker gets one.
+
+        Not shrunk again towards the end: a few long episodes take as long as many.
+        """
+        self._largest = math.ceil(self.rounds_left / workers)
+
+    def seconds_left(self) -> float:
+        """On one core. A pairing not yet timed is as slow as its slower agent has been at best."""
+        by_entrant: dict[int, float] = {}
+        for pairing, seconds in self._seconds_a_round.items():
+            for entrant in pairing:
+                by_entrant[entrant] = min(seconds, by_entrant.get(entrant, math.inf))
+        typical = statistics.fmean(by_entrant.values()) if by_entrant else 0.0
+
+        def seconds_a_round(pairing: Pairing) -> float:
+            guess = max(by_entrant.get(entrant, typical) for entrant in pairing)
+            return self._seconds_a_round.get(pairing, guess)
+
+        return sum(len(gap) * seconds_a_round(pairing) for pairing, gap in self._queue)
+
+    def take(self) -> tuple[Pairing, range]:
+        if self._in_step:
+            self._queue = deque(sorted(self._queue, key=lambda item: item[1].start))
         pairing, gap = self._queue.popleft()
         size = self._size_by_pairing.get(pairing) or min(
             self._size_by_entrant.get(entrant, 1) for entrant in pairing
         )
-        fair_share = math.ceil(self.rounds_left / workers)
-        rounds = gap[: min(size, fair_share, WINDOW - gap.start % WINDOW)]
+        rounds = gap[: min(size, self._largest, WINDOW - gap.start % WINDOW)]
         if rest := gap[len(rounds) :]:
             self._queue.appendleft((pairing, rest))
         self.rounds_left -= len(rounds)
@@ -49,6 +76,7 @@ class Schedule:
         proven = max(len(block.rounds), self._size_by_pairing.get(block.pairing, 1))
         size = max(1, min(int(len(block.rounds) * room), proven * _GROWTH, WINDOW))
         self._size_by_pairing[block.pairing] = size
+        self._seconds_a_round[block.pairing] = played.seconds / len(block.rounds)
         if not block.games.details:  # Forfeits make an opponent look quicker than it is.
             for entrant in block.pairing:
                 self._size_by_entrant[entrant] = max(size, self._size_by_entrant.get(entrant, 1))

@@ -10,10 +10,8 @@ from typing import Protocol
 import loky
 import psutil
 
+from arena.tournament.cores import ONE_THREAD
 from arena.tournament.stage import Played, Stage, Task
-
-# Each worker has one core; libraries that spread over all of them would fight for the rest.
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 _stages: dict[str, Stage] = {}
 
@@ -22,7 +20,8 @@ class Workers(Protocol):
     """Somewhere else to play tasks."""
 
     @property
-    def count(self) -> int: ...
+    def count(self) -> int:
+        """How many tasks can play at once. Asked often, and may raise if the workers are lost."""
 
     def submit(self, task: Task) -> Future[Played]: ...
 
@@ -34,7 +33,7 @@ class LocalWorkers:
     def __init__(self, count: int) -> None:
         self.count = count
         self._executor = loky.ProcessPoolExecutor(
-            count, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD
+            count, initializer=follow_parent, initargs=(os.getpid(),), env=ONE_THREAD
         )
 
     def submit(self, task: Task) -> Future[Played]:
@@ -45,11 +44,8 @@ class LocalWorkers:
         self._executor.shutdown(kill_workers=True)
 
 
-def all_cores() -> int:
-    return int(loky.cpu_count())
-
-
-def _serve(parent_id: int) -> None:
+def follow_parent(parent_id: int) -> None:
+    """Make this worker process last exactly as long as the one that started it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C means.
     threading.Thread(target=_exit_with_parent, args=(parent_id,), daemon=True).start()
 
