@@ -11,6 +11,7 @@ from typing import Unpack
 
 from arena.api.planning import check_continues, plan_run
 from arena.api.setting import Setting, SharedFlags, set_up
+from arena.api.stored import export
 from arena.errors import ArenaError, GameFault, InputError, unknown
 from arena.plugins.registry import registry
 from arena.project.config import League, find_project
@@ -27,6 +28,7 @@ from arena.terminal import notice
 from arena.tournament.runner import Runner
 from arena.tournament.stage import Stage
 from arena.tournament.workers import Workers
+from arena.viewing.episodes import claim_folder, save_episodes
 
 MAX_ENTRANTS = 500
 
@@ -35,9 +37,14 @@ def match(
     game: str,
     agent: AgentLike | Sequence[AgentLike],
     opponent: AgentLike | None = None,
+    *,
+    frames: str | os.PathLike[str] | None = None,
     **flags: Unpack[SharedFlags],
 ) -> Result:
-    """Play one agent or two. One agent in a two-player game plays itself."""
+    """Play one agent or two. One agent in a two-player game plays itself.
+
+    `frames` is a folder in which to save each game's observations, actions and rewards.
+    """
     setting = set_up(game, flags)
     agents = [*as_list(agent), *([] if opponent is None else [opponent])]
     if len(agents) == 1 and setting.game.players == 2:
@@ -45,8 +52,12 @@ def match(
     entrants = setting.roster.entrants(agents)
     if not 1 <= len(entrants) <= 2:
         raise InputError(f"a match takes one agent or two, not {len(entrants)}; try a league")
+    folder = None if frames is None else claim_folder(frames)
     with contest(setting, "match", entrants) as begun:
-        return begun.finish()
+        result = begun.finish()
+    if folder:
+        save_episodes(setting.game, export(result.run), result.games, folder)
+    return result
 
 
 def league(
@@ -151,26 +162,14 @@ def contest(
             store.verify(run)
         openings = Openings(game, run.opening_plies, run.seed, Purpose.MATCH)
         openings.of(range(1))
-        broken = _name_the_broken(stage, entrants, run)
+        entrants = [stage.admit(entrant, run.limits, run.isolate) for entrant in entrants]
         cluster = None
         if address := setting.flags.cluster:
-            cluster = _join_cluster(address, setting, entrants, broken)
+            cluster = _join_cluster(address, setting, entrants, frozenset(stage.refused))
             stack.callback(cluster.close)
         run = store.begin(run, numbered_name=name is None, check=check_continues)
         runner = Runner(store, run, setting.source, stage, entrants, openings)
         yield Contest(setting, store, run, runner, cluster)
-
-
-def _name_the_broken(stage: Stage, entrants: list[Entrant], run: Run) -> frozenset[str]:
-    """Returns the keys of the entrants that cannot start."""
-    broken = set()
-    for entrant in entrants:
-        if problem := stage.problem(entrant, run.limits):
-            notice(
-                f"{entrant.info.label} cannot start, and will forfeit its games: {problem.cause}"
-            )
-            broken.add(entrant.info.key)
-    return frozenset(broken)
 
 
 def _join_cluster(

@@ -40,6 +40,8 @@ class Game:
         self.name = name
         self.options = dict(options or {})
         self.version = version
+        self.reload: Callable[[], Game] | None = None
+        """Can be pickled, to load the same game in another process."""
         self.players = rules.players
         self.discrete = isinstance(rules.actions, Discrete)
         self.action_count = int(rules.actions.n) if isinstance(rules.actions, Discrete) else 0

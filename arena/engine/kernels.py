@@ -1,10 +1,11 @@
 """`@kernel`: a loop written once, which runs compiled wherever its game allows."""
 
+import contextlib
 import functools
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Generic, ParamSpec, TypeVar
 
 from arena.engine.game import Game
@@ -16,10 +17,25 @@ Returned = TypeVar("Returned")
 _first_call = threading.RLock()
 _loading_seconds = 0.0
 
+while_loading: Callable[[], contextlib.AbstractContextManager[None]] = contextlib.nullcontext
+"""A bot's process replaces this, to stop the referee's clock too."""
+
 
 def working_clock() -> float:
     """Seconds on a clock that stands still while kernels are being compiled or loaded."""
     return time.perf_counter() - _loading_seconds
+
+
+@contextlib.contextmanager
+def loading() -> Iterator[None]:
+    """Stop the working clock."""
+    global _loading_seconds
+    started = time.perf_counter()
+    try:
+        with while_loading():
+            yield
+    finally:
+        _loading_seconds += time.perf_counter() - started
 
 
 class Kernel(Generic[Arguments, Returned]):
@@ -53,14 +69,12 @@ class Kernel(Generic[Arguments, Returned]):
         return numba_types.type_of_helper(self.py_func)
 
     def _build(self, key: str, game: Game | None, args: tuple[Any, ...]) -> Callable[..., Returned]:
-        global _loading_seconds
         if os.environ.get("ARENA_COMPILE") == "0":
             return self.py_func
         with _first_call:
             if key not in self._versions:
-                started = time.perf_counter()
-                self._versions[key] = self._compile(game, args)
-                _loading_seconds += time.perf_counter() - started
+                with loading():
+                    self._versions[key] = self._compile(game, args)
         return self._versions[key]
 
     def _compile(self, game: Game | None, args: tuple[Any, ...]) -> Callable[..., Returned]:

@@ -24,6 +24,18 @@ def arena_agents() -> Iterable[AgentSpec]:
 
 
 @hookspec
+def arena_adapt_bot(
+    source: str, function: str | None, game: str, options: dict[str, Any]
+) -> str | None:
+    """Claim a bot file in a foreign format by returning an adapter's `"module:attribute"`.
+
+    This is called in the referee's process, so it must read `source` and never run it. The
+    adapter is called in the bot's process before each game: it takes an `arena.BotFile` and
+    returns a `choose(turn)` function.
+    """
+
+
+@hookspec
 def arena_games_finished(run: str, games: Iterable[dict[str, Any]]) -> None:
     """Hear of games just stored, each as a line of `arena export` without its `number`."""
 

@@ -22,11 +22,11 @@ class Bundle:
         return self.root / self.names[0]
 
 
-def bundle(main: Path, others: Iterable[Path] = ()) -> Bundle:
-    """Hash `main` together with `others`, which lie in or below its folder."""
-    root = main.absolute().parent
-    helpers = {other.absolute().relative_to(root).as_posix() for other in others} - {main.name}
-    names = (main.name, *sorted(helpers))
+def bundle(main: Path, others: Iterable[Path] = (), root: Path | None = None) -> Bundle:
+    """Hash `main` together with `others`, which lie below `root`: by default, its folder."""
+    root = root or main.absolute().parent
+    first, *rest = (path.absolute().relative_to(root).as_posix() for path in (main, *others))
+    names = (first, *sorted({*rest} - {first}))
     digest = hashlib.sha256()
     for name in names:
         try:

@@ -38,7 +38,9 @@ class GameSource:
             rules = self.signature().call(self.options)
             if not isinstance(rules, Rules):
                 raise TypeError(f"its function returned {type(rules).__name__}, not arena.Rules")
-            return Game(rules, name, self.options, self.spec.version)
+            game = Game(rules, name, self.options, self.spec.version)
+            game.reload = self.load
+            return game
         except ArenaError:
             raise
         except Exception as error:

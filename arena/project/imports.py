@@ -1,14 +1,20 @@
 """Local Python files: which neighbours they import, and importing them by path."""
 
 import ast
+import codecs
 import contextlib
+import importlib.util
+import re
 import sys
 import warnings
-from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 
+from arena.errors import InputError
 from arena.project.bundles import Bundle
+
+MAX_SOURCE_BYTES = 100 * 2**20  # Some bots carry their weights in the source.
+_IMPORT_LINE = re.compile(r"^[ \t]*(?:from|import)[ \t]+(\w+)", re.MULTILINE)
 
 
 def local_imports(main: Path) -> set[Path]:
@@ -24,17 +30,53 @@ def local_imports(main: Path) -> set[Path]:
     return found
 
 
-def _imported_names(path: Path) -> Iterator[str]:
+def _imported_names(path: Path) -> set[str]:
+    modules = []
+    tree = syntax_tree(path)
+    for node in ast.walk(tree):
+        match node:
+            case ast.Import(names=aliases):
+                modules += [alias.name for alias in aliases]
+            case ast.ImportFrom(module=str(module), level=0):
+                modules.append(module)
+            case ast.Call(
+                func=ast.Name("__import__" | "import_module") | ast.Attribute(attr="import_module"),
+                args=[ast.Constant(str(module)), *_],
+            ):
+                modules.append(module)
+    if not tree.body:  # A file with a syntax error still has its helpers.
+        with contextlib.suppress(InputError):
+            modules = _IMPORT_LINE.findall(read_source(path))
+    names = {module.partition(".")[0] for module in modules}
+    return set(filter(str.isidentifier, names)) - sys.stdlib_module_names - {"arena"}
+
+
+def read_source(path: Path) -> str:
+    """A Python file's text, in whichever encoding an editor saved it."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_SOURCE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    if len(data) > MAX_SOURCE_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MAX_SOURCE_BYTES // 2**20} MB")
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = data.decode("utf-16", "replace")
+    else:
+        try:
+            text = importlib.util.decode_source(data)
+        except (SyntaxError, UnicodeDecodeError):
+            text = data.decode("cp1252", "replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def syntax_tree(path: Path) -> ast.Module:
+    """Empty for a file that cannot be parsed, which is reported when the file is run."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(path.read_bytes())
-    except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
-        return  # Reported when the file is run.
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name.partition(".")[0] for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            yield node.module.partition(".")[0]
+            return ast.parse(read_source(path))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return ast.Module([], [])
 
 
 def import_bundle(files: Bundle) -> ModuleType:
@@ -48,7 +90,7 @@ def import_bundle(files: Bundle) -> ModuleType:
         try:
             with contextlib.redirect_stdout(sys.stderr):
                 # Not through a loader: its bytecode cache misses edits made within one second.
-                exec(compile(files.main.read_bytes(), files.main, "exec"), vars(module))
+                exec(compile(read_source(files.main), files.main, "exec"), vars(module))
         except BaseException:
             del sys.modules[name]
             raise

@@ -1,15 +1,27 @@
 """How to build each kind of agent, in this process or in a worker."""
 
+import functools
+import os
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, ClassVar, NoReturn
 
-from arena.bots.turn import FunctionAgent
-from arena.engine.agent import Agent
+import cloudpickle
+
+from arena.bots.function import FunctionAgent
+from arena.bots.messages import Pickled, Script
+from arena.bots.program import ProgramBot
+from arena.bots.python_bot import PythonBot
+from arena.engine.agent import Agent, Forfeit, ForfeitReason
 from arena.engine.game import Game
+from arena.engine.table import Batch
+from arena.errors import InputError, describe
 from arena.plugins.specs import AgentSpec
 from arena.project.bundles import Bundle
+from arena.project.imports import read_source
 from arena.store.models import load_model
 from arena.store.run import Limits, StoredEntrant
 from arena.training.loop import player_signature
@@ -21,6 +33,8 @@ class Recipe(ABC):
 
     files: Bundle | None = None
     """The local files that it needs, which a cluster copies to its workers."""
+    in_process: ClassVar[bool] = True
+    """Whether its code runs in the referee's process, unless it is isolated."""
 
     @abstractmethod
     def build(self, game: Game, limits: Limits) -> Agent: ...
@@ -52,6 +66,99 @@ class ObjectRecipe(Recipe):
 
 
 @dataclass(frozen=True)
+class BotRecipe(Recipe):
+    """A Python file, which is the first of `files`."""
+
+    function: str | None
+    adapter: str | None
+    in_process = False
+
+    def build(self, game: Game, limits: Limits) -> Agent:
+        assert self.files is not None
+        names = [name for name in self.files.names[1:] if name.endswith(".py")]
+        try:
+            source = read_source(self.files.main)
+            helpers = [read_source(self.files.root / name) for name in names]
+        except InputError as error:
+            raise Forfeit("error", str(error)) from error
+        modules = {name.partition("/")[0].removesuffix(".py") for name in names}
+        script = Script(
+            str(self.files.main),
+            source,
+            self.function,
+            self.adapter,
+            sorted(modules - sys.stdlib_module_names),
+            looks_ahead=any("turn.state" in text for text in (source, *helpers)),
+        )
+        return PythonBot(game, limits, script)
+
+
+@dataclass(frozen=True)
+class ProgramRecipe(Recipe):
+    """A command. It runs among its `files` if it has any, or else in `folder`."""
+
+    command: tuple[str, ...]
+    folder: Path
+    in_process = False
+
+    def build(self, game: Game, limits: Limits) -> Agent:
+        folder = self.files.root if self.files else self.folder
+        return ProgramBot(game, limits, self.command, folder if folder.is_dir() else None)
+
+
+@dataclass(frozen=True)
+class IsolatedRecipe(Recipe):
+    """Another recipe, built in a process of its own. Its `files` are held here, to be moved."""
+
+    inner: Recipe
+    in_process = False
+
+    def build(self, game: Game, limits: Limits) -> Agent:
+        build = functools.partial(replace(self.inner, files=self.files).build, limits=limits)
+        try:
+            pickled = cloudpickle.dumps(build)
+        except Exception as error:
+            message = f"cannot isolate an agent that will not pickle ({describe(error)})"
+            raise InputError(message) from error
+        return PythonBot(game, limits, Pickled(pickled, list(map(os.path.abspath, sys.path))))
+
+
+@dataclass(frozen=True)
+class BrokenRecipe(Recipe):
+    """An agent that is known not to start, so that no process need find that out again."""
+
+    reason: ForfeitReason
+    detail: str
+    log: str = ""
+    in_process = False
+
+    def build(self, game: Game, limits: Limits) -> Agent:
+        return Broken(Forfeit(self.reason, self.detail), self.log)
+
+
+class Broken(Agent):
+    """Stands in for an agent that cannot start, so that the rest play on."""
+
+    def __init__(self, forfeit: Forfeit, log: str = "") -> None:
+        self._forfeit, self._log = forfeit, log
+
+    def prepare(self) -> NoReturn:
+        raise Forfeit(self._forfeit.reason, self._forfeit.detail)
+
+    def act(self, batch: Batch) -> NoReturn:
+        self.prepare()
+
+    def take_log(self) -> str:
+        log, self._log = self._log, ""
+        return log
+
+
+@dataclass(frozen=True)
 class Entrant:
     info: StoredEntrant
     recipe: Recipe
+
+    def isolated(self) -> "Entrant":
+        if not self.recipe.in_process:
+            return self
+        return replace(self, recipe=IsolatedRecipe(self.recipe, files=self.recipe.files))

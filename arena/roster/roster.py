@@ -18,7 +18,8 @@ from arena.plugins.specs import AgentSpec
 from arena.project.bundles import bundle
 from arena.project.config import Project
 from arena.project.games import GameSource
-from arena.project.names import Name, parse_name, split_label
+from arena.project.names import COMMAND, Name, parse_name, split_label
+from arena.roster.bots import Bot, find_bots, find_program, names_bots
 from arena.roster.learners import quick_model_path, starter_path
 from arena.roster.recipes import Entrant, ObjectRecipe, PluginRecipe, Recipe
 from arena.roster.suitability import check_suitable, obstacle
@@ -91,12 +92,20 @@ class Roster:
         models = ModelFolder(self.project.home)
         if name.name in RESERVED:
             raise InputError(f"'{name.name}' is only for `arena train --opponent`")
-        if registry().has_agent(name.name):
+        if name.name == COMMAND:
+            yield _from_bot(label, find_program(text, name))
+        elif registry().has_agent(name.name):
             yield self._from_plugin(label or text, text, name, registry().agent(name.name))
         elif name.name in models:
             yield self._from_model(label or text, text, name, models.path(name.name))
         elif name.name.endswith(SUFFIX):
             yield self._from_model(label or text, text, name, name.path)
+        elif names_bots(name):
+            bots = find_bots(name, self.game)
+            if label and len(bots) > 1:
+                raise InputError(f"the label '{label}' cannot name all {len(bots)} bots in {text}")
+            alias = text if text in self.project.agents and len(bots) == 1 else None
+            yield from (_from_bot(label or alias, bot) for bot in bots)
         else:
             registry().agent(name.name, [*self.project.agents, *models.names()])
 
@@ -136,6 +145,12 @@ class Roster:
         recipe = PluginRecipe(spec, options, files=bundle(path))
         origin = f"{kind}, after {model.info.steps:,} steps of: {model.info.command}"
         return _entrant(label, text, recipe, _identity(spec, options) + model.fingerprint, origin)
+
+
+def _from_bot(label: str | None, bot: Bot) -> Entrant:
+    # A student's choice of file name must not stop the league.
+    own_label = f"{bot.label}.py" if bot.label in RESERVED else bot.label
+    return _entrant(label or own_label, bot.spec, bot.recipe, bot.identity)
 
 
 def _from_object(label: str | None, target: Callable[..., Any]) -> Entrant:

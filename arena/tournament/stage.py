@@ -3,20 +3,20 @@
 import contextlib
 import sys
 from collections import OrderedDict
-from dataclasses import dataclass
-from typing import NoReturn
+from dataclasses import dataclass, replace
 
+from arena.bots.hosted import HostedAgent
 from arena.engine.agent import Agent, Forfeit
 from arena.engine.game import Game
 from arena.engine.kernels import working_clock
 from arena.engine.rules import Array
-from arena.engine.table import Batch
 from arena.errors import ArenaError
 from arena.project.games import GameSource
 from arena.referee.referee import Player, as_forfeit, play_rounds
-from arena.roster.recipes import Entrant
+from arena.roster.recipes import Broken, BrokenRecipe, Entrant
 from arena.store.blocks import Block
 from arena.store.run import Limits, Pairing
+from arena.terminal import notice
 
 AGENTS_KEPT = 12
 """Bounds a worker's memory and its bots' processes, however many agents enter."""
@@ -45,8 +45,11 @@ class Played:
 
 class Stage:
     def __init__(self, game: Game) -> None:
+        self.refused: set[str] = set()
+        """The keys of the entrants that `admit` found unable to start."""
         self._game = game
         self._agents: OrderedDict[tuple[str, Limits], Agent] = OrderedDict()
+        self._broken: dict[tuple[str, Limits], Agent] = {}
 
     def play(self, task: Task) -> Played:
         # An agent or a game that prints must not corrupt the results on standard output.
@@ -64,12 +67,33 @@ class Stage:
 
     def agent(self, entrant: Entrant, limits: Limits) -> Agent:
         key = entrant.info.key, limits
+        if key in self._broken:
+            return self._broken[key]
         if key not in self._agents:
             if len(self._agents) >= AGENTS_KEPT:
-                self._agents.popitem(last=False)[1].close()
+                self._unload_oldest()
             self._agents[key] = self._build(entrant, limits)
         self._agents.move_to_end(key)
         return self._agents[key]
+
+    def admit(self, entrant: Entrant, limits: Limits, isolate: bool) -> Entrant:
+        """Load an agent before the first game, and name it if it cannot start."""
+        entrant = entrant.isolated() if isolate else entrant
+        label = entrant.info.label
+        problem = self.problem(entrant, limits)
+        agent = self.agent(entrant, limits)
+        for warning in agent.warnings if isinstance(agent, HostedAgent) else ():
+            notice(f"{label}: {warning}")
+        if problem is None:
+            return entrant
+        notice(f"{label} cannot start, and will forfeit its games: {problem.cause}")
+        self.refused.add(entrant.info.key)
+        if not isinstance(agent, HostedAgent):
+            return entrant
+        # Or every worker would wait out the same hanging import.
+        recipe = BrokenRecipe(problem.reason, problem.detail, agent.take_log())
+        del self._agents[entrant.info.key, limits]
+        return replace(entrant, recipe=recipe)
 
     def problem(self, entrant: Entrant, limits: Limits) -> Forfeit | None:
         """Load an agent, and say why it will forfeit if it cannot start."""
@@ -87,6 +111,12 @@ class Stage:
         while self._agents:
             self._agents.popitem()[1].close()
 
+    def _unload_oldest(self) -> None:
+        key, agent = self._agents.popitem(last=False)
+        agent.close()
+        if isinstance(agent, Broken) or (isinstance(agent, HostedAgent) and agent.hopeless):
+            self._broken[key] = agent  # It holds no process, and remembers why it failed.
+
     def _build(self, entrant: Entrant, limits: Limits) -> Agent:
         try:
             agent = entrant.recipe.build(self._game, limits)
@@ -95,18 +125,5 @@ class Stage:
         except ArenaError:
             raise
         except (Exception, SystemExit) as error:
-            return _Broken(as_forfeit(error))
+            return Broken(as_forfeit(error))
         return agent
-
-
-class _Broken(Agent):
-    """Stands in for an agent that could not be built, so that the rest play on."""
-
-    def __init__(self, forfeit: Forfeit) -> None:
-        self._forfeit = forfeit
-
-    def prepare(self) -> NoReturn:
-        raise Forfeit(self._forfeit.reason, self._forfeit.detail)
-
-    def act(self, batch: Batch) -> NoReturn:
-        self.prepare()

@@ -1,0 +1,1 @@
+"""What runs in a Python bot's own process. It imports the engine only for a bot that needs it."""

@@ -1,0 +1,57 @@
+"""What passes between the referee and a Python bot's process.
+
+The referee sends pickles: a `Setup`, then `NEW_GAME` before each game and a `Question` for each
+move. The bot is not trusted with pickle, so each of its replies is a line of JSON:
+
+    {"ready": [WARNING, ...]}         it has loaded, or is ready for a new game
+    {"action": VALUE}                 or {"action": null, "repr": TEXT} if JSON cannot hold it
+    {"forfeit": [REASON, DETAIL]}
+    {"refusal": TEXT}                 an isolated agent raised InputError while it was built
+    {"loading": true}, then false     the time between is loading, not thinking
+    {"needs_state": true}             send this move's state, and put one in every later question
+"""
+
+from typing import Any, NamedTuple
+
+REPLY_KEYS = ("action", "ready", "forfeit", "refusal", "loading", "needs_state")
+NEW_GAME = "new game"
+MAX_REPLY_BYTES = 4 * 2**20
+MAX_LOG_BYTES = 60_000
+
+
+class Script(NamedTuple):
+    """A bot file."""
+
+    path: str
+    source: str
+    function: str | None
+    adapter: str | None
+    """The `"module:attribute"` that a plugin gave for a file in a foreign format."""
+    modules: list[str]
+    """The names of its own helper modules."""
+    looks_ahead: bool
+    """Whether it is known to use `turn.state`."""
+
+
+class Pickled(NamedTuple):
+    """An installed agent or a Python function."""
+
+    build: bytes
+    """A function from the game to the agent."""
+    search_path: list[str]
+
+
+class Setup(NamedTuple):
+    bot: Script | Pickled
+    load_game: bytes
+    """A pickled function. Most bots never need the game, which is slow to import."""
+    game_options: dict[str, Any]
+    copyable: bool
+    observation_shape: tuple[int, ...]
+    observation_type: str
+    move_time: float
+    memory: int
+
+
+Question = tuple[bytes, bytes, int, int, int, float, bytes | None]
+"""Observation, legal mask, player, key, run key, time left and state."""

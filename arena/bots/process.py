@@ -1,0 +1,92 @@
+"""One life of a bot's process. Whatever goes wrong in it becomes a `Forfeit`."""
+
+import signal
+import time
+
+import psutil
+
+from arena.bots.groups import Group, Launch
+from arena.bots.meters import Clock, MemoryGauge
+from arena.bots.output import Inbox, Log, Reply
+from arena.bots.pipes import connect
+from arena.engine.agent import Forfeit
+
+_LAST_WORDS_CHUNKS = 32
+_SECONDS_TO_EXIT = 0.2
+
+
+class BotProcess:
+    def __init__(self, launch: Launch, memory: int, log: Log) -> None:
+        try:
+            self._group = Group(launch)
+        except OSError as error:
+            cause = error.strerror or error
+            raise Forfeit("error", f"cannot run {launch.command[0]}: {cause}") from error
+        self.alive = True
+        self._memory = memory
+        self._inbox = Inbox(log)
+        self._pipes = connect(self._group.popen, self._inbox)
+        self._exit_code = 0
+        try:
+            self._process: psutil.Process | None = psutil.Process(self._group.pid)
+        except psutil.Error:
+            self._process = None
+        self._gauge = self._process and MemoryGauge(self._process)
+
+    def send(self, data: bytes) -> None:
+        self._pipes.send(data)
+
+    def receive(self, clock: Clock) -> Reply:
+        """The next reply. If none comes in time, the process is killed."""
+        clock.start()
+        began = time.monotonic()
+        while not self._inbox.replies:
+            if self._pipes.broken:
+                raise self._crash()
+            if clock.expired:
+                self.kill()
+                raise Forfeit("timeout", clock.complaint)
+            if clock.until_reading() <= 0:
+                clock.read(self._process)
+                self._check_memory(time.monotonic() - began)
+            self._pipes.pump(max(0, clock.until_reading()))
+        clock.stop()
+        self._check_memory(0)
+        return self._inbox.replies.popleft()
+
+    def catch_up(self) -> None:
+        """Read what was written unasked, which also finds out whether the process has died."""
+        self._drain()
+        self._inbox.replies.clear()
+        if self._pipes.broken:
+            self.kill()
+
+    def kill(self) -> None:
+        if self.alive:
+            self.alive = False
+            self._exit_code = self._group.end()
+            self._drain()
+            self._inbox.flush()
+            self._pipes.close()
+
+    def _drain(self) -> None:
+        for _ in range(_LAST_WORDS_CHUNKS):
+            if not self._pipes.pump(0):
+                return
+
+    def _check_memory(self, waited: float) -> None:
+        if self._gauge and self._gauge.read(waited) > self._memory:
+            self.kill()
+            raise Forfeit("memory", f"used more than its {self._memory / 2**20:g} MB of memory")
+
+    def _crash(self) -> Forfeit:
+        # A program's pipes may close a moment before it exits, and its own exit code says more.
+        deadline = time.monotonic() + _SECONDS_TO_EXIT
+        while self._group.popen.poll() is None and time.monotonic() < deadline:
+            time.sleep(0.001)
+        self.kill()
+        if self._exit_code >= 0:
+            return Forfeit("crash", f"its process exited with code {self._exit_code}")
+        names = {each.value: each.name for each in signal.Signals}
+        name = names.get(-self._exit_code, f"signal {-self._exit_code}")
+        return Forfeit("crash", f"its process was killed by {name}")
