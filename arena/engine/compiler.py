@@ -23,7 +23,7 @@ from arena.engine.states import state_words
 from arena.terminal import notice
 
 _OPTIONS = {"error_model": "numpy"}  # Checking each division for zero would slow inner loops.
-_registered: set[Callable[..., Any]] = {state_words}  # `numba_types` has its compiled form.
+_compiled_as: dict[FunctionType, str | None] = {}  # Each helper's digest when last compiled.
 
 
 class CompileError(Exception):
@@ -33,7 +33,9 @@ class CompileError(Exception):
 def compile_kernel(function: Any, game: Game | None, args: tuple[Any, ...]) -> Callable[..., Any]:
     """`function` compiled for `game` and the types of `args`, from the cache if it is there."""
     rules = [getattr(game, name) for name in Game.KERNEL_FUNCTIONS] if game else []
-    for helper in reachable(function, *rules):
+    # `numba_types` has the compiled form of `state_words`.
+    helpers = [helper for helper in reachable(function, *rules) if helper is not state_words]
+    for helper in helpers:
         _register(helper)
     if game:
         numba_types.register_game(game)
@@ -43,10 +45,13 @@ def compile_kernel(function: Any, game: Game | None, args: tuple[Any, ...]) -> C
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(_renamed(function, name))
     _enable_cache(dispatcher)
     try:
-        with event.install_listener("numba:compile", _Announcer()), warnings.catch_warnings():
+        with (
+            event.install_listener("numba:compile", _CacheMiss(helpers)),
+            warnings.catch_warnings(),
+        ):
             warnings.simplefilter("ignore", errors.NumbaWarning)
             _compile(dispatcher, tuple(numba.typeof(arg) for arg in args))
-    except (errors.NumbaError, errors.UnsupportedBytecodeError, ValueError) as error:
+    except Exception as error:  # Numba refuses some code with errors that are not its own.
         raise CompileError(_explain(error, function)) from error
     compiled: Callable[..., Any] = dispatcher
     return compiled
@@ -65,14 +70,24 @@ def _compile(dispatcher: Any, signature: tuple[Any, ...]) -> None:
 
 def _register(helper: FunctionType) -> None:
     """Let compiled code call `helper`, as `numba.extending.register_jitable` does."""
-    if helper in _registered:
+    if helper in _compiled_as:
         return
-    _registered.add(helper)
+    _compiled_as[helper] = None
     # Cached kernels carry their helpers along, and two helpers with one symbol name would be
     # confused once loaded into one process, as the same rule for two board sizes can be.
-    unique = _renamed(helper, uuid.uuid4().hex)
-    options = {"forceinline": True, **_OPTIONS}
-    overload(helper, jit_options=options, strict=False)(lambda *args, **kwargs: unique)
+    overload(helper, jit_options={"forceinline": True, **_OPTIONS}, strict=False)(
+        lambda *args, **kwargs: _renamed(helper, uuid.uuid4().hex)
+    )
+
+
+def _forget_if_changed(helper: FunctionType) -> None:
+    """A notebook can change a global that an earlier compilation froze into a helper."""
+    current = digest(helper)
+    if _compiled_as[helper] not in (None, current):
+        for template in numba_types.type_of_helper(helper).templates:
+            template._impl_cache.clear()
+            template._compiled_overloads.clear()
+    _compiled_as[helper] = current
 
 
 def _renamed(function: FunctionType, suffix: str) -> FunctionType:
@@ -115,11 +130,16 @@ def _announce() -> None:
     notice("Compiling to machine code; later runs reuse it.")
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
-    """Numba raises this event only when it misses the cache."""
+class _CacheMiss(event.Listener):  # type: ignore[misc]
+    """Numba raises this event only when it must really compile."""
+
+    def __init__(self, helpers: list[FunctionType]) -> None:
+        self._unchecked = list(helpers)
 
     def on_start(self, _: object) -> None:
         _announce()
+        while self._unchecked:
+            _forget_if_changed(self._unchecked.pop())
 
     def on_end(self, _: object) -> None:
         pass

@@ -76,6 +76,10 @@ class Trainer(ABC):
     def checkpoint(self) -> dict[str, Array]:
         """Everything needed to go on training, such as optimiser state and replay memory."""
 
-    @abstractmethod
     def restore(self, checkpoint: dict[str, Array]) -> None:
-        """Take up where `checkpoint` left off."""
+        """Take up where `checkpoint` left off, by writing into the arrays of `self.checkpoint()`.
+
+        Override this if those are copies, or if their shapes change.
+        """
+        for name, array in self.checkpoint().items():
+            array[...] = checkpoint[name]

@@ -34,7 +34,7 @@ def arena_agents() -> list[arena.AgentSpec]:
         ),
         arena.AgentSpec(
             "rl-mlp",
-            "arena_plugins.rl_mlp:ActionValueAgent",
+            "arena_plugins.mlp.policy:MlpAgent",
             "A small MLP that learns action values by temporal differences.",
             needs=["discrete"],
             trainer="arena_plugins.rl_mlp:ActionValueTrainer",
@@ -42,9 +42,20 @@ def arena_agents() -> list[arena.AgentSpec]:
         ),
         arena.AgentSpec(
             "es-agent",
-            "arena_plugins.es.policy:PolicyAgent",
+            "arena_plugins.mlp.policy:MlpAgent",
             "An MLP policy found by evolution strategies.",
             trainer="arena_plugins.es.trainer:EsTrainer",
             starters=STARTERS / "es-agent",
         ),
     ]
+
+
+@arena.hookimpl
+def arena_adapt_bot(
+    source: str, function: str | None, game: str, options: dict[str, object]
+) -> str | None:
+    from arena_plugins.kaggle.recognition import is_submission
+
+    if game == "connect4" and options["gravity"] and is_submission(source, function):
+        return "arena_plugins.kaggle.adapter:adapt"
+    return None
