@@ -15,11 +15,15 @@ def match(
     game: GameName,
     agent: Annotated[str, Argument(help="An agent, a model or a bot file.")],
     opponent: Annotated[str | None, Argument(help="A second agent.")] = None,
+    frames: Annotated[
+        str | None,
+        Option(metavar="DIR", help="Save each game's observations, actions and rewards as .npz."),
+    ] = None,
     as_json: Json = None,
     **flags: Any,
 ) -> None:
     """Play one agent or two. Alone in a two-player game, an agent plays itself."""
-    print_result(arena.match(game, agent, opponent, **flags), as_json)
+    print_result(arena.match(game, agent, opponent, frames=frames, **flags), as_json)
 
 
 @with_contest_flags

@@ -3,7 +3,7 @@
 import functools
 import inspect
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Annotated, Any, Protocol
 
 from typer import Argument, Option
@@ -50,7 +50,9 @@ _CONTEST_FLAGS: dict[str, Any] = {
 }
 
 
-def with_contest_flags(command: Callable[..., None]) -> Callable[..., None]:
+def with_contest_flags(
+    command: Callable[..., None], only: Container[str] = _CONTEST_FLAGS
+) -> Callable[..., None]:
     """Show Typer the shared flags in place of a command's `**flags`."""
 
     @functools.wraps(command)
@@ -61,7 +63,7 @@ def with_contest_flags(command: Callable[..., None]) -> Callable[..., None]:
     shared = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
         for name, kind in _CONTEST_FLAGS.items()
-        if name not in (each.name for each in own)
+        if name in only and name not in (each.name for each in own)
     ]
     vars(flagged)["__signature__"] = inspect.Signature([*own, *shared])
     flagged.__annotations__ = {each.name: each.annotation for each in (*own, *shared)}

@@ -22,4 +22,13 @@ def arena_games() -> list[arena.GameSpec]:
             "arena_games.minecraft:minecraft",
             "Find and break grass blocks, from first-person frames.",
         ),
+        arena.GameSpec(
+            "ple",
+            "arena_games.ple:ple",
+            "The PyGame Learning Environment's games, as in ple:FlappyBird.",
+            requires={
+                "ple": "git clone https://github.com/ntasfi/PyGame-Learning-Environment, "
+                "then put that folder on PYTHONPATH"
+            },
+        ),
     ]

@@ -13,7 +13,7 @@ from arena_games.connect4.view import Layout
 Cell = tuple[int, int]
 Piece = Callable[[int, int], pygame.Surface]
 
-OPAQUE, FADED, GHOST = 255, 120, 70
+OPAQUE, FADED, GHOST = 255, 185, 70
 HIGHLIGHT = "#ffffff"
 
 
@@ -56,7 +56,7 @@ def _draw_position(
         _put(surface, piece(player, layout.pitch), layout.centre(*cell), alpha)
     for line in lines:
         ends = (pygame.Vector2(layout.centre(*cell)) for cell in (line[0], line[-1]))
-        pieces.stroke(surface, HIGHLIGHT, next(ends), next(ends), min(layout.pitch / 14, 5))
+        pieces.stroke(surface, HIGHLIGHT, next(ends), next(ends), min(layout.pitch / 18, 4))
     if latest is not None:
         radius = max(3, min(layout.pitch / 7, 10))
         pygame.draw.aacircle(surface, HIGHLIGHT, layout.centre(*latest), radius)

@@ -1,0 +1,84 @@
+"""`arena watch`, `arena play` and `arena replay`."""
+
+import functools
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+import arena
+from arena.cli.shared import GameName, RunName, with_contest_flags
+from arena.terminal import printable
+
+Gif = Annotated[Path | None, Option(metavar="FILE", help="Write a GIF, which needs no display.")]
+Text = Annotated[bool, Option("--text", help="Use the terminal instead of a window.")]
+Speed = Annotated[float, Option(help="A multiple of the normal pace.")]
+
+with_game_flags = functools.partial(
+    with_contest_flags,
+    only=("seed", "opening_plies", "move_time", "time_bank", "load_time", "memory", "isolate"),
+)
+
+
+@with_game_flags
+def watch(
+    game: GameName,
+    agents: Annotated[list[str], Argument(help="Agents, models or bot files, by seat.")],
+    gif: Gif = None,
+    text: Text = False,
+    speed: Speed = 1.0,
+    **flags: Any,
+) -> None:
+    """Watch agents play. Alone in a two-player game, an agent plays itself."""
+    _print_verdicts(arena.watch(game, agents, gif=gif, text=text, speed=speed, **flags))
+
+
+@with_game_flags
+def play(
+    game: GameName,
+    agent: Annotated[str | None, Argument(help="Your opponent. [default: a person]")] = None,
+    second: Annotated[bool, Option("--second", help="Let the agent move first.")] = False,
+    text: Text = False,
+    speed: Speed = 1.0,
+    seed: Annotated[int | None, Option(help="Decides every random choice. [default: new]")] = None,
+    opening_plies: Annotated[
+        int | None, Option(help="Random moves that begin each game. [default: 0]")
+    ] = None,
+    **flags: Any,
+) -> None:
+    """Play a game yourself, with the mouse, the keyboard or in the terminal."""
+    flags |= {"seed": seed, "opening_plies": opening_plies}
+    _print_verdicts(arena.play(game, agent, second=second, text=text, speed=speed, **flags))
+
+
+def replay(
+    run: RunName = None,
+    number: Annotated[
+        int | None,
+        Argument(help="The game's number in `arena export`. [default: 0; all with --verify]"),
+    ] = None,
+    gif: Gif = None,
+    text: Text = False,
+    speed: Speed = 1.0,
+    verify: Annotated[
+        bool, Option("--verify", help="Check the stored scores and endings; exit 1 if any differ.")
+    ] = False,
+) -> None:
+    """Show a stored game again, or check that stored games replay as recorded."""
+    if verify:
+        verification = arena.verify(run, number)
+        print(verification)
+        if not verification:
+            raise Exit(1)
+    if gif or text or not verify:
+        _print_verdicts([arena.replay(run, number or 0, gif=gif, text=text, speed=speed)])
+
+
+def _print_verdicts(lines: Iterable[dict[str, Any]]) -> None:
+    from arena.viewing.captions import verdict
+
+    for line in lines:
+        print(f"{verdict(line)}.")
+        if line["detail"]:
+            print(printable(line["detail"]))

@@ -1,0 +1,62 @@
+"""Checks a PLE game's name and its own options, which are its constructor's parameters."""
+
+import difflib
+import inspect
+from collections.abc import Collection, Mapping
+from typing import Annotated, Any
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+import arena
+from arena_games.ple.sandbox import private_ple
+
+GAMES = (
+    *("Catcher", "FlappyBird", "MonsterKong", "Pixelcopter", "Pong"),
+    *("PuckWorld", "RaycastMaze", "Snake", "WaterWorld"),
+)
+_SIDE = Annotated[int, Field(ge=48, le=1024)]
+_COUNT = Annotated[int, Field(ge=1, le=100)]
+_RATIO = Annotated[float, Field(gt=0, le=100)]
+_LIMITS = {
+    "width": _SIDE,
+    "height": _SIDE,
+    "pipe_gap": Annotated[int, Field(ge=25, le=320)],
+    "init_length": Annotated[int, Field(ge=2, le=20)],
+    "map_size": Annotated[int, Field(ge=5, le=100)],
+}
+
+
+def check_game(name: str) -> str:
+    """PLE's spelling of a name typed in any case."""
+    for game in GAMES:
+        if game.lower() == name.lower():
+            return game
+    if not name:
+        raise arena.InputError(f"name a PLE game, as in ple:Catcher; there are {', '.join(GAMES)}")
+    raise arena.InputError(f"unknown PLE game '{name}'; {_hint(name, GAMES)}")
+
+
+def check_options(game: str, given: Mapping[str, Any], others: Collection[str]) -> dict[str, Any]:
+    """`others` are the bridge's own options, which may be what a mistyped name meant."""
+    parameters = inspect.signature(getattr(private_ple().games, game)).parameters
+    kinds: dict[str, Any] = {
+        name: _LIMITS.get(name, _COUNT if isinstance(parameter.default, int) else _RATIO)
+        for name, parameter in parameters.items()
+        if isinstance(parameter.default, int | float)
+    }
+    checked = {}
+    for name, value in given.items():
+        if name not in kinds:
+            hint = _hint(name, [*kinds, *others])
+            raise arena.InputError(f"unknown option '{name}' for ple:{game}; {hint}")
+        try:
+            checked[name] = TypeAdapter(kinds[name]).validate_python(value)
+        except ValidationError as error:
+            reason = error.errors()[0]["msg"].removeprefix("Input ")
+            raise arena.InputError(f"ple:{game} option {name}={value}: {reason}") from error
+    return checked
+
+
+def _hint(name: str, known: Collection[str]) -> str:
+    nearest = difflib.get_close_matches(name, known, n=1, cutoff=0.5)
+    return f"did you mean '{nearest[0]}'?" if nearest else f"choose from {', '.join(known)}"
