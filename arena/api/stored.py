@@ -1,10 +1,11 @@
 """`show`, `export` and `remove`."""
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any, Literal, overload
 
 from arena.errors import InputError, unknown
 from arena.project.config import find_project
+from arena.results.dossier import Dossier, dossier
 from arena.results.result import Result
 from arena.results.summary import summarise
 from arena.store.models import ModelFolder
@@ -13,15 +14,21 @@ from arena.store.runs import Store
 Kind = Literal["run", "model"]
 
 
-def show(run: str | None = None, *, anchor: str | None = None) -> Result:
-    """The standings of a stored run, by default the latest."""
+@overload
+def show(run: str | None = None, *, anchor: str | None = None) -> Result: ...
+@overload
+def show(run: str | None = None, *, agent: str, anchor: str | None = None) -> Dossier: ...
+def show(
+    run: str | None = None, *, agent: str | None = None, anchor: str | None = None
+) -> Result | Dossier:
+    """A stored run's standings, by default the latest's; or one agent's results and log."""
     with Store(find_project().home) as store:
         stored = store.run(run)
         if anchor is not None:
             if anchor not in stored.labels:
                 raise unknown("agent", anchor, stored.labels, f"in the run '{stored.name}'")
             stored = stored.model_copy(update={"anchor": anchor})
-        return summarise(store, stored)
+        return summarise(store, stored) if agent is None else dossier(store, stored, agent)
 
 
 def export(run: str | None = None) -> Iterator[dict[str, Any]]:

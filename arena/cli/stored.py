@@ -15,12 +15,20 @@ def show(
     form: Annotated[
         Literal["table", "markdown", "csv"] | None, Option("--format", help="[default: table]")
     ] = None,
+    agent: Annotated[
+        str | None, Option(metavar="NAME", help="One agent's results, failures and log instead.")
+    ] = None,
     anchor: Anchor = None,
     as_json: Json = None,
 ) -> None:
     """Print a stored run's standings."""
     from arena.results import formats
 
+    if agent is not None:
+        if form not in (None, "table"):
+            raise arena.InputError(f"--agent prints text or --json, not {form}")
+        print_result(arena.show(run, agent=agent, anchor=anchor), as_json)
+        return
     result = arena.show(run, anchor=anchor)
     if form is None or as_json:
         print_result(result, as_json)

@@ -1,0 +1,1 @@
+"""`arena check`: named steps that each look for one kind of trouble."""

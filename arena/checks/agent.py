@@ -1,0 +1,183 @@
+"""The steps that try an agent: a few short games, on the clock that a league would use."""
+
+import contextlib
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from arena.bots.hosted import HostedAgent
+from arena.checks.steps import Finding, Step
+from arena.engine.agent import Agent, Forfeit
+from arena.engine.game import Game
+from arena.engine.kernels import working_clock
+from arena.engine.rules import Array
+from arena.engine.table import Batch
+from arena.referee.actions import explain_illegal, read_actions
+from arena.referee.openings import Openings
+from arena.referee.referee import Player, play_rounds
+from arena.referee.seeds import Purpose
+from arena.roster.recipes import Entrant
+from arena.store.run import Limits
+from arena.tournament.stage import Stage
+
+_MOST_ROUNDS = 50
+_PLAYING_SECONDS = 3.0
+_NEAR_THE_CLOCK = 0.7
+
+
+class _Enough(KeyboardInterrupt):
+    """Leaves a long game unfinished. The referee blames nobody for an interruption."""
+
+
+@dataclass
+class _Play:
+    """What was seen of the agent in some rounds."""
+
+    games: int = 0
+    seconds: list[float] = field(default_factory=list)
+    actions: list[list[Any]] = field(default_factory=list)
+    """By game, for each game begun."""
+    forfeits: dict[str, str] = field(default_factory=dict)
+    """The first account of each reason."""
+
+
+class _Observed(Agent):
+    """Notes each move and forfeit as it happens, since the round may be left unfinished."""
+
+    batch_size = 1
+
+    def __init__(self, agent: Agent, play: _Play, deadline: float) -> None:
+        self._agent, self._play, self._deadline = agent, play, deadline
+
+    def prepare(self) -> None:
+        self._play.actions.append([])
+        with self._noting_forfeits():
+            self._agent.prepare()
+
+    def act(self, batch: Batch) -> Array | Sequence[Any]:
+        started = working_clock()
+        if started > self._deadline and (self._play.seconds or self._play.forfeits):
+            raise _Enough
+        with self._noting_forfeits():
+            returned = self._agent.act(batch)
+            self._play.seconds.append(working_clock() - started)
+            game = self._agent.game
+            (action,) = read_actions(game, returned, 1)
+            legal = action in batch.masks[0].nonzero()[0] if game.discrete else np.isfinite(action)
+            if not np.all(legal):
+                raise Forfeit("illegal", explain_illegal(game, returned[0], batch.masks[0]))
+        self._play.actions[-1].append(action.tolist())
+        return returned
+
+    @contextlib.contextmanager
+    def _noting_forfeits(self) -> Iterator[None]:
+        try:
+            yield
+        except Forfeit as forfeit:
+            self._play.forfeits.setdefault(forfeit.reason, forfeit.detail)
+            raise
+
+
+class _Sparring(Agent):
+    """Random, but the same each time, so that two attempts can be compared."""
+
+    def act(self, batch: Batch) -> Array:
+        return batch.random_actions()
+
+
+class AgentCheck:
+    def __init__(
+        self, stage: Stage, game: Game, entrant: Entrant, limits: Limits, seed: int
+    ) -> None:
+        self._stage, self._game, self._entrant, self._limits = stage, game, entrant, limits
+        self._seed = seed
+        self._played = _Play()
+        self.log = ""
+
+    def steps(self) -> list[Step]:
+        return [
+            Step("loads", self._loads, vital=True),
+            Step("runs", lambda: self._free_of("error", "crash")),
+            Step("legal", lambda: self._free_of("illegal")),
+            Step("time", self._in_time),
+            Step("memory", lambda: self._free_of("memory")),
+            Step("repeats", self._repeats),
+        ]
+
+    @property
+    def _agent(self) -> Agent:
+        return self._stage.agent(self._entrant, self._limits)
+
+    def _loads(self) -> Finding:
+        started = time.monotonic()
+        problem = self._stage.problem(self._entrant, self._limits)
+        seconds = time.monotonic() - started
+        self.log = self._agent.take_log()
+        if problem:
+            return "failed", problem.detail
+        self._played = self._play(range(_MOST_ROUNDS), _PLAYING_SECONDS)
+        self.log += self._agent.take_log()
+        if isinstance(self._agent, HostedAgent) and self._agent.warnings:
+            return "warning", "\n".join(self._agent.warnings)
+        return "ok", f"in {seconds:.1f} s, of {self._limits.load_time:g} s allowed"
+
+    def _free_of(self, *reasons: str) -> Finding:
+        played = self._played
+        if found := [played.forfeits[reason] for reason in reasons if reason in played.forfeits]:
+            return "failed", "\n".join(found)
+        if not played.seconds:
+            return "skipped", "it made no move"
+        notes = {
+            "error": f"{len(played.seconds):,} moves and {played.games:,} whole games",
+            "memory": f"under {self._limits.memory / 2**20:g} MB",
+        }
+        return "ok", notes.get(reasons[0], "")
+
+    def _in_time(self) -> Finding:
+        if (finding := self._free_of("timeout"))[0] != "ok":
+            return finding
+        slowest, allowed = max(self._played.seconds), self._limits.move_time
+        text = f"its slowest move took {slowest:.3f} s, of {allowed:g} s allowed"
+        if slowest > _NEAR_THE_CLOCK * (allowed + self._limits.time_bank):
+            return "warning", f"{text}; a slower machine may run out"
+        return "ok", text
+
+    def _repeats(self) -> Finding:
+        """Plays a late round first in a new process, as a resumed run or another worker would."""
+        if self._played.forfeits:
+            return "skipped", "it forfeited a game"
+        self._stage.close()
+        seats = self._game.players
+        last = max(0, self._played.games // seats - 1)
+        again = self._play(range(last, last + 1), _PLAYING_SECONDS / 3)
+        for before, after in zip(self._played.actions[last * seats :], again.actions, strict=False):
+            if before[: len(after)] != after[: len(before)]:
+                return "warning", (
+                    "it moved differently in the same game, so runs will not repeat;\n"
+                    "use turn.rng for chance, and turn.memory instead of global variables"
+                )
+        return "ok", "the same game gets the same moves"
+
+    def _play(self, rounds: range, seconds: float) -> _Play:
+        game, play = self._game, _Play()
+        if self._stage.problem(self._entrant, self._limits):
+            return play
+        plies = game.rules.opening_plies if game.players == 2 else 0
+        openings = Openings(game, plies, self._seed, Purpose.MATCH)
+        observed = _Observed(self._agent, play, working_clock() + seconds)
+        players = [Player(self._entrant.info.label, observed), Player("", _Sparring(game))]
+        for number in rounds:
+            one = range(number, number + 1)
+            try:
+                games = play_rounds(
+                    game, players[: game.players], self._seed, one, openings.of(one)
+                )
+            except _Enough:
+                break
+            play.games += len(games)
+            if play.forfeits:
+                break
+        return play

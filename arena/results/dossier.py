@@ -1,0 +1,147 @@
+"""One agent's part in a run: its results, its failures and its log."""
+
+import textwrap
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from arena.errors import unknown
+from arena.referee.records import ENDINGS
+from arena.results import tables
+from arena.results.grid import Grid, grid_text, one_line
+from arena.results.result import Result, Standing
+from arena.results.summary import summarise
+from arena.store.blocks import Block
+from arena.store.run import Run
+from arena.store.runs import Store
+from arena.terminal import printable
+
+_MOST_FAILURES = 1000
+_FAILURES_PRINTED = 10
+_GAMES_LISTED = 20
+
+
+@dataclass
+class Failure:
+    """Games forfeited for the same reason, in the same words."""
+
+    reason: str
+    detail: str
+    count: int
+    games: list[int]
+    """The numbers of the first few, as `arena replay` takes them."""
+
+
+@dataclass(frozen=True)
+class Versus:
+    opponent: str
+    wins: int
+    draws: int
+    losses: int
+
+
+@dataclass(frozen=True, repr=False)
+class Dossier:
+    run: str
+    agent: str
+    spec: str
+    rank: int
+    standing: Standing
+    seconds_per_move: float | None
+    opponents: list[Versus]
+    failures: list[Failure]
+    """The commonest first."""
+    log: str
+    _result: Result
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return {name: value for name, value in asdict(self).items() if name != "_result"}
+
+    def __repr__(self) -> str:
+        return "\n\n".join(self._paragraphs())
+
+    def _paragraphs(self) -> Iterator[str]:
+        source = f" ({self.spec})" if self.spec != self.agent else ""
+        pace = self.seconds_per_move
+        thinking = "" if pace is None else f", {pace * 1000:,.2f} ms a move"
+        yield one_line(f"{self.agent}{source} in {self.run}{thinking}")
+        table = tables.standings(self._result)
+        note = table.note if self.standing.clear_of_next is False else ""
+        yield grid_text(replace(table, rows=[table.rows[self.rank - 1]], note=note))
+        if self.opponents:
+            rows = [list(map(str, vars(each).values())) for each in self.opponents]
+            yield grid_text(Grid(["Against", "Won", "Drawn", "Lost"], rows))
+        for failure in self.failures[:_FAILURES_PRINTED]:
+            numbers = ", ".join(map(str, failure.games[:5])) + (", ..." * (failure.count > 5))
+            games = (
+                f"game {numbers}" if failure.count == 1 else f"{failure.count:,} games ({numbers})"
+            )
+            yield f"Forfeited {games}: {failure.reason}\n{_indented(failure.detail)}"
+        if rest := self.failures[_FAILURES_PRINTED:]:
+            yield f"--json lists {len(rest):,} more kinds of forfeit."
+        yield f"Log\n{_indented(self.log)}" if self.log else "It printed nothing."
+
+
+def _indented(text: str) -> str:
+    return textwrap.indent(printable(text.replace("\r\n", "\n").rstrip()), "  ")
+
+
+def dossier(store: Store, run: Run, label: str) -> Dossier:
+    if label not in run.labels:
+        raise unknown("agent", label, run.labels, f"in the run '{run.name}'")
+    entrant = run.entrants[run.labels.index(label)]
+    result = summarise(store, run)
+    ranking = [standing.agent for standing in result.standings]
+    records = tables.records_by_rival(result)
+    failures, pace = _read_games(store, run, label)
+    return Dossier(
+        run=run.name,
+        agent=label,
+        spec=entrant.spec,
+        rank=ranking.index(label) + 1,
+        standing=result.standings[ranking.index(label)],
+        seconds_per_move=pace,
+        opponents=[
+            Versus(rival, **vars(records[label, rival]))
+            for rival in ranking
+            if (label, rival) in records
+        ],
+        failures=sorted(failures, key=lambda failure: -failure.count),
+        log=store.log(run, entrant.key),
+        _result=result,
+    )
+
+
+def _read_games(store: Store, run: Run, label: str) -> tuple[list[Failure], float | None]:
+    failures: dict[tuple[str, str], Failure] = {}
+    seconds, moves = 0.0, 0
+    for first, block in _numbered_blocks(store, run, label):
+        outcomes, seats = block.games.outcomes, len(block.pairing)
+        for seating in range(seats):
+            seat = run.seated(block.pairing, seating).index(label)
+            seconds += float(outcomes["seconds"][seating::seats, seat].sum())
+            moves += int(outcomes["moves"][seating::seats, seat].sum())
+        for index, detail in sorted(block.games.details.items()):
+            if run.seated(block.pairing, index)[outcomes["culprit"][index]] != label:
+                continue
+            reason = ENDINGS[outcomes["ending"][index]]
+            if (reason, detail) not in failures and len(failures) >= _MOST_FAILURES:
+                detail = "(various others)"
+            failure = failures.setdefault((reason, detail), Failure(reason, detail, 0, []))
+            failure.count += 1
+            if failure.count <= _GAMES_LISTED:
+                failure.games.append(first + index)
+    return list(failures.values()), seconds / moves if moves else None
+
+
+def _numbered_blocks(store: Store, run: Run, label: str) -> Iterator[tuple[int, Block]]:
+    """The agent's blocks, each with its first game's number in `arena export`."""
+    number, missing = 0, store.missing(run)
+    for pairing in run.pairings:
+        if label in run.seated(pairing, 0):
+            for block in store.blocks(run, pairing):
+                yield number, block
+                number += len(block.games)
+        else:
+            number += (run.rounds - sum(map(len, missing[pairing]))) * len(pairing)

@@ -1,0 +1,1 @@
+"""Runs Kaggle ConnectX submissions unchanged."""
