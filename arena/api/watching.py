@@ -16,6 +16,7 @@ from arena.referee.referee import Player
 from arena.referee.seeds import Purpose
 from arena.roster.recipes import Entrant
 from arena.roster.roster import AgentLike
+from arena.store.run import Limits
 from arena.terminal import notice
 from arena.tournament.stage import Stage
 from arena.viewing.console import narrate
@@ -157,9 +158,7 @@ def _series(
     openings = Openings(game, plies, seed, Purpose.MATCH)
     with contextlib.closing(Stage(game)) as stage:
         seated = [
-            seat
-            if isinstance(seat, Player)
-            else Player(seat.info.label, stage.agent(seat, setting.limits))
+            seat if isinstance(seat, Player) else _load(stage, seat, setting.limits)
             for seat in seats
         ]
 
@@ -171,3 +170,9 @@ def _series(
         for player in seated:
             if log := player.agent.take_log().strip():
                 notice(f"{player.label} printed:\n{log}")
+
+
+def _load(stage: Stage, entrant: Entrant, limits: Limits) -> Player:
+    if problem := stage.problem(entrant, limits):
+        notice(f"{entrant.info.label} cannot start, and will forfeit: {problem.cause}")
+    return Player(entrant.info.label, stage.agent(entrant, limits))
