@@ -11,7 +11,6 @@ import pygame
 
 from arena.engine.game import Game
 from arena.engine.rules import Array
-from arena.errors import GameFault
 from arena.terminal import printable
 from arena.viewing import captions
 from arena.viewing.moments import Moment
@@ -72,8 +71,6 @@ class Painter:
             draw, wanted = self._drawing
             offered = {"last": moment.action, "pointed": pointed}
             draw(moment.state, scene, **{name: offered[name] for name in offered.keys() & wanted})
-        except GameFault:
-            raise
         except Exception as error:
             raise self._game.fault(error) from error
         return scene
@@ -87,21 +84,29 @@ class Painter:
         return draw, set(inspect.signature(draw).parameters)
 
 
-def font(size: int) -> pygame.font.Font:
-    # Not cached, as a font does not survive the caller's `pygame.quit()`.
+def _large_font(size: int) -> pygame.font.Font:
+    """Text is set at twice its size and halved, because small sizes space letters unevenly."""
     pygame.font.init()
-    return pygame.font.Font(None, size)
+    return pygame.font.Font(None, 2 * size)
+
+
+def paragraph(text: str, size: int, colour: str, room: int = 0) -> pygame.Surface:
+    """Centred lines, wrapped if there is a limit to the room."""
+    face = _large_font(size)
+    face.align = pygame.FONT_CENTER
+    large = face.render(text or " ", True, colour, wraplength=2 * room)
+    return pygame.transform.smoothscale_by(large, 0.5)
 
 
 @functools.lru_cache(maxsize=512)
 def lettering(text: str, size: int, colour: str, room: float = float("inf")) -> pygame.Surface:
     """One line of text, shortened to fit."""
-    face = font(2 * size)  # Small sizes space their letters unevenly.
+    face = _large_font(size)
     whole = text = " ".join(printable(text[:200]).splitlines())
     while whole and face.size(text)[0] > 2 * room:
         whole = whole[:-1]
         text = whole + "…"
-    return pygame.transform.smoothscale_by(face.render(text or " ", True, colour), 0.5)
+    return paragraph(text, size, colour)
 
 
 def _as_image(observation: Array) -> pygame.Surface | None:

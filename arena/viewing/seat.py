@@ -18,8 +18,7 @@ _REPLY_SECONDS = 0.35  # Before an agent moves, so that the person sees their ow
 class Seat:
     def __init__(self, game: Game, title: str, people: Mapping[int, Person], speed: float) -> None:
         fps = game.rules.fps
-        pause = "P: pause    " if fps else ""
-        keys = f"{describe_controls(game)}\n{pause}Enter: play again    Esc: quit"
+        keys = f"{describe_controls(game)}\n{'P: pause    ' if fps else ''}Esc: quit"
         self._window = Window(game, title, keys)
         self._controls = Controls(game, self._window)
         self._people = people
@@ -90,7 +89,7 @@ class Seat:
                 self._controls.read(event, moment)
 
     def _await_restart(self, moment: Moment) -> None:
-        self._window.show(moment)
+        self._window.show(moment, "Enter: again")
         while True:
             for event in self._window.events():
                 if event.type != pygame.MOUSEBUTTONDOWN:  # `click` is not asked once it is over.

@@ -8,7 +8,7 @@ import pygame
 from arena.engine.game import Game
 from arena.viewing import captions
 from arena.viewing.moments import Moment
-from arena.viewing.painter import FAINT_INK, PADDING, PANEL, Painter, font
+from arena.viewing.painter import FAINT_INK, PADDING, PANEL, Painter, paragraph
 
 _LONGEST_WAIT = 0.1  # Seconds. Python cannot act on Ctrl-C while SDL waits.
 
@@ -24,12 +24,10 @@ class Window:
         self._title = title
         self._painter = Painter(game)
         width, height = self._painter.size
-        face = font(18)
-        face.align = pygame.FONT_CENTER
-        self._help = face.render(help_, True, FAINT_INK, wraplength=width - PADDING)
-        self._page = pygame.Surface((width, height + self._help.height + PADDING // 2))
+        keys = paragraph(help_, 18, FAINT_INK, width - PADDING)
+        self._page = pygame.Surface((width, height + keys.height + PADDING // 2))
         self._page.fill(PANEL)
-        self._page.blit(self._help, self._help.get_rect(midtop=(width // 2, height)))
+        self._page.blit(keys, keys.get_rect(midtop=(width // 2, height)))
 
     def __enter__(self) -> Self:
         pygame.display.init()
