@@ -162,7 +162,7 @@ def contest(
             store.verify(run)
         openings = Openings(game, run.opening_plies, run.seed, Purpose.MATCH)
         openings.of(range(1))
-        entrants = [stage.admit(entrant, run.limits, run.isolate) for entrant in entrants]
+        entrants = stage.admit(entrants, run.limits, run.isolate)
         cluster = None
         if address := setting.flags.cluster:
             cluster = _join_cluster(address, setting, entrants, frozenset(stage.refused))

@@ -41,12 +41,17 @@ class HostedAgent(Agent):
         self._launch = Launch(command, folder, _environment())
         self._log = Log()
         self._process: BotProcess | None = None
-        self._has_started = False
+        self._loaded = self._has_started = False
+        bank = f" and its bank of {limits.time_bank:g} s" if limits.time_bank else ""
+        self._too_slow = f"did not move within {limits.move_time:g} s{bank}"
         self._bank = limits.time_bank
 
     @abstractmethod
-    def greet(self, process: BotProcess, clock: Clock) -> None:
-        """Wait for a new process to load."""
+    def greeting(self) -> bytes:
+        """The first thing that a new process is sent."""
+
+    @abstractmethod
+    def await_loading(self, process: BotProcess, clock: Clock) -> None: ...
 
     @abstractmethod
     def begin_game(self, process: BotProcess, clock: Clock) -> None: ...
@@ -61,7 +66,11 @@ class HostedAgent(Agent):
         self._bank = self.limits.time_bank
         clock = self.loading_clock()
         try:
-            self.begin_game(self._running(clock), clock)
+            process = self.launch()
+            if not self._loaded:
+                self.await_loading(process, clock)
+                self._loaded = True
+            self.begin_game(process, clock)
         except Forfeit as forfeit:
             self.close()
             if forfeit.reason == "timeout" or not self._has_started:
@@ -72,12 +81,10 @@ class HostedAgent(Agent):
     def act(self, batch: Batch) -> list[Any]:
         if len(batch) > 1:
             raise ValueError("a bot in its own process plays one game at a time")
-        if self._process is None or not self._process.alive:
+        if self._process is None or not (self._process.alive and self._loaded):
             self.prepare()
         assert self._process is not None
-        bank = f" and its bank of {self.limits.time_bank:g} s" if self.limits.time_bank else ""
-        complaint = f"did not move within {self.limits.move_time:g} s{bank}"
-        clock = Clock(self.limits.move_time + self._bank, complaint)
+        clock = Clock(self.limits.move_time + self._bank, self._too_slow)
         try:
             action = self.ask(self._process, batch, clock)
         except Forfeit as forfeit:
@@ -92,7 +99,7 @@ class HostedAgent(Agent):
         return Clock(seconds, f"did not finish loading within {seconds:g} s")
 
     def take_log(self) -> str:
-        if self._process and self._process.alive:
+        if self._process and self._process.alive and self._loaded:
             self._process.catch_up()
         return self._log.take()
 
@@ -100,14 +107,16 @@ class HostedAgent(Agent):
         if self._process:
             self._process.kill()
 
-    def _running(self, clock: Clock) -> BotProcess:
-        if self._process and self._process.alive:
+    def launch(self) -> BotProcess:
+        """The living process, or else a new one, which is left to load."""
+        if self._process and self._process.alive and self._loaded:
             self._process.catch_up()
         if self._process is None or not self._process.alive:
             if sys.platform not in ("linux", "win32"):
                 notice_once("Here, a process that leaves its bot's group can outlive the run.")
             self._process = BotProcess(self._launch, self.limits.memory, self._log)
-            self.greet(self._process, clock)
+            self._process.send(self.greeting())
+            self._loaded = False
         return self._process
 
 

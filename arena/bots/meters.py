@@ -72,7 +72,7 @@ class MemoryGauge:
     def read(self, waited: float) -> int:
         """Bytes, or 0 if the last reading is recent. `waited` is how long the bot has thought."""
         now = time.monotonic()
-        if now - self._read_at < _TICK_SECONDS:
+        if now - self._read_at < _TICK_SECONDS * (1 if waited else 5):
             return 0
         self._read_at = now
         # Finding children means listing every process, too much to do for each quick move.

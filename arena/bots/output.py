@@ -11,6 +11,7 @@ from arena.bots.messages import MAX_LOG_BYTES, MAX_REPLY_BYTES, REPLY_KEYS
 Reply = dict[str, Any]
 
 _REPLY_KEY = re.compile(rf'"(?:{"|".join(REPLY_KEYS)})"\s*:'.encode())
+_PLAIN_ACTION = re.compile(rb'{"action": ?(0|[1-9][0-9]{0,8})}\n')
 _MAX_UNREAD = 1000
 
 
@@ -43,6 +44,9 @@ class Inbox:
         self._unfinished = b""
 
     def add(self, data: bytes) -> None:
+        if not self._unfinished and (plain := _PLAIN_ACTION.fullmatch(data)):
+            self.replies.append({"action": int(plain[1])})  # Nearly every reply, so done quickly.
+            return
         lines, newline, self._unfinished = (self._unfinished + data).rpartition(b"\n")
         if _REPLY_KEY.search(lines):
             for line in lines.split(b"\n"):

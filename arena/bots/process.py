@@ -46,10 +46,10 @@ class BotProcess:
             if clock.expired:
                 self.kill()
                 raise Forfeit("timeout", clock.complaint)
-            if clock.until_reading() <= 0:
+            if (wait := clock.until_reading()) <= 0:
                 clock.read(self._process)
                 self._check_memory(time.monotonic() - began)
-            self._pipes.pump(max(0, clock.until_reading()))
+            self._pipes.pump(max(0, wait))
         clock.stop()
         self._check_memory(0)
         return self._inbox.replies.popleft()

@@ -17,15 +17,14 @@ PROTOCOL = 1
 
 
 class ProgramBot(HostedAgent):
-    def greet(self, process: BotProcess, clock: Clock) -> None:
+    def greeting(self) -> bytes:
         game, space = self.game, self.game.rules.actions
         if isinstance(space, Box):
             low, high = finite_bounds(space)
             actions: dict[str, Any] = {"low": low.tolist(), "high": high.tolist()}
         else:
             actions = {"count": game.action_count}
-        _send(
-            process,
+        return _line(
             type="hello",
             protocol=PROTOCOL,
             game=game.name,
@@ -36,15 +35,16 @@ class ProgramBot(HostedAgent):
             move_time=self.limits.move_time,
             time_bank=self.limits.time_bank,
         )
+
+    def await_loading(self, process: BotProcess, clock: Clock) -> None:
         clock.complaint += '; it must print {"ready": true} and a newline, and flush'
         expect("ready", process.receive(clock), process)
 
     def begin_game(self, process: BotProcess, clock: Clock) -> None:
-        _send(process, type="new_game")
+        process.send(_line(type="new_game"))
 
     def ask(self, process: BotProcess, batch: Batch, clock: Clock) -> Any:
-        _send(
-            process,
+        turn = _line(
             type="turn",
             player=int(batch.players[0]),
             legal=np.flatnonzero(batch.masks[0]).tolist(),
@@ -52,12 +52,13 @@ class ProgramBot(HostedAgent):
             time_left=round(clock.left, 6),
             observation=_finite(batch.observations[0]).tolist(),
         )
+        process.send(turn)
         clock.complaint += '; it must print {"action": ...} and a newline, and flush'
         return expect("action", process.receive(clock), process)
 
 
-def _send(process: BotProcess, **message: Any) -> None:
-    process.send(json.dumps(message, separators=(",", ":")).encode() + b"\n")
+def _line(**message: Any) -> bytes:
+    return json.dumps(message, separators=(",", ":")).encode() + b"\n"
 
 
 def _finite(observation: Array) -> Array:

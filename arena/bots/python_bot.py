@@ -45,8 +45,10 @@ class PythonBot(HostedAgent):
         )
         self._needs_state = False
 
-    def greet(self, process: BotProcess, clock: Clock) -> None:
-        process.send(pickle.dumps(self._setup))
+    def greeting(self) -> bytes:
+        return pickle.dumps(self._setup)
+
+    def await_loading(self, process: BotProcess, clock: Clock) -> None:
         reply = self._answer(process, clock)
         if "refusal" in reply and isinstance(self._setup.bot, Pickled):
             process.kill()

@@ -20,6 +20,7 @@ from arena.terminal import notice
 
 AGENTS_KEPT = 12
 """Bounds a worker's memory and its bots' processes, however many agents enter."""
+_LOADED_AT_ONCE = 3
 
 
 @dataclass(frozen=True)
@@ -76,9 +77,23 @@ class Stage:
         self._agents.move_to_end(key)
         return self._agents[key]
 
-    def admit(self, entrant: Entrant, limits: Limits, isolate: bool) -> Entrant:
-        """Load an agent before the first game, and name it if it cannot start."""
-        entrant = entrant.isolated() if isolate else entrant
+    def admit(self, entrants: list[Entrant], limits: Limits, isolate: bool) -> list[Entrant]:
+        """Load each agent before the first game, and name those that cannot start."""
+        entrants = [entrant.isolated() if isolate else entrant for entrant in entrants]
+        admitted = []
+        for index, entrant in enumerate(entrants):
+            for coming in entrants[index : index + _LOADED_AT_ONCE]:
+                self._launch(coming, limits)
+            admitted.append(self._admit(entrant, limits))
+        return admitted
+
+    def _launch(self, entrant: Entrant, limits: Limits) -> None:
+        agent = None if entrant.recipe.in_process else self.agent(entrant, limits)
+        if isinstance(agent, HostedAgent):
+            with contextlib.suppress(Forfeit):  # It will be raised again, and reported then.
+                agent.launch()
+
+    def _admit(self, entrant: Entrant, limits: Limits) -> Entrant:
         label = entrant.info.label
         problem = self.problem(entrant, limits)
         agent = self.agent(entrant, limits)

@@ -39,8 +39,10 @@ class Link:
         if os.getpid() != self._pid:
             os._exit(0)  # The bot forked, and the copy ran on to here.
         for output in self._outputs:
-            with contextlib.suppress(OSError, ValueError):
+            try:  # noqa: SIM105 - this runs for every move.
                 output.flush()
+            except (OSError, ValueError):
+                pass  # The bot closed it.
         self._replies.write(f"{line}\n".encode())
         self._replies.flush()
 

@@ -33,9 +33,12 @@ class FunctionPlayer:
 
     def begin_game(self) -> None:
         self._choose = self._choose_for_a_game()
+        self._seeded = False
 
     def move(self) -> Any:
-        seed_globals(self._seat.key)
+        if not self._seeded:
+            seed_globals(self._seat.key)
+            self._seeded = True
         return self._choose(self._seat.turn())
 
 
