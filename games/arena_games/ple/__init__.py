@@ -35,7 +35,13 @@ def ple(
     own = [option for option in inspect.signature(ple).parameters if option != "options"]
     bridge = rules.Bridge(name, check_options(name, options, own), crash_reward, max_score)
 
-    sample = bridge.episode(seed=0)
+    try:
+        sample = bridge.episode(seed=0)
+    except (AssertionError, ValueError) as error:
+        if not options:
+            raise
+        given = ", ".join(f"{option}={value}" for option, value in options.items())
+        raise arena.InputError(f"PLE cannot make {name} with {given}: {error}") from error
     if observation == "state" and not sample.figures:
         raise arena.InputError(f"ple:{name} offers no state; use observation=pixels")
     pixels = observation == "pixels" or not sample.figures

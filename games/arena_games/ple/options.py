@@ -22,7 +22,7 @@ _LIMITS = {
     "height": _SIDE,
     "pipe_gap": Annotated[int, Field(ge=25, le=320)],
     "init_length": Annotated[int, Field(ge=2, le=20)],
-    "map_size": Annotated[int, Field(ge=5, le=100)],
+    "map_size": Annotated[int, Field(ge=6, le=100)],
 }
 
 
