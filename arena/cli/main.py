@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from arena.cli import contests, learning, listing, stored
+from arena.cli import checking, contests, learning, listing, stored, viewing
 from arena.errors import ArenaError, describe
 from arena.terminal import notice
 
@@ -18,7 +18,11 @@ app.command()(contests.compare)
 app.command()(learning.train)
 app.command()(stored.show)
 app.command()(stored.export)
+app.command()(viewing.replay)
+app.command()(viewing.watch)
+app.command()(viewing.play)
 app.command()(stored.remove)
+app.command("check")(checking.check)
 
 
 def _print_version(wanted: bool) -> None:
