@@ -2,12 +2,15 @@
 
 import itertools
 from functools import cached_property
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel
 
 from arena.engine.chance import text_key
+
+Text = Annotated[str, AfterValidator(lambda text: text.encode(errors="backslashreplace").decode())]
+"""May come from a file's name, which need not be valid Unicode."""
 
 
 class StoredGame(BaseModel, frozen=True):
@@ -27,8 +30,8 @@ class StoredGame(BaseModel, frozen=True):
 
 
 class StoredEntrant(BaseModel, frozen=True):
-    label: str
-    spec: str
+    label: Text
+    spec: Text
     fingerprint: str
     """A hash of whatever decides its play: options, weights or files."""
     origin: str = ""
@@ -79,7 +82,7 @@ class Run(BaseModel, frozen=True):
     anchor: str | None = None
     limits: Limits = Limits()
     isolate: bool = False
-    command: str = ""
+    command: Text = ""
     versions: dict[str, str] = {}
     created: str = ""
 

@@ -111,7 +111,8 @@ class Runner:
         try:
             while self._schedule.rounds_left or pending:
                 # A second task in each queue keeps a worker busy while this process commits.
-                room = 2 * workers.count
+                # A long one would only be cut to a stale size, and left to one worker at the end.
+                room = workers.count * (1 if self._schedule.blocks_are_long else 2)
                 while self._schedule.rounds_left and len(pending) < room:
                     pending.add(workers.submit(self._next_task()))
                 # The timeout lets what has arrived be committed while slow blocks play on.

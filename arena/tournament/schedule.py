@@ -16,8 +16,9 @@ _TARGET_SECONDS = 1.0
 _GROWTH = 8
 _MAX_MOVES = 4_000_000  # Bounds the memory that one block's moves take.
 # Stepping a batch takes some time however small it is. Where that dominates, as in long
-# episodes, a smaller block would be no quicker, so it may take this long for each step.
-_SECONDS_PER_STEP = 200e-6
+# episodes, a smaller block would be no quicker, so a block may take this many times that long.
+_OVERHEADS = 3
+_MAX_STEP_OVERHEAD = 2e-3  # Seconds. A slower step is spent thinking, which no batch shares.
 
 
 class Schedule:
@@ -26,9 +27,11 @@ class Schedule:
         order = sorted(missing, key=_reuse_order)
         self._queue = deque((pairing, gap) for pairing in order for gap in missing[pairing])
         self.rounds_left = sum(len(gap) for _, gap in self._queue)
+        self.blocks_are_long = False
         self._in_step = in_step
         self._largest = WINDOW
         self._seconds_a_round: dict[Pairing, float] = {}
+        self._step_overhead: dict[int, float] = {}
         self._size_by_pairing: dict[Pairing, int] = {}
         self._size_by_entrant: dict[int, int] = {}
 
@@ -69,18 +72,29 @@ class Schedule:
     def learn(self, played: Played) -> int:
         """Returns how many rounds this pairing's next block may have."""
         block, moves = played.block, played.block.games.outcomes["moves"]
-        steps = int(moves.max(axis=0).sum()) * len(block.pairing)
-        allowed = max(_TARGET_SECONDS, steps * _SECONDS_PER_STEP)
-        room = min(allowed / max(played.seconds, 1e-6), _MAX_MOVES / max(int(moves.sum()), 1))
+        overhead = self._overhead(played)
+        spare = max(_TARGET_SECONDS, _OVERHEADS * overhead) - overhead
+        # A lone round does not show how much of its time a second would share.
+        work = played.seconds - (overhead if len(block.rounds) > 1 else 0)
+        room = min(spare / max(work, 1e-6), _MAX_MOVES / max(int(moves.sum()), 1))
         # A short block at the end of a gap must not undo what longer ones have shown.
         proven = max(len(block.rounds), self._size_by_pairing.get(block.pairing, 1))
-        size = max(1, min(int(len(block.rounds) * room), proven * _GROWTH, WINDOW))
+        size = max(1, min(round(len(block.rounds) * room), proven * _GROWTH, WINDOW))
         self._size_by_pairing[block.pairing] = size
         self._seconds_a_round[block.pairing] = played.seconds / len(block.rounds)
+        self.blocks_are_long = played.seconds > 2 * _TARGET_SECONDS
         if not block.games.details:  # Forfeits make an opponent look quicker than it is.
             for entrant in block.pairing:
                 self._size_by_entrant[entrant] = max(size, self._size_by_entrant.get(entrant, 1))
         return size
+
+    def _overhead(self, played: Played) -> float:
+        """The seconds that the block's longest round would have taken alone, if that is known."""
+        block = played.block
+        steps = max(1, int(block.games.outcomes["moves"].max(axis=0).sum()) * len(block.pairing))
+        if len(block.rounds) == 1 and (pace := played.seconds / steps) < _MAX_STEP_OVERHEAD:
+            self._step_overhead |= dict.fromkeys(block.pairing, pace)
+        return steps * max(self._step_overhead.get(entrant, 0.0) for entrant in block.pairing)
 
 
 def _reuse_order(pairing: Pairing) -> tuple[int, ...]:

@@ -43,7 +43,9 @@ class ClusterWorkers:
         self._address = address
         self._slots: dict[str, int] = {}
         self._counted_at = self._staffed_at = time.monotonic()
-        self._closed = threading.Event()
+        self._closed = False
+        self._awaited: set[distributed.Future[crew.Reply]] = set()
+        self._lock = threading.Lock()
         self._couriers = ThreadPoolExecutor(_MAX_TASKS, "arena-courier")
         self._client = _connect(address)
         try:
@@ -55,6 +57,8 @@ class ClusterWorkers:
     @property
     def count(self) -> int:
         """Follows the workers that join and leave."""
+        if self._client.status != "running":
+            raise ArenaError(f"lost the cluster at {self._address}")
         now = time.monotonic()
         if now - self._counted_at > _CENSUS_SECONDS:
             with self._explained():
@@ -71,7 +75,9 @@ class ClusterWorkers:
         return self._couriers.submit(self._play, Packer(task).parcel)
 
     def close(self) -> None:
-        self._closed.set()
+        with self._lock, contextlib.suppress(Exception):  # A lost scheduler has cancelled them.
+            self._closed = True
+            self._client.cancel(list(self._awaited))
         self._couriers.shutdown(cancel_futures=True)
         with contextlib.suppress(Exception):  # Whoever is out of reach leaves when idle.
             if self._client.status == "running":
@@ -125,7 +131,9 @@ class ClusterWorkers:
         return answer
 
     def _ask(self, parcel: Parcel, files: Mapping[str, Contents], worker: str | None) -> crew.Reply:
-        with self._explained():
+        with self._explained(), self._lock:
+            if self._closed:
+                raise CancelledError
             future = self._client.submit(
                 crew.play,
                 *(self._brief, parcel, files),
@@ -133,13 +141,14 @@ class ClusterWorkers:
                 workers=worker,
                 allow_other_workers=worker is not None,
             )
-            try:
-                while not self._closed.is_set():
-                    with contextlib.suppress(TimeoutError):
-                        return future.result(timeout=0.25)
-                raise CancelledError
-            finally:
-                future.release()
+            self._awaited.add(future)
+        try:
+            with self._explained():
+                return future.result()
+        finally:
+            with self._lock:
+                self._awaited.remove(future)
+            future.release()
 
     @contextlib.contextmanager
     def _explained(self) -> Iterator[None]:

@@ -13,7 +13,9 @@ import sys
 import tempfile
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,6 +32,7 @@ _WATCH_SECONDS = 0.2
 _GRACE_SECONDS = 1.0
 
 _crews: dict[tuple[str, str], "_Crew"] = {}
+_dismissed: deque[str] = deque(maxlen=1000)  # A queued task can start after its run has ended.
 _lock = threading.RLock()
 
 
@@ -63,6 +66,8 @@ def play(brief: Brief, parcel: Parcel, files: Mapping[str, Contents]) -> Reply:
 
     try:
         with _lock:
+            if brief.run_id in _dismissed:
+                raise ArenaError("the run has ended")
             place = brief.run_id, worker.address
             crew = _crews[place] = _crews.get(place) or _Crew(brief, worker)
             if lacking := crew.unpack(files, parcel.digests):
@@ -77,6 +82,7 @@ def play(brief: Brief, parcel: Parcel, files: Mapping[str, Contents]) -> Reply:
 
 def dismiss(run_id: str, dask_worker: Worker) -> None:
     with _lock:
+        _dismissed.append(run_id)
         if crew := _crews.get((run_id, dask_worker.address)):
             crew.leave()
 
@@ -139,8 +145,9 @@ class _Crew:
     def leave(self) -> None:
         self._gone.set()
         del _crews[self._place]
-        for process in (*self._idle, *self._busy):
-            process.end(_GRACE_SECONDS if process in self._idle else 0)
+        with ThreadPoolExecutor() as together:
+            for process in (*self._idle, *self._busy):
+                together.submit(process.end, _GRACE_SECONDS if process in self._idle else 0)
         shutil.rmtree(self._folder, ignore_errors=True)
 
     def _employ(self, is_wanted: Callable[[], bool]) -> "_Process":

@@ -1,0 +1,122 @@
+import json
+import os
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+import arena
+from arena.tournament import runner, stage
+from tournament.watching import outcome
+
+UNGUARDED = """
+import os, pathlib, time
+import arena
+
+print("top level")
+MAIN = os.getpid()
+
+def mine(turn):
+    pathlib.Path(f"pid-{os.getpid()}").touch()
+    time.sleep(0.02 if os.getpid() == MAIN else 0)
+    return turn.rng.choice(turn.legal)
+
+result = arena.league("pile", [mine, "random"], games=200, jobs=2)
+print(result.games, sum(standing.forfeits for standing in result.standings))
+"""
+
+
+def test_export_is_the_same_on_two_workers(signals):
+    agents = [signals.agent, "random", "random-static"]
+    arena.league("pile", agents, games=200, name="one", jobs=1)
+    signals.set("meet", 2)
+    arena.league("pile", agents[::-1], games=200, name="two", jobs=2)
+    workers = signals.process_ids() - {os.getpid()}
+    assert len(workers) == 2
+    assert not any(map(psutil.pid_exists, workers))
+    assert list(arena.export("two")) == list(arena.export("one"))
+    arena.league("pile", agents, name="two")
+    assert outcome("two") == outcome("one")
+
+
+def test_a_script_needs_no_main_guard(folder):
+    (folder / "script.py").write_text(UNGUARDED)
+    done = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
+    assert done.stdout == "top level\n200 0\n", done.stderr
+    assert len(list(folder.glob("pid-*"))) > 1
+
+
+def test_hooks_hear_of_every_game_and_of_the_result(folder, heard):
+    (folder / "heard-runs").touch()
+    result = arena.league("pile", ["random", "random-static"], games=60, name="loud")
+    exported = [{"run": "loud", **game} for game in arena.export()]
+    assert [game | {"number": number} for number, game in enumerate(heard())] == exported
+    assert json.loads((folder / "heard-runs").read_text()) == result.to_dict()
+
+
+class WorkersStarted(Exception):
+    pass
+
+
+class Field:
+    """Agents whose thinking moves a pretend clock, so that the machine's speed plays no part."""
+
+    def __init__(self):
+        self.now = 0.0
+        self.batches = []
+
+    def agent(self, per_game=0.0, per_batch=0.0):
+        field = self
+
+        class Timed(arena.Agent):
+            def act(self, batch):
+                field.now += per_batch + per_game * len(batch)
+                field.batches.append(len(batch))
+                return batch.random_actions()
+
+        return Timed
+
+
+@pytest.fixture
+def field(monkeypatch):
+    def refuse(count):
+        raise WorkersStarted
+
+    field = Field()
+    monkeypatch.setattr(stage, "working_clock", lambda: field.now)
+    monkeypatch.setattr(runner, "time", SimpleNamespace(monotonic=lambda: field.now))
+    monkeypatch.setattr(runner, "LocalWorkers", refuse)
+    return field
+
+
+def test_a_small_run_starts_no_workers(field):
+    assert arena.league("dice", [field.agent(0.01), field.agent(0.01)], jobs=2).games == 200
+
+
+def test_a_quick_comparison_starts_no_workers_however_high_its_cap(field):
+    slow = field.agent(0.002)
+    assert arena.compare("dice", slow, slow, games=10**6, jobs=2).verdict != "undecided"
+
+
+def test_quick_agents_do_not_hide_a_slow_one(field):
+    agents = {"a": field.agent(), "b": field.agent(), "c": field.agent(), "z": field.agent(0.01)}
+    with pytest.raises(WorkersStarted):
+        arena.league("dice", agents, games=800, jobs=2)
+    assert field.now < 3
+
+
+@pytest.mark.parametrize(("per_game", "size"), [(0.02, 50), (0.25, 4), (10, 1)])
+def test_blocks_settle_near_a_second(field, per_game, size):
+    arena.match("dice", field.agent(per_game), games=200, jobs=1)
+    assert max(field.batches) == size
+
+
+def test_long_episodes_are_played_side_by_side(field):
+    long_game = "pile:stones=1500"
+    arena.match(long_game, field.agent(per_batch=0.002), "random", games=2, jobs=1)
+    one_round, field.now = field.now, 0
+    arena.match(long_game, field.agent(per_batch=0.002), "random", games=38, jobs=1)
+    assert one_round > 1
+    assert field.now < 5 * one_round
