@@ -41,7 +41,7 @@ class HostedAgent(Agent):
         self._launch = Launch(command, folder, _environment())
         self._log = Log()
         self._process: BotProcess | None = None
-        self._loaded = self._has_started = False
+        self._loaded = self._has_started = self._in_new_game = False
         bank = f" and its bank of {limits.time_bank:g} s" if limits.time_bank else ""
         self._too_slow = f"did not move within {limits.move_time:g} s{bank}"
         self._bank = limits.time_bank
@@ -70,13 +70,14 @@ class HostedAgent(Agent):
             if not self._loaded:
                 self.await_loading(process, clock)
                 self._loaded = True
-            self.begin_game(process, clock)
+            if not self._in_new_game:
+                self.begin_game(process, clock)
         except Forfeit as forfeit:
             self.close()
             if forfeit.reason == "timeout" or not self._has_started:
                 self.hopeless = forfeit
             raise
-        self._has_started = True
+        self._has_started = self._in_new_game = True
 
     def act(self, batch: Batch) -> list[Any]:
         if len(batch) > 1:
@@ -84,6 +85,7 @@ class HostedAgent(Agent):
         if self._process is None or not (self._process.alive and self._loaded):
             self.prepare()
         assert self._process is not None
+        self._in_new_game = False
         clock = Clock(self.limits.move_time + self._bank, self._too_slow)
         try:
             action = self.ask(self._process, batch, clock)
@@ -116,7 +118,7 @@ class HostedAgent(Agent):
                 notice_once("Here, a process that leaves its bot's group can outlive the run.")
             self._process = BotProcess(self._launch, self.limits.memory, self._log)
             self._process.send(self.greeting())
-            self._loaded = False
+            self._loaded = self._in_new_game = False
         return self._process
 
 

@@ -131,7 +131,7 @@ class AgentCheck:
         if not played.seconds:
             return "skipped", "it made no move"
         notes = {
-            "error": f"{len(played.seconds):,} moves and {played.games:,} whole games",
+            "error": f"moves made: {len(played.seconds):,}; games ended: {played.games:,}",
             "memory": f"under {self._limits.memory / 2**20:g} MB",
         }
         return "ok", notes.get(reasons[0], "")

@@ -1,5 +1,6 @@
 """Plays rounds between agents, many games at a time, and blames the right party for a fault."""
 
+import linecache
 import traceback
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
@@ -212,10 +213,13 @@ def as_forfeit(error: BaseException) -> Forfeit:
     if isinstance(error, Forfeit):
         return error
     host = Path(__file__).parents[1]
-    lines = [
-        f"{Path(frame.filename).name}, line {frame.lineno}, in {frame.name}\n    {frame.line}\n"
-        for frame in traceback.extract_tb(error.__traceback__)[-20:]
-        if not Path(frame.filename).is_relative_to(host)
-    ]
+    lines = []
+    for frame, number in list(traceback.walk_tb(error.__traceback__))[-20:]:
+        file, function = frame.f_code.co_filename, frame.f_code.co_name
+        if file == "<dynamic-code>":  # What cloudpickle calls a function sent from another process.
+            file = frame.f_globals.get("__file__", file)
+        if not Path(file).is_relative_to(host):
+            source = linecache.getline(file, number).strip()
+            lines.append(f"{Path(file).name}, line {number}, in {function}\n    {source}\n")
     detail = "".join([*lines, *traceback.format_exception_only(error)]).rstrip()
     return Forfeit("memory" if isinstance(error, MemoryError) else "error", detail)

@@ -25,6 +25,7 @@ class Seat:
         self.memory: dict[Any, Any] = {}
         self.warnings: list[str] = []
         self._link = link
+        self._games_modules: dict[str, Any] = {}
 
     def read(self, question: Question) -> None:
         seen, mask, self.player, self.key, self.run_key, self.time_left, self._state = question
@@ -42,7 +43,8 @@ class Seat:
             self._link.send(needs_state=True)
             self._state = self._link.receive()
         if self.game.rules.record is None:
-            return pickle.loads(self._state)
+            with self._without_the_bots_modules():
+                return pickle.loads(self._state)
         return np.frombuffer(bytearray(self._state), self.game.blank_states(0).dtype)
 
     @cached_property
@@ -81,14 +83,16 @@ class Seat:
         folder = str(Path(script.path).parent)
         search_path, hidden = sys.path.copy(), _take_modules(script.modules)
         sys.path[:] = [entry for entry in search_path if entry != folder]
+        sys.modules.update(self._games_modules)
         try:
             yield
         finally:
-            _take_modules(script.modules)
+            self._games_modules = _take_modules(script.modules)
             sys.modules.update(hidden)
             sys.path[:] = search_path
 
 
 def _take_modules(packages: list[str]) -> dict[str, Any]:
-    names = [name for name in sys.modules if name.partition(".")[0] in packages]
+    loaded = list(sys.modules) if packages else []
+    names = [name for name in loaded if name.partition(".")[0] in packages]
     return {name: sys.modules.pop(name) for name in names}
