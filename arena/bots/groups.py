@@ -9,7 +9,7 @@ import socket
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -93,6 +93,9 @@ else:
             # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, whose fifth word holds the flags.
             limits = (ctypes.c_uint32 * (36 if sys.maxsize > 2**32 else 28))()
             limits[4] = _KILL_ON_CLOSE
+            program, *arguments = launch.command
+            if launch.folder and program.startswith("./"):  # Windows would look in our folder.
+                launch = replace(launch, command=[str(launch.folder / program), *arguments])
             self.popen = launch.start(creationflags=subprocess.CREATE_NEW_PROCESS_GROUP)
             self.pid = self.popen.pid
             handle = ctypes.c_void_p(int(vars(self.popen)["_handle"]))

@@ -5,6 +5,8 @@ import sys
 from collections import OrderedDict
 from dataclasses import dataclass, replace
 
+import psutil
+
 from arena.bots.hosted import HostedAgent
 from arena.engine.agent import Agent, Forfeit
 from arena.engine.game import Game
@@ -18,9 +20,10 @@ from arena.store.blocks import Block
 from arena.store.run import Limits, Pairing
 from arena.terminal import notice
 
-AGENTS_KEPT = 12
+AGENTS_KEPT = 22
 """Bounds a worker's memory and its bots' processes, however many agents enter."""
 _LOADED_AT_ONCE = 3
+_SPARE_BYTES = 2**30
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ class Stage:
         if key in self._broken:
             return self._broken[key]
         if key not in self._agents:
-            if len(self._agents) >= AGENTS_KEPT:
+            while self._is_full():
                 self._unload_oldest()
             self._agents[key] = self._build(entrant, limits)
         self._agents.move_to_end(key)
@@ -125,6 +128,12 @@ class Stage:
     def close(self) -> None:
         while self._agents:
             self._agents.popitem()[1].close()
+
+    def _is_full(self) -> bool:
+        """Fewer are kept when the machine is short of memory."""
+        count = len(self._agents)
+        scarce = count >= _LOADED_AT_ONCE and psutil.virtual_memory().available < _SPARE_BYTES
+        return scarce or count >= AGENTS_KEPT
 
     def _unload_oldest(self) -> None:
         key, agent = self._agents.popitem(last=False)

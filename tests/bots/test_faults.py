@@ -287,8 +287,9 @@ def test_files_load_however_they_were_saved():
     assert forfeits == {"Zoë's bot (2)": 0, "wide": 0, "self.py": 0}
 
 
-def test_processes_are_reused_and_their_number_is_bounded(write, monkeypatch, survivors):
-    monkeypatch.setattr("arena.tournament.stage.AGENTS_KEPT", 3)
+@pytest.mark.parametrize(("bound", "value"), [("AGENTS_KEPT", 3), ("_SPARE_BYTES", 2**60)])
+def test_processes_are_reused_and_few(write, monkeypatch, survivors, bound, value):
+    monkeypatch.setattr(f"arena.tournament.stage.{bound}", value)
     source = """
         import os, psutil
         print(os.getpid(), file=open("pids.txt", "a"))
