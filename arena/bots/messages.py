@@ -1,9 +1,11 @@
 """What passes between the referee and a Python bot's process.
 
-The referee sends pickles: a `Setup`, then `NEW_GAME` before each game and a `Question` for each
-move. The bot is not trusted with pickle, so each of its replies is a line of JSON:
+The referee sends pickles: a `Setup`, then a `Question` for each move, and `PREPARE` before each
+game to a bot that has work to do then. The bot is not trusted with pickle, so each of its
+replies is a line of JSON:
 
-    {"ready": [WARNING, ...]}         it has loaded, or is ready for a new game
+    {"ready": [], "prepares": BOOL}   it has loaded, and does or does not want `PREPARE`
+    {"ready": [WARNING, ...]}         it has prepared
     {"action": VALUE}                 or {"action": null, "repr": TEXT} if JSON cannot hold it
     {"forfeit": [REASON, DETAIL]}
     {"refusal": TEXT}                 an isolated agent raised InputError while it was built
@@ -14,7 +16,7 @@ move. The bot is not trusted with pickle, so each of its replies is a line of JS
 from typing import Any, NamedTuple
 
 REPLY_KEYS = ("action", "ready", "forfeit", "refusal", "loading", "needs_state")
-NEW_GAME = "new game"
+PREPARE = "prepare"
 MAX_REPLY_BYTES = 4 * 2**20
 MAX_LOG_BYTES = 60_000
 
@@ -53,5 +55,5 @@ class Setup(NamedTuple):
     memory: int
 
 
-Question = tuple[bytes, bytes, int, int, int, float, bytes | None]
-"""Observation, legal mask, player, key, run key, time left and state."""
+Question = tuple[bool, bytes, bytes, int, int, int, float, bytes | None]
+"""Whether it is a game's first; observation, mask, player, key, run key, time left and state."""

@@ -10,7 +10,7 @@ from arena.bots.groups import notice_once
 
 _TICK_SECONDS = 0.02
 _MOST_STRETCH = 10  # However busy the machine, a wait ends after this many times its limit.
-_CENSUS_SECONDS = 0.2
+_READINGS_A_CENSUS = 10
 
 
 class Clock:
@@ -67,7 +67,8 @@ class MemoryGauge:
     def __init__(self, process: psutil.Process) -> None:
         self._process = process
         self._children: list[psutil.Process] = []
-        self._read_at = self._counted_at = time.monotonic()
+        self._read_at = time.monotonic()
+        self._readings = 0
 
     def read(self, waited: float) -> int:
         """Bytes, or 0 if the last reading is recent. `waited` is how long the bot has thought."""
@@ -75,9 +76,9 @@ class MemoryGauge:
         if now - self._read_at < _TICK_SECONDS * (1 if waited else 5):
             return 0
         self._read_at = now
-        # Finding children means listing every process, too much to do for each quick move.
-        if now - self._counted_at > _CENSUS_SECONDS * (1 if waited > _CENSUS_SECONDS else 10):
-            self._counted_at = now
+        self._readings += 1
+        # Finding children means listing every process, too much to do for each reading.
+        if self._readings % _READINGS_A_CENSUS == 0:
             with contextlib.suppress(psutil.Error):
                 self._children = self._process.children(recursive=True)
         return sum(map(_resident, (self._process, *self._children)))

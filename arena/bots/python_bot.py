@@ -9,7 +9,7 @@ import cloudpickle
 import numpy as np
 
 from arena.bots.hosted import HostedAgent, expect
-from arena.bots.messages import NEW_GAME, Pickled, Question, Script, Setup
+from arena.bots.messages import PREPARE, Pickled, Question, Script, Setup
 from arena.bots.meters import Clock
 from arena.bots.output import Reply
 from arena.bots.process import BotProcess
@@ -21,9 +21,11 @@ from arena.errors import InputError
 from arena.store.run import Limits
 
 # -P keeps the bot's folder off the path for now, where a `random.py` would break NumPy.
+# Imports leave no garbage, so looking for it would only slow the start.
 _COMMAND = (
     *(sys.executable, "-P", "-c"),
-    "import sys; sys.path.append(sys.argv.pop()); import arena.bots.inside.serve as s; s.main()",
+    "import gc, sys; gc.disable(); sys.path.append(sys.argv.pop());"
+    "from arena.bots.inside.serve import main; gc.freeze(); gc.enable(); main()",
     str(Path(__file__).parents[2]),
 )
 
@@ -43,7 +45,7 @@ class PythonBot(HostedAgent):
             limits.move_time,
             limits.memory,
         )
-        self._needs_state = False
+        self._needs_state = self._prepares = self._first_move = False
 
     def greeting(self) -> bytes:
         return pickle.dumps(self._setup)
@@ -54,14 +56,17 @@ class PythonBot(HostedAgent):
             process.kill()
             raise InputError(reply["refusal"])
         expect("ready", reply, process)
+        self._prepares = bool(reply.get("prepares"))
 
     def begin_game(self, process: BotProcess, clock: Clock) -> None:
-        process.send(pickle.dumps(NEW_GAME))
-        warnings = expect("ready", self._answer(process, clock), process)
-        self.warnings = list(map(str, warnings))
+        self._first_move = True
+        if self._prepares:
+            process.send(pickle.dumps(PREPARE))
+            self.warnings = list(map(str, expect("ready", self._answer(process, clock), process)))
 
     def ask(self, process: BotProcess, batch: Batch, clock: Clock) -> Any:
         question: Question = (
+            self._first_move,
             batch.observations.tobytes(),
             batch.masks.tobytes(),
             int(batch.players[0]),
@@ -70,6 +75,7 @@ class PythonBot(HostedAgent):
             clock.left,
             _packed_state(batch) if self._needs_state else None,
         )
+        self._first_move = False
         process.send(pickle.dumps(question))
         while "needs_state" in (reply := self._answer(process, clock)):
             process.send(pickle.dumps(_packed_state(batch)))

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.random.bit_generator import ISpawnableSeedSequence
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
@@ -36,12 +37,28 @@ class Turn:
 
     @cached_property
     def rng(self) -> np.random.Generator:
-        return np.random.default_rng(self._key)
+        seed: Any = _Key(self._key)  # NumPy's types omit that it takes any seed sequence.
+        return np.random.Generator(np.random.PCG64(seed))
 
     @cached_property
     def state(self) -> "Position | None":
         """None in a game that hands out no copies of its state."""
         return self._position()
+
+
+class _Key(ISpawnableSeedSequence):
+    """A key is well mixed already, and mixing it again would be most of a quick move's cost."""
+
+    def __init__(self, key: int) -> None:
+        self._key = key
+
+    def generate_state(self, n_words: int, dtype: Any = np.uint32) -> NDArray[Any]:
+        return np.array([self._key] * n_words, np.uint64).astype(dtype, copy=False)
+
+    def spawn(self, n_children: int) -> list[Any]:
+        children = np.random.SeedSequence(self._key).spawn(n_children)
+        self._key += 1  # So that the next call has other children.
+        return children
 
 
 def seed_globals(key: int) -> None:

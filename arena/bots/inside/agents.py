@@ -1,6 +1,7 @@
 """Runs an `Agent` in a bot's process, on batches of one game."""
 
 import sys
+from collections.abc import Callable
 from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
@@ -19,9 +20,7 @@ from arena.referee.actions import read_actions
 class AgentPlayer:
     def __init__(self, seat: Seat, agent: Agent, seeded: bool) -> None:
         self._seat, self._agent, self._seeded = seat, agent, seeded
-
-    def begin_game(self) -> None:
-        self._agent.prepare()
+        self.prepare: Callable[[], None] | None = agent.prepare
 
     def move(self) -> Any:
         if self._seeded:

@@ -17,7 +17,8 @@ Choose = Callable[[Turn], Any]
 
 
 class Player(Protocol):
-    def begin_game(self) -> None: ...
+    prepare: Callable[[], None] | None
+    """What it must do before each game, off the move clock."""
 
     def move(self) -> Any: ...
 
@@ -27,19 +28,27 @@ class NoEntryPoint(Exception):
 
 
 class FunctionPlayer:
-    def __init__(self, seat: Seat, choose_for_a_game: Callable[[], Choose]) -> None:
-        self._seat = seat
-        self._choose_for_a_game = choose_for_a_game
+    prepare: Callable[[], None] | None = None
 
-    def begin_game(self) -> None:
-        self._choose = self._choose_for_a_game()
-        self._seeded = False
+    def __init__(self, seat: Seat, choose: Choose) -> None:
+        self._seat, self._choose = seat, choose
 
     def move(self) -> Any:
-        if not self._seeded:
+        if self._seat.first_move:
             seed_globals(self._seat.key)
-            self._seeded = True
         return self._choose(self._seat.turn())
+
+
+class AdaptedPlayer(FunctionPlayer):
+    """A file in a foreign format, whose adapter gives a new function for each game."""
+
+    def __init__(self, seat: Seat, adapt: Callable[[BotFile], Choose], file: BotFile) -> None:
+        self._seat, self._adapt, self._file = seat, adapt, file
+        self.prepare = self._adapt_afresh
+
+    def _adapt_afresh(self) -> None:
+        seed_globals(0)
+        self._choose = self._adapt(self._file)
 
 
 def load_script(script: Script, seat: Seat) -> Player:
@@ -47,13 +56,7 @@ def load_script(script: Script, seat: Seat) -> Player:
     _make_neighbours_importable(Path(script.path))
     file = BotFile(script, seat.setup, seat.warnings)
     if adapt:
-
-        def adapted() -> Choose:
-            seed_globals(0)
-            return adapt(file)
-
-        return FunctionPlayer(seat, adapted)
-
+        return AdaptedPlayer(seat, adapt, file)
     seed_globals(0)
     target = _entry_point(file, file.run())
     if _is_agent_class(target):
@@ -62,7 +65,7 @@ def load_script(script: Script, seat: Seat) -> Player:
         return AgentPlayer(seat, target(seat.game), seeded=True)
     if script.looks_ahead:
         seat.warm_up()
-    return FunctionPlayer(seat, lambda: target)
+    return FunctionPlayer(seat, target)
 
 
 def _make_neighbours_importable(path: Path) -> None:

@@ -28,7 +28,10 @@ class Seat:
         self._games_modules: dict[str, Any] = {}
 
     def read(self, question: Question) -> None:
-        seen, mask, self.player, self.key, self.run_key, self.time_left, self._state = question
+        self.first_move, seen, mask, self.player, self.key, self.run_key = question[:6]
+        self.time_left, self._state = question[6:]
+        if self.first_move:
+            self.memory = {}
         values = np.frombuffer(bytearray(seen), self.setup.observation_type)
         self.observation = values.reshape(self.setup.observation_shape)
         self.mask = np.frombuffer(bytearray(mask), np.bool_)

@@ -10,7 +10,7 @@ from arena.bots.inside.link import Link
 from arena.bots.inside.players import Player, load_script
 from arena.bots.inside.replies import action_line, blame
 from arena.bots.inside.seat import Seat
-from arena.bots.messages import NEW_GAME, Pickled, Script, Setup
+from arena.bots.messages import PREPARE, Pickled, Script, Setup
 
 _RESERVED_BYTES = 2**30  # Libraries set aside far more than they touch.
 
@@ -30,7 +30,7 @@ def main() -> None:
         else:
             link.send(forfeit=_blame(error, bot))
         return
-    link.send(ready=[])
+    link.send(ready=[], prepares=player.prepare is not None)
     _play(link, seat, player)
 
 
@@ -38,9 +38,8 @@ def _play(link: Link, seat: Seat, player: Player) -> NoReturn:
     while True:
         request = link.receive()
         try:
-            if request == NEW_GAME:
-                seat.memory = {}
-                player.begin_game()
+            if request == PREPARE and player.prepare:
+                player.prepare()
                 link.send(ready=seat.warnings)
             else:
                 seat.read(request)
