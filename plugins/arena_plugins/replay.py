@@ -64,7 +64,7 @@ class ReplayMemory:
         """Uniformly drawn steps, seen through one of the game's symmetries or as they were."""
         rows = rng.integers(min(self.added, self._capacity), size=count)
         steps = Experience(*(column.take(rows, axis=0) for column in self._steps))
-        choice = rng.integers(len(self._symmetries) + 1)
+        choice = int(rng.integers(len(self._symmetries) + 1))
         if choice == len(self._symmetries):
             return steps
         symmetry = self._symmetries[choice]

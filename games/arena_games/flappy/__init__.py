@@ -26,6 +26,7 @@ def flappy(
             "speed": np.int64,
             "thrusting": np.bool_,
             "pipes": np.int64,
+            "stalls": np.int64,
             "pipe_x": (np.float64, (rules.PIPES,)),
             "pipe_top": (np.int64, (rules.PIPES,)),
         },

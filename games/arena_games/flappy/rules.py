@@ -16,6 +16,7 @@ SCORING_FROM, SCORING_TO = 79, 83
 LOWEST_Y = 380.48
 THRUST, MAX_FALL_SPEED = 9, 10
 FLAP = 1
+STALL_COST = 0.01
 
 
 def start(state: State) -> None:
@@ -34,6 +35,7 @@ def _draw_top(state: State) -> int:
 def step(state: State, action: int) -> None:
     if action == FLAP:
         state["speed"] = 0
+        state["stalls"] += state["thrusting"]
     crashed = _meet_pipes(state) or state["y"] <= 0 or state["y"] >= LOWEST_Y
     _fly(state, action == FLAP or state["steps"] == 0)
     for pipe in range(PIPES):
@@ -96,10 +98,16 @@ def observe(state: State, out: Array) -> None:
 
 
 def shaping(state: State) -> float:
-    """Credit for flying further and for nearing the gap, which tells apart birds with no pipe."""
+    """Credit for flying further and for crashing nearer the gap, which ranks equal scores.
+
+    A flap straight after a flap stalls the bird. Left free, learners settle on flapping at every
+    frame to climb, which is half as fast and cannot reach the highest gaps from the lowest.
+    """
+    flown = state["steps"] * PIPE_SPEED / PIPE_SPACING - STALL_COST * state["stalls"]
+    if not state["done"] or state["truncated"]:
+        return float(flown)
     gap_centre = state["pipe_top"][next_pipe(state)] + state["pipe_gap"] / 2
-    miss = abs(state["y"] + BIRD_HEIGHT / 2 - gap_centre)
-    return float(state["steps"] * PIPE_SPEED / PIPE_SPACING - miss / WIDTH)
+    return float(flown - abs(state["y"] + BIRD_HEIGHT / 2 - gap_centre) / WIDTH)
 
 
 def stats(state: State) -> dict[str, float]:

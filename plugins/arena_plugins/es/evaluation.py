@@ -1,64 +1,112 @@
-"""Plays a population's games inside one kernel, on every core."""
+"""Plays a population's games on every core."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 import arena
-from arena import Array, Game, States
+from arena import Array, States
+from arena_plugins.es.lanes import play_lanes
 from arena_plugins.mlp.normaliser import add_observations
-from arena_plugins.mlp.policy import Policy, Population, blank_actions, decide, remember
+from arena_plugins.mlp.policy import Policy, Population, blank_actions
 
-_PARTS = 16  # Fixed, so that sums are rounded alike on any number of cores.
-_RIVAL_NOISE = 0.25  # In self-play, the share of random moves that keeps the rival varied.
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    fitness: Array
-    """Each candidate's mean result."""
-    steps: int
-    sums: Array
-    """Of the observations seen; see `Normaliser.sums`."""
+_LANES = 64
+_threads = cache(ThreadPoolExecutor)  # A generation can take less time than starting threads.
 
 
-def evaluate(
-    training: arena.Training, policy: Policy, candidates: Array, rival: Array, seeds: Array
-) -> Evaluation:
-    """Every candidate plays the same seeds: alone, against the opponent, or against `rival`."""
-    game = training.game
-    owners = np.arange(len(candidates)).repeat(len(seeds))
-    episode_seeds = np.tile(seeds, len(candidates))
-    seats = np.tile(np.arange(len(seeds)) % game.players, len(candidates))
-    compiled = game.compiled and training.opponent is None
-    size = min(-(-len(owners) // (_PARTS if compiled else 1)), training.games_at_once)
-    parts = [slice(start, start + size) for start in range(0, len(owners), size)]
+class Generation:
+    """Candidates, who all play the same games. In self-play, `centre` is their rival."""
 
-    def play(part: slice) -> tuple[Array, int, Array]:
-        sums = np.zeros((3, policy.scaling.shape[1]))
-        if training.opponent:  # It cannot be compiled in, so the host steps these games.
-            agent = _Watched(Population(game, policy, candidates, owners[part]), sums)
-            return *training.play(agent, episode_seeds[part]), sums
-        states = arena.start_states(game, episode_seeds[part])
-        results = _play(
+    def __init__(
+        self, training: arena.Training, policy: Policy, candidates: Array, centre: Array
+    ) -> None:
+        self._training = training
+        self._game = training.game
+        self._policy = policy
+        self._candidates = candidates
+        self._centre = centre
+        self.steps = 0
+        self.sums = np.zeros((3, policy.scaling.shape[1]))
+        """Of some of the observations seen; see `Normaliser.sums`."""
+
+    def play_episodes(self, seeds: Array) -> Array:
+        """The results of whole episodes, with shaping: (candidates, seeds)."""
+        if self._training.opponent:
+            return self._play_opponent(seeds)
+        scores, shaping, _ = self._play_trials(seeds, None, self._game.rules.max_steps)
+        return scores + shaping
+
+    def play_stretches(self, starts: States, steps: int) -> Array:
+        """After some steps from each start: the score, the shaping, and whether the game ended.
+
+        Each is (candidates, starts).
+        """
+        return self._play_trials(np.zeros(len(starts), np.int64), starts, steps)
+
+    def advance(self, states: States, steps: int) -> None:
+        """Let the centre play on in `states`."""
+        weights = np.repeat(self._centre[:, None], len(states), axis=1)
+        self.steps += self._run(states, weights, np.zeros(1, np.int64), steps)[1]
+
+    def _play_trials(self, seeds: Array, starts: States | None, steps: int) -> Array:
+        game, training = self._game, self._training
+        lanes = min(_LANES, training.games_at_once)
+        squads = [slice(first, first + lanes) for first in range(0, len(self._candidates), lanes)]
+        weights = [np.ascontiguousarray(self._candidates[squad].T) for squad in squads]
+        # A plain-Python game may cap how many are in progress, and gains nothing from threads.
+        groups = min(len(seeds), training.jobs) if game.compiled else len(seeds)
+        parts = [
+            (squad, trials)
+            for squad in range(len(squads))
+            for trials in np.array_split(np.arange(len(seeds)), groups)
+        ]
+
+        def play(part: tuple[int, Array]) -> tuple[Array, int, Array]:
+            squad, trials = part
+            each = trials.repeat(weights[squad].shape[1])
+            states = arena.start_states(game, seeds[each]) if starts is None else starts.take(each)
+            return self._run(states, weights[squad], seeds[trials], steps)
+
+        mapping = _threads(training.jobs).map if game.compiled and training.jobs > 1 else map
+        results = np.zeros((3, len(self._candidates), len(seeds)))
+        for (squad, trials), (ends, moves, sums) in zip(parts, mapping(play, parts), strict=True):
+            results[:, squads[squad], trials] = ends
+            self.steps += moves
+            for trial_sums in sums:  # One at a time, to round alike on any number of cores.
+                self.sums += trial_sums
+        return results
+
+    def _run(
+        self, states: States, weights: Array, seeds: Array, steps: int
+    ) -> tuple[Array, int, Array]:
+        game = self._game
+        rival = np.repeat(self._centre[:, None], weights.shape[1] * (game.players - 1), axis=1)
+        sums = np.zeros((len(seeds), *self.sums.shape))
+        ends, moves = play_lanes(
             game,
             states,
-            (policy, candidates, rival),
-            (owners[part], seats[part], episode_seeds[part], game.rules.opening_plies),
+            *self._policy,
+            (weights, rival),
+            seeds,
+            steps,
+            game.rules.opening_plies,
             game.blank_observations(1)[0],
             blank_actions(game, 1),
             sums,
         )
-        return results, int(sums[0, 0]), sums
+        return ends, moves, sums
 
-    if compiled and training.jobs > 1:
-        with ThreadPoolExecutor(training.jobs) as threads:
-            results, steps, sums = zip(*threads.map(play, parts), strict=True)
-    else:
-        results, steps, sums = zip(*map(play, parts), strict=True)
-    fitness = np.concatenate(results).reshape(len(candidates), -1).mean(axis=1)
-    return Evaluation(fitness, sum(steps), np.sum(sums, axis=0))
+    def _play_opponent(self, seeds: Array) -> Array:
+        """An opponent cannot be compiled in, so the host steps these games."""
+        owners = np.arange(len(self._candidates)).repeat(len(seeds))
+        seeds, results = np.tile(seeds, len(self._candidates)), np.zeros(len(owners))
+        for first in range(0, len(owners), self._training.games_at_once):
+            part = slice(first, first + self._training.games_at_once)
+            agent = Population(self._game, self._policy, self._candidates, owners[part])
+            results[part], moves = self._training.play(_Watched(agent, self.sums), seeds[part])
+            self.steps += moves
+        return results.reshape(len(self._candidates), -1)
 
 
 class _Watched(arena.Agent):
@@ -70,46 +118,3 @@ class _Watched(arena.Agent):
     def act(self, batch: arena.Batch) -> Array:
         add_observations(self._sums, batch.observations.reshape(len(batch), -1))
         return self._agent.act(batch)
-
-
-@arena.kernel
-def _play(
-    game: Game,
-    states: States,
-    players: tuple[Policy, Array, Array],
-    episodes: tuple[Array, Array, Array, int],
-    observation: Array,
-    actions: Array,
-    sums: Array,
-) -> Array:
-    """Play each state to its end. Returns the candidate's shaped score, or its lead."""
-    policy, candidates, rival = players
-    owners, seats, seeds, opening_plies = episodes
-    seen, action = observation.reshape((1, -1)), actions.reshape(-1)
-    mask = np.zeros(game.action_count, np.bool_)
-    activations = np.zeros(policy.sizes.sum(), np.float32)
-    results = np.zeros(len(states))
-    for episode in range(len(states)):
-        state, seat = states[episode], seats[episode]
-        windows = np.zeros((game.players, policy.sizes[0]), np.float32)
-        while not state["done"]:
-            player = state["player"]
-            seen[0, :] = 0
-            game.observe(state, observation)
-            if game.action_count:
-                game.legal(state, mask)
-            remember(policy, windows[player], seen[0])
-            add_observations(sums, seen)
-            weights = candidates[owners[episode]] if player == seat else rival
-            decide(policy, weights, windows[player], mask, activations, action)
-            if game.players == 2 and game.action_count:
-                key = arena.derive_key(seeds[episode], state["steps"])
-                noisy = player != seat and key % 1024 < _RIVAL_NOISE * 1024
-                if noisy or state["steps"] < seeds[episode] // 4 % (opening_plies + 1):
-                    action[0] = arena.random_action(mask, key)
-            game.step(state, actions[0])
-        lead = state["score"][0] + game.shaping(state)
-        if game.players == 2:
-            lead -= state["score"][game.players - 1]
-        results[episode] = lead if seat == 0 else -lead
-    return results

@@ -3,7 +3,7 @@
 import math
 import re
 from itertools import pairwise
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated
 
 import numpy as np
 from pydantic import AfterValidator
@@ -12,8 +12,6 @@ import arena
 from arena import Array
 
 MAX_WEIGHTS = 20_000_000
-_WIDE = 32
-Index: TypeAlias = Any  # A `np.uint64`, whose arithmetic the type stubs cannot follow.
 
 
 def _check_hidden(text: str) -> str:
@@ -64,49 +62,52 @@ def forward_one(weights: Array, sizes: Array, activations: Array) -> int:
 
     Unlike a matrix product, this gives the same bits whatever else is in the batch.
     """
-    # Unsigned indices need no check for wrapping around. Slices would be counted references.
-    start = source = np.uint64(0)
+    # Unsigned indices need no check for wrapping around, so the inner loops vectorise.
+    row = source = np.uint64(0)
     for layer in range(len(sizes) - 1):
         inputs, outputs = np.uint64(sizes[layer]), np.uint64(sizes[layer + 1])
-        target, bias = source + inputs, start + inputs * outputs
-        if outputs < _WIDE:
-            _sum_by_output(weights, start, activations, source, inputs, outputs)
-        else:
-            _sum_by_input(weights, start, activations, source, inputs, outputs)
-        floor = np.float32(0 if layer < len(sizes) - 2 else -np.inf)
+        target, floor = source + inputs, _floor(sizes, layer)
         for out in range(outputs):
-            activations[target + out] = max(activations[target + out] + weights[bias + out], floor)
-        start, source = bias + outputs, target
+            activations[target + out] = 0
+        for into in range(inputs):
+            value = activations[source + into]
+            if value != 0:
+                for out in range(outputs):
+                    activations[target + out] += value * weights[row + out]
+            row += outputs
+        for out in range(outputs):
+            activations[target + out] = max(activations[target + out] + weights[row + out], floor)
+        row, source = row + outputs, target
     return int(source)
 
 
-def _sum_by_output(
-    weights: Array, start: Index, activations: Array, source: Index, inputs: Index, outputs: Index
-) -> None:
-    """Two outputs at a time, in registers: the quicker order for a narrow layer."""
-    for first in range(0, np.int64(outputs), 2):
-        left, right = np.uint64(first), np.uint64(min(first + 1, np.int64(outputs) - 1))
-        left_sum = right_sum = np.float32(0)
-        for into in range(inputs):
-            row = start + into * outputs
-            left_sum += activations[source + into] * weights[row + left]
-            right_sum += activations[source + into] * weights[row + right]
-        activations[source + inputs + left] = left_sum
-        activations[source + inputs + right] = right_sum
+def forward_lanes(weights: Array, sizes: Array, activations: Array) -> int:
+    """`forward_one` for many networks at once, one a column of both arrays, with the same bits.
+
+    A small network cannot fill the processor's vector registers, but a row of them can.
+    """
+    row = source = np.uint64(0)
+    lanes = activations.shape[1]
+    for layer in range(len(sizes) - 1):
+        inputs, outputs = np.uint64(sizes[layer]), np.uint64(sizes[layer + 1])
+        target, floor = source + inputs, _floor(sizes, layer)
+        for out in range(outputs):
+            unit, bias = target + out, row + inputs * outputs + out
+            for lane in range(lanes):
+                activations[unit, lane] = 0
+            for into in range(inputs):
+                value, weight = source + into, row + into * outputs + out
+                for lane in range(lanes):
+                    activations[unit, lane] += activations[value, lane] * weights[weight, lane]
+            for lane in range(lanes):
+                activations[unit, lane] = max(activations[unit, lane] + weights[bias, lane], floor)
+        row, source = row + inputs * outputs + outputs, target
+    return int(source)
 
 
-def _sum_by_input(
-    weights: Array, start: Index, activations: Array, source: Index, inputs: Index, outputs: Index
-) -> None:
-    """One input at a time, which vectorises and skips the many inputs that are zero."""
-    target = source + inputs
-    for out in range(outputs):
-        activations[target + out] = 0
-    for into in range(inputs):
-        value, row = activations[source + into], start + into * outputs
-        if value != 0:
-            for out in range(outputs):
-                activations[target + out] += value * weights[row + out]
+def _floor(sizes: Array, layer: int) -> np.float32:
+    """Hidden layers are ReLU, and the last is linear."""
+    return np.float32(0 if layer < len(sizes) - 2 else -np.inf)
 
 
 def forward(weights: Array, sizes: Array, inputs: Array) -> list[Array]:

@@ -79,37 +79,31 @@ def _act(
     legal: Array,
     actions: Array,
 ) -> None:
-    policy = Policy(sizes, scaling, bounds)  # Arrays pass into a kernel faster than tuples do.
     activations = np.empty(sizes.sum(), np.float32)
     for index in range(len(actions)):
-        remember(policy, windows[index], observations[index])
-        own = weights[owners[index]]
-        decide(policy, own, windows[index], legal[index], activations, actions[index])
+        remember(scaling, windows[index], observations[index])
+        activations[: sizes[0]] = windows[index]
+        first = forward_one(weights[owners[index]], sizes, activations)
+        decide(bounds, activations[first:], legal[index], actions[index])
 
 
-def remember(policy: Policy, window: Array, observation: Array) -> None:
+def remember(scaling: Array, window: Array, observation: Array) -> None:
     """Put a normalised observation at the front of `window`, pushing the older ones back."""
     size = len(observation)
     for index in range(len(window) - 1, size - 1, -1):
         window[index] = window[index - size]
     for index in range(size):
-        centred = np.float32(observation[index]) - policy.scaling[0, index]
-        window[index] = centred * policy.scaling[1, index]
+        window[index] = (np.float32(observation[index]) - scaling[0, index]) * scaling[1, index]
 
 
-def decide(
-    policy: Policy, weights: Array, window: Array, mask: Array, activations: Array, action: Array
-) -> None:
+def decide(bounds: Array, outputs: Array, mask: Array, action: Array) -> None:
     """Write into the flat `action`, which has one element if actions are discrete."""
-    for index in range(len(window)):
-        activations[index] = window[index]
-    first = forward_one(weights, policy.sizes, activations)
-    for index in range(policy.bounds.shape[1]):
-        low, high = policy.bounds[0, index], policy.bounds[1, index]
-        action[index] = low + (high - low) * (math.tanh(activations[first + index]) + 1) / 2
+    for index in range(bounds.shape[1]):
+        low, high = bounds[0, index], bounds[1, index]
+        action[index] = low + (high - low) * (math.tanh(outputs[index]) + 1) / 2
     best = -1
     for index in range(len(mask)):
-        if mask[index] and (best < 0 or activations[first + index] > activations[first + best]):
+        if mask[index] and (best < 0 or outputs[index] > outputs[best]):
             best = index
     if best >= 0:
         action[0] = best

@@ -1,0 +1,86 @@
+"""The kernel that plays many candidates' games in step, so that their networks run as one."""
+
+import numpy as np
+
+import arena
+from arena import Array, Game, States
+from arena_plugins.mlp.network import forward_lanes
+from arena_plugins.mlp.normaliser import add_observations
+from arena_plugins.mlp.policy import decide, remember
+
+_RIVAL_NOISE = 0.25  # In self-play, the share of random moves that keeps the rival varied.
+
+
+@arena.kernel
+def play_lanes(
+    game: Game,
+    states: States,
+    sizes: Array,
+    scaling: Array,
+    bounds: Array,
+    sides: tuple[Array, Array],
+    seeds: Array,
+    most_steps: int,
+    opening_plies: int,
+    observation: Array,
+    actions: Array,
+    sums: Array,
+) -> tuple[Array, int]:
+    """Play on from `states`: one trial for each seed, with a lane for each column of weights.
+
+    Returns the candidates' scores (with two players, leads), their shaping and whether each
+    game really ended, as (3, lanes, trials); and the number of moves made.
+    """
+    lanes = sides[0].shape[1]
+    seen, action = observation.reshape((1, -1)), actions.reshape(-1)
+    mask, outputs = np.zeros(game.action_count, np.bool_), np.zeros(sizes[-1], np.float32)
+    activations = np.zeros((sizes.sum(), lanes), np.float32)
+    waiting = np.zeros(lanes, np.int64)
+    ends, moves = np.zeros((3, lanes, len(seeds))), 0
+    for trial in range(len(seeds)):
+        seed, first_state = seeds[trial], trial * lanes
+        seat = arena.derive_key(seed, -2) % game.players
+        plies = arena.derive_key(seed, -3) % (opening_plies + 1)
+        windows = np.zeros((game.players, lanes, sizes[0]), np.float32)
+        last_move = -1
+        for turn in range(most_steps * game.players):
+            side, count = turn % game.players, 0
+            for lane in range(lanes):
+                state = states[first_state + lane]
+                if not state["done"] and state["player"] == seat ^ side:
+                    for index in range(seen.shape[1]):
+                        seen[0, index] = 0
+                    game.observe(state, observation)
+                    if count == 0:
+                        add_observations(sums[trial], seen)
+                    remember(scaling, windows[side, lane], seen[0])
+                    for index in range(sizes[0]):
+                        activations[index, lane] = windows[side, lane, index]
+                    waiting[count] = lane
+                    count += 1
+            if count == 0:
+                if turn - last_move >= game.players:
+                    break
+                continue
+            last_move, moves = turn, moves + count
+            first_output = forward_lanes(sides[side], sizes, activations)
+            for place in range(count):
+                lane = waiting[place]
+                state = states[first_state + lane]
+                for index in range(len(outputs)):
+                    outputs[index] = activations[first_output + index, lane]
+                if game.action_count:
+                    game.legal(state, mask)
+                decide(bounds, outputs, mask, action)
+                if game.players == 2 and game.action_count:
+                    key = arena.derive_key(seed, state["steps"])
+                    if state["steps"] < plies or (side and key % 1024 < _RIVAL_NOISE * 1024):
+                        action[0] = arena.random_action(mask, key)
+                game.step(state, actions[0])
+        for lane in range(lanes):
+            state, sign = states[first_state + lane], 1 - 2 * seat
+            rival_score = state["score"][game.players - 1] if game.players == 2 else 0.0
+            ends[0, lane, trial] = sign * (state["score"][0] - rival_score)
+            ends[1, lane, trial] = sign * game.shaping(state)
+            ends[2, lane, trial] = state["done"] and not state["truncated"]
+    return ends, moves
