@@ -7,11 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import cloudpickle
-
 from arena.engine.chance import text_key
 from arena.engine.game import Game
-from arena.engine.reach import digest
 from arena.errors import ArenaError, InputError
 from arena.plugins.registry import registry
 from arena.plugins.specs import AgentSpec
@@ -21,6 +18,7 @@ from arena.project.games import GameSource
 from arena.project.names import COMMAND, Name, parse_name, split_label
 from arena.roster.bots import Bot, find_bots, find_program, names_bots
 from arena.roster.learners import quick_model_path, starter_path
+from arena.roster.objects import object_identity
 from arena.roster.recipes import Entrant, ObjectRecipe, PluginRecipe, Recipe
 from arena.roster.suitability import check_suitable, obstacle
 from arena.store.models import SUFFIX, ModelFolder, load_model, misfit
@@ -45,18 +43,14 @@ class Roster:
     def entrants(self, agents: Agents, folder: Path = Path()) -> list[Entrant]:
         """`agents` with distinct labels. Their paths are relative to `folder`."""
         labelled = agents.items() if isinstance(agents, Mapping) else [(None, a) for a in agents]
-        found: dict[str, Entrant] = {}
-        for given_label, agent in labelled:
-            for entrant in self._resolve(given_label, agent, folder):
-                label = stem = entrant.info.label
-                if label in RESERVED:
-                    raise InputError(f"'{label}' is reserved, and cannot label an agent")
-                copies = 1
-                while label in found:
-                    copies += 1
-                    label = f"{stem}#{copies}"
-                found[label] = replace(entrant, info=_info(label, entrant.info))
-        return list(found.values())
+        return _distinct(
+            entrant for label, agent in labelled for entrant in self._resolve(label, agent, folder)
+        )
+
+    def seated(self, agents: Agents) -> list[Entrant]:
+        """The same, except that a lone agent takes every seat."""
+        entrants = self.entrants(agents)
+        return _distinct(entrants * self.game.players) if len(entrants) == 1 else entrants
 
     def everyone(self) -> list[str]:
         """Every installed agent that can play this game with no training."""
@@ -147,6 +141,21 @@ class Roster:
         return _entrant(label, text, recipe, _identity(spec, options) + model.fingerprint, origin)
 
 
+def _distinct(entrants: Iterable[Entrant]) -> list[Entrant]:
+    found: dict[str, Entrant] = {}
+    for entrant in entrants:
+        label = stem = entrant.info.label
+        if label in RESERVED:
+            raise InputError(f"'{label}' is reserved, and cannot label an agent")
+        copies = 1
+        while label in found:
+            copies += 1
+            label = f"{stem}#{copies}"
+        info = StoredEntrant(**{**entrant.info.model_dump(), "label": label})
+        found[label] = replace(entrant, info=info)
+    return list(found.values())
+
+
 def _from_bot(label: str | None, bot: Bot) -> Entrant:
     # A student's choice of file name must not stop the league.
     own_label = f"{bot.label}.py" if bot.label in RESERVED else bot.label
@@ -155,13 +164,7 @@ def _from_bot(label: str | None, bot: Bot) -> Entrant:
 
 def _from_object(label: str | None, target: Callable[..., Any]) -> Entrant:
     name = getattr(target, "__name__", type(target).__name__)
-    methods = vars(target if isinstance(target, type) else type(target)).values()
-    try:
-        # The pickle covers the values that it uses, and the digest covers imported code.
-        identity = digest(cloudpickle.dumps(target), target, *methods)
-    except Exception:
-        identity = digest(target, *methods)
-    return _entrant(label or name, name, ObjectRecipe(target), identity)
+    return _entrant(label or name, name, ObjectRecipe(target), object_identity(target))
 
 
 def _identity(spec: AgentSpec, options: Mapping[str, Any]) -> str:
@@ -172,7 +175,3 @@ def _entrant(label: str, text: str, recipe: Recipe, identity: str, origin: str =
     fingerprint = f"{text_key(identity):016x}"
     info = StoredEntrant(label=label, spec=text, fingerprint=fingerprint, origin=origin)
     return Entrant(info, recipe)
-
-
-def _info(label: str, info: StoredEntrant) -> StoredEntrant:
-    return StoredEntrant(**{**info.model_dump(), "label": label})
