@@ -10,15 +10,25 @@ from arena.errors import ArenaError, InputError
 MAX_TEXT_BYTES = 16 * 2**20
 
 
-def read_text(path: Path) -> str:
-    """The text of `path`, whichever byte-order mark and line endings it was saved with."""
+def typed_path(text: str | os.PathLike[str]) -> Path:
+    """Expands `~`. Unlike `Path.expanduser`, it takes `~draft.txt` as the name of a file."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_TEXT_BYTES + 1)
+            data = file.read(limit + 1)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
-    if len(data) > MAX_TEXT_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_TEXT_BYTES // 2**20} MB")
+    if len(data) > limit:
+        raise InputError(f"{path} is larger than the limit of {limit // 2**20} MB")
+    return data
+
+
+def read_text(path: Path) -> str:
+    """The text of `path`, whichever byte-order mark and line endings it was saved with."""
+    data = read_bytes(path, MAX_TEXT_BYTES)
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         text = data.decode("utf-16" if wide else "utf-8-sig")

@@ -40,7 +40,7 @@ class Spec:
             raise InputError(f"'{self.name}' needs more installed: {'; '.join(missing)}")
         try:
             return pkgutil.resolve_name(target or self.target)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise ArenaError(f"'{self.name}' failed to load: {describe(error)}") from error
 
 

@@ -21,6 +21,12 @@ class Bundle:
     def main(self) -> Path:
         return self.root / self.names[0]
 
+    @property
+    def helper_packages(self) -> set[str]:
+        """The top-level names under which its other Python files are imported."""
+        helpers = (name for name in self.names[1:] if name.endswith(".py"))
+        return {name.partition("/")[0].removesuffix(".py") for name in helpers}
+
 
 def bundle(main: Path, others: Iterable[Path] = (), root: Path | None = None) -> Bundle:
     """Hash `main` together with `others`, which lie below `root`: by default, its folder."""

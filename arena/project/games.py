@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from arena.engine.game import Game
@@ -43,7 +44,7 @@ class GameSource:
             return game
         except ArenaError:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise GameFault(f"the game '{name}' failed to load: {describe(error)}") from error
 
     def signature(self) -> Signature:
@@ -56,16 +57,16 @@ class GameSource:
         else:
             try:
                 factory = getattr(import_bundle(self.files), self.spec.target, None)
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 raise InputError(f"cannot load {self.files.main}: {describe(error)}") from error
         if factory is None:
             raise InputError(f"{self.label} has no function '{self.spec.target}' to return Rules")
         return factory
 
 
-def find_game(text: str, project: Project) -> GameSource:
+def find_game(text: str, project: Project, folder: Path = Path()) -> GameSource:
     """The game that a user named: a plugin's, an alias in `arena.toml`, or a local file."""
-    return game_source(text, project.expand(parse_name(text), project.games), project)
+    return game_source(text, project.expand(parse_name(text, folder), project.games), project)
 
 
 def game_source(label: str, name: Name, project: Project) -> GameSource:
@@ -75,5 +76,6 @@ def game_source(label: str, name: Name, project: Project) -> GameSource:
         spec = GameSpec(name.path.stem, first or DEFAULT_FACTORY, version=files.digest)
         source, first = GameSource(label, spec, {}, files), None
     else:
-        source = GameSource(label, registry().game(name.name, project.games), {})
+        known = {*project.games, *(project.leagues.keys() - {name.name})}
+        source = GameSource(label, registry().game(name.name, known), {})
     return replace(source, options=source.signature().check(name.options, first, name.folder))

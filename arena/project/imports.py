@@ -7,14 +7,17 @@ import importlib.util
 import re
 import sys
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 
 from arena.errors import InputError
+from arena.files import read_bytes
 from arena.project.bundles import Bundle
 
 MAX_SOURCE_BYTES = 100 * 2**20  # Some bots carry their weights in the source.
 _IMPORT_LINE = re.compile(r"^[ \t]*(?:from|import)[ \t]+(\w+)", re.MULTILINE)
+_loaded_helpers: set[str] = set()
 
 
 def local_imports(main: Path) -> set[Path]:
@@ -53,13 +56,7 @@ def _imported_names(path: Path) -> set[str]:
 
 def read_source(path: Path) -> str:
     """A Python file's text, in whichever encoding an editor saved it."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_SOURCE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    if len(data) > MAX_SOURCE_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_SOURCE_BYTES // 2**20} MB")
+    data = read_bytes(path, MAX_SOURCE_BYTES)
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         text = data.decode("utf-16", "replace")
     else:
@@ -86,14 +83,28 @@ def import_bundle(files: Bundle) -> ModuleType:
         module = ModuleType(name)
         module.__file__ = str(files.main)
         sys.modules[name] = module
-        sys.path.insert(0, str(files.root))
         try:
-            with contextlib.redirect_stdout(sys.stderr):
+            with contextlib.redirect_stdout(sys.stderr), _own_helpers(files):
                 # Not through a loader: its bytecode cache misses edits made within one second.
                 exec(compile(read_source(files.main), files.main, "exec"), vars(module))
         except BaseException:
             del sys.modules[name]
             raise
-        finally:
-            sys.path.remove(str(files.root))
     return sys.modules[name]
+
+
+@contextlib.contextmanager
+def _own_helpers(files: Bundle) -> Iterator[None]:
+    """Import helpers afresh: those loaded earlier may be since edited, or another game's."""
+    packages = files.helper_packages
+    for name in [name for name in _loaded_helpers if name.partition(".")[0] in packages]:
+        sys.modules.pop(name, None)
+    before, had_no_cache = set(sys.modules), sys.dont_write_bytecode
+    sys.path.insert(0, str(files.root))
+    sys.dont_write_bytecode = True
+    try:
+        yield
+    finally:
+        sys.dont_write_bytecode = had_no_cache
+        sys.path.remove(str(files.root))
+        _loaded_helpers.update(n for n in {*sys.modules} - before if n.split(".")[0] in packages)

@@ -81,13 +81,12 @@ class BotRecipe(Recipe):
             helpers = [read_source(self.files.root / name) for name in names]
         except InputError as error:
             raise Forfeit("error", str(error)) from error
-        modules = {name.partition("/")[0].removesuffix(".py") for name in names}
         script = Script(
             str(self.files.main),
             source,
             self.function,
             self.adapter,
-            sorted(modules - sys.stdlib_module_names),
+            sorted(self.files.helper_packages - sys.stdlib_module_names),
             looks_ahead=any("turn.state" in text for text in (source, *helpers)),
         )
         return PythonBot(game, limits, script)
