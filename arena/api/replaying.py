@@ -1,7 +1,6 @@
 """`replay` and `verify`."""
 
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -79,7 +78,7 @@ def verify(run: str | None = None, number: int | None = None) -> Verification:
         game = _stored_rules(stored, project)
         if number is None:
             count = store.count_games(stored)
-            parts = ((first, block.games) for first, block in _numbered_blocks(store, stored))
+            parts = ((first, block.games) for first, block in store.numbered_blocks(stored))
         else:
             block, index = _find(store, stored, number)
             count, parts = 1, (part for part in [(number, block.games.part(index, index + 1))])
@@ -106,15 +105,6 @@ def _stored_rules(run: Run, project: Project) -> Game:
     return source.load()
 
 
-def _numbered_blocks(store: Store, run: Run) -> Iterator[tuple[int, Block]]:
-    """Each block in the order of `export`, with the number of its first game."""
-    first = 0
-    for pairing in run.pairings:
-        for block in store.blocks(run, pairing):
-            yield first, block
-            first += len(block.games)
-
-
 def _find(store: Store, run: Run, number: int) -> tuple[Block, int]:
     count = store.count_games(run)
     if not 0 <= number < count:
@@ -122,6 +112,6 @@ def _find(store: Store, run: Run, number: int) -> tuple[Block, int]:
         raise InputError(f"the run '{run.name}' has no game {number}; {numbers}")
     return next(
         (block, number - first)
-        for first, block in _numbered_blocks(store, run)
+        for first, block in store.numbered_blocks(run)
         if number < first + len(block.games)
     )

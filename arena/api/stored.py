@@ -35,9 +35,9 @@ def export(run: str | None = None) -> Iterator[dict[str, Any]]:
     """Every game of a stored run, sorted by pairing and round."""
     with Store(find_project().home) as store:
         stored = store.run(run)
-        blocks = (block for pairing in stored.pairings for block in store.blocks(stored, pairing))
-        for number, line in enumerate(line for block in blocks for line in block.lines(stored)):
-            yield {"number": number, **line}
+        for first, block in store.numbered_blocks(stored):
+            for number, line in enumerate(block.lines(stored), first):
+                yield {"number": number, **line}
 
 
 def remove(name: str, *, kind: Kind | None = None) -> Kind:

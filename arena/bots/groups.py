@@ -15,6 +15,8 @@ from typing import Any
 
 from arena.terminal import notice
 
+# A bot or a worker has one core; libraries that spread over all of them would slow other games.
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _WARDEN = Path(__file__).with_name("warden.py")
 _SECONDS_TO_DIE = 5.0
 

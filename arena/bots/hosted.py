@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from arena.bots.groups import Launch, notice_once
+from arena.bots.groups import ONE_THREAD, Launch, notice_once
 from arena.bots.meters import Clock
 from arena.bots.output import Log, Reply
 from arena.bots.process import BotProcess
@@ -16,12 +16,7 @@ from arena.engine.game import Game
 from arena.engine.table import Batch
 from arena.store.run import Limits
 
-_ENVIRONMENT = {
-    "PYTHONHASHSEED": "0",
-    "PYTHONUTF8": "1",
-    # A bot has one core; libraries that spread over all of them would slow other games.
-    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
-}
+_ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", **ONE_THREAD}
 
 
 class HostedAgent(Agent):

@@ -11,7 +11,6 @@ from arena.results import tables
 from arena.results.grid import Grid, grid_text, one_line
 from arena.results.result import Result, Standing
 from arena.results.summary import summarise
-from arena.store.blocks import Block
 from arena.store.run import Run
 from arena.store.runs import Store
 from arena.terminal import printable
@@ -116,7 +115,7 @@ def dossier(store: Store, run: Run, label: str) -> Dossier:
 def _read_games(store: Store, run: Run, label: str) -> tuple[list[Failure], float | None]:
     failures: dict[tuple[str, str], Failure] = {}
     seconds, moves = 0.0, 0
-    for first, block in _numbered_blocks(store, run, label):
+    for first, block in store.numbered_blocks(run, label):
         outcomes, seats = block.games.outcomes, len(block.pairing)
         for seating in range(seats):
             seat = run.seated(block.pairing, seating).index(label)
@@ -133,15 +132,3 @@ def _read_games(store: Store, run: Run, label: str) -> tuple[list[Failure], floa
             if failure.count <= _GAMES_LISTED:
                 failure.games.append(first + index)
     return list(failures.values()), seconds / moves if moves else None
-
-
-def _numbered_blocks(store: Store, run: Run, label: str) -> Iterator[tuple[int, Block]]:
-    """The agent's blocks, each with its first game's number in `arena export`."""
-    number, missing = 0, store.missing(run)
-    for pairing in run.pairings:
-        if label in run.seated(pairing, 0):
-            for block in store.blocks(run, pairing):
-                yield number, block
-                number += len(block.games)
-        else:
-            number += (run.rounds - sum(map(len, missing[pairing]))) * len(pairing)

@@ -33,7 +33,6 @@ class Sheet:
         self.game_fingerprints: list[Array] = []
         self.first_seat_results = np.zeros(4, np.int64)
         self.forfeits = np.zeros((agents, len(ENDINGS)), np.int64)
-        self.seconds, self.moves = np.zeros((2, agents))
         self.stats: dict[str, Array] = defaultdict(lambda: np.zeros((2, agents)))
         """The sum and the count of each stat over each agent's games."""
         self.lowest, self.highest = np.inf, -np.inf
@@ -46,7 +45,7 @@ class Sheet:
             self._compare_scores()
 
     def _add(self, blocks: list[Block]) -> None:
-        layout, players, agents = self._layout, self._players, len(self.forfeits)
+        layout, players = self._layout, self._players
         games = np.frombuffer(
             b"".join(block.games.outcomes.tobytes() for block in blocks), outcome_type(players)
         )
@@ -64,8 +63,6 @@ class Sheet:
         cells = (seated * len(self.rounds) + round_[:, None]).ravel()
         np.add.at(self.score_sums.reshape(-1), cells, scores.ravel())
         np.add.at(self.game_counts.reshape(-1), cells, 1)
-        self.seconds += np.bincount(seated.ravel(), games["seconds"].ravel(), agents)
-        self.moves += np.bincount(seated.ravel(), games["moves"].ravel(), agents)
         self.lowest, self.highest = min(self.lowest, scores.min()), max(self.highest, scores.max())
 
         lost = np.flatnonzero(games["culprit"] != NOBODY)

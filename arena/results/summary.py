@@ -32,9 +32,9 @@ class Totals:
         self.first_seat = np.zeros(3, np.int64)
         self.games = np.zeros(agents, np.int64)
         self.forfeits = np.zeros((agents, len(ENDINGS)), np.int64)
-        self.seconds, self.moves = np.zeros((2, agents))
         self.stats: dict[str, Array] = defaultdict(lambda: np.zeros((2, agents)))
         self.lowest, self.highest = np.inf, -np.inf
+        self.highest_counted = -np.inf
         self.rounds = 0
         self.distinct_games, self.distinct_rounds = DistinctCounter(), DistinctCounter()
         self.lone_scores: list[Array] = []
@@ -45,14 +45,15 @@ class Totals:
             self.first_seat[column] += sheet.first_seat_results[result]
         self.games += sheet.game_counts.sum(axis=1)
         self.forfeits += sheet.forfeits
-        self.seconds += sheet.seconds
-        self.moves += sheet.moves
         for name, values in sheet.stats.items():
             self.stats[name] += values
         self.lowest, self.highest = min(self.lowest, sheet.lowest), max(self.highest, sheet.highest)
         played = sheet.game_counts.any(axis=0)
-        if len(self.games) == 1 and self.rounds < _QUANTILE_SAMPLE:
-            self.lone_scores.append(sheet.score_sums[0, played])
+        if len(self.games) == 1:
+            scores = counted_scores(sheet, -np.inf)[0, played]
+            self.highest_counted = scores.max(initial=self.highest_counted)
+            if self.rounds < _QUANTILE_SAMPLE:
+                self.lone_scores.append(scores)
         self.rounds += int(played.sum())
         self.distinct_rounds.add(sheet.round_fingerprints[played])
         for fingerprints in sheet.game_fingerprints:
@@ -190,6 +191,7 @@ def _ranked(standings: list[Standing], players: int, ratings: Ratings | None) ->
 
 
 def _quantiles(totals: Totals) -> dict[str, float]:
-    values = np.quantile(np.concatenate(totals.lone_scores), list(_QUANTILES.values()))
-    values[[0, -1]] = totals.lowest, totals.highest
+    scores = np.concatenate(totals.lone_scores).clip(totals.lowest)
+    values = np.quantile(scores, list(_QUANTILES.values()))
+    values[[0, -1]] = totals.lowest, max(totals.lowest, totals.highest_counted)
     return dict(zip(_QUANTILES, map(_rounded, values), strict=True))

@@ -73,8 +73,7 @@ class Store:
 
     def verify(self, run: Run) -> None:
         """Read every game of `run`, so that damage is found before anything is added to it."""
-        for pairing in run.pairings:
-            deque(self.blocks(run, pairing), maxlen=0)
+        deque(self.numbered_blocks(run), maxlen=0)
 
     def remove(self, name: str) -> None:
         self._execute("DELETE FROM runs WHERE name = ?", name)
@@ -127,6 +126,17 @@ class Store:
                 *(run.name, run.key(pairing), rounds.start),
             )
             yield self._block(run, pairing, rounds, row).within(wanted)
+
+    def numbered_blocks(self, run: Run, label: str | None = None) -> Iterator[tuple[int, Block]]:
+        """All blocks, or one agent's, each with its first game's number in `arena export`."""
+        number, missing = 0, {} if label is None else self.missing(run)
+        for pairing in run.pairings:
+            if label is None or label in run.seated(pairing, 0):
+                for block in self.blocks(run, pairing):
+                    yield number, block
+                    number += len(block.games)
+            else:
+                number += (run.rounds - sum(map(len, missing[pairing]))) * len(pairing)
 
     def window(self, run: Run, rounds: range) -> Iterator[Block]:
         """Every pairing's games in one window of rounds, without their actions."""

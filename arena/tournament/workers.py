@@ -10,7 +10,7 @@ from typing import Protocol
 import loky
 import psutil
 
-from arena.tournament.cores import ONE_THREAD
+from arena.bots.groups import ONE_THREAD
 from arena.tournament.stage import Played, Stage, Task
 
 _stages: dict[str, Stage] = {}

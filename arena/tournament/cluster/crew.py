@@ -22,9 +22,10 @@ from pathlib import Path
 import psutil
 from distributed import Worker, get_worker
 
+from arena.bots.groups import ONE_THREAD
 from arena.errors import ArenaError, InputError
 from arena.tournament.cluster.parcel import Contents, Parcel, Versions, mismatch
-from arena.tournament.cores import ONE_THREAD, all_cores
+from arena.tournament.cores import all_cores
 
 # A client that is killed dismisses nobody, so a crew leaves by itself once work stops coming.
 _IDLE_SECONDS = 10.0
