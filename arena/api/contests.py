@@ -7,6 +7,7 @@ import os
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Unpack
 
 from arena.api.planning import check_continues, plan_run
@@ -47,9 +48,7 @@ def match(
     """
     setting = set_up(game, flags)
     agents = [*as_list(agent), *([] if opponent is None else [opponent])]
-    if len(agents) == 1 and setting.game.players == 2:
-        agents *= 2
-    entrants = setting.roster.entrants(agents)
+    entrants = setting.roster.seated(agents)
     if not 1 <= len(entrants) <= 2:
         raise InputError(f"a match takes one agent or two, not {len(entrants)}; try a league")
     folder = None if frames is None else claim_folder(frames)
@@ -73,32 +72,33 @@ def league(
     installed agent that needs no training.
     """
     configured = find_project().leagues.get(game, League())
-    setting = set_up(configured.game or game, flags, configured)
+    setting = set_up(game, flags, configured)
     roster = setting.roster
-    if given := agents if isinstance(agents, Mapping) else as_list(agents or []):
-        entrants = roster.entrants(given)
-    elif configured.roster:
-        entrants = roster.entrants(configured.roster, setting.project.folder)
-        gauntlet = gauntlet or configured.gauntlet
+    folder = Path()  # Where a gauntlet's files are.
+    if agents is not None:
+        entrants = roster.entrants(agents if isinstance(agents, Mapping) else as_list(agents))
     else:
-        entrants = roster.entrants(roster.everyone())
+        entrants = roster.entrants(configured.roster or roster.everyone(), setting.project.folder)
+        if not gauntlet:
+            gauntlet, folder = configured.gauntlet, setting.project.folder
     challengers = [gauntlet] if isinstance(gauntlet, str) else gauntlet or ()
-    challengers = [_challenger(name, entrants, roster) for name in challengers]
+    challengers = [_challenger(name, entrants, roster, folder) for name in challengers]
     if len(entrants) < setting.game.players:
-        raise InputError(f"a league of {game} needs at least {setting.game.players} agents")
+        fewest = "an agent" if setting.game.players == 1 else "at least 2 agents"
+        raise InputError(f"a league of {game} needs {fewest}")
     if len(entrants) > MAX_ENTRANTS:
         raise InputError(f"{len(entrants)} agents is past the limit of {MAX_ENTRANTS}")
     with contest(setting, "league", entrants, challengers) as begun:
         return begun.finish()
 
 
-def _challenger(name: str, entrants: list[Entrant], roster: Roster) -> str:
+def _challenger(name: str, entrants: list[Entrant], roster: Roster, folder: Path) -> str:
     """The label of the entrant meant by `name`. An agent that has not entered is added."""
     labels = [entrant.info.label for entrant in entrants]
     if name in labels:
         return name
     try:
-        new, *others = roster.entrants([name])
+        new, *others = roster.entrants([name], folder)
     except InputError:
         if difflib.get_close_matches(name, labels):
             raise unknown("agent", name, labels, "among the entrants") from None

@@ -15,7 +15,7 @@ from arena.errors import InputError, unknown
 from arena.plugins.registry import registry
 from arena.plugins.specs import AgentSpec
 from arena.project.flags import Seconds, Strict, check
-from arena.project.names import parse_name
+from arena.project.names import COMMAND, parse_name
 from arena.results.grid import number
 from arena.roster.learners import model_info
 from arena.roster.roster import RESERVED, AgentLike
@@ -128,7 +128,7 @@ def train(
 
 def _check_model_name(name: str, setting: Setting) -> None:
     check_name("model", name)
-    if name in RESERVED or name in setting.project.agents or registry().has_agent(name):
+    if name in (*RESERVED, COMMAND) or name in setting.project.agents or registry().has_agent(name):
         raise InputError(f"'{name}' already names an agent, so it cannot name a model")
 
 

@@ -10,6 +10,7 @@ from arena.api.setting import Setting, command_line
 from arena.errors import InputError, unknown
 from arena.project.flags import MAX_GAMES
 from arena.referee.actions import action_type
+from arena.referee.openings import usual_plies
 from arena.results.verdict import DEFAULT_MARGINS, ample_games
 from arena.store.run import Limits, Question, Run, RunKind, StoredEntrant, StoredGame
 from arena.terminal import notice
@@ -33,11 +34,14 @@ def plan_run(
     flags, game = setting.flags, setting.game
     labels = [entrant.label for entrant in entrants]
     if flags.anchor and flags.anchor not in labels:
-        raise unknown("agent", flags.anchor, labels, "among the entrants")
+        if flags.anchor != setting.project.defaults.anchor:
+            raise unknown("agent", flags.anchor, labels, "among the entrants")
+        notice(f"The default anchor, {flags.anchor}, is not among the entrants.")
+        flags = flags.model_copy(update={"anchor": None})
 
     values: dict[str, Any] = {
         "seed": 0,
-        "opening_plies": game.rules.opening_plies if game.players == 2 else 0,
+        "opening_plies": usual_plies(game),
         "isolate": False,
         "games": DEFAULT_GAMES,
         "anchor": None,

@@ -1,5 +1,6 @@
 """What every command that plays starts from: the project, the game and the merged flags."""
 
+import os
 import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -7,9 +8,10 @@ from typing import Any, TypedDict
 
 from arena.engine.game import Game
 from arena.errors import InputError
-from arena.project.config import Project, find_project
+from arena.project.config import League, Project, find_project
 from arena.project.flags import Flags, check
 from arena.project.games import GameSource, find_game
+from arena.referee.openings import takes_openings
 from arena.roster.roster import Roster
 from arena.store.run import Limits
 from arena.tournament.cores import all_cores
@@ -52,15 +54,23 @@ class Setting:
         return Roster(self.source, self.game, self.project, self.jobs)
 
 
-def set_up(game: str, flags: Mapping[str, Any], *fallbacks: Flags) -> Setting:
-    """`flags` win over `fallbacks`, and those over the defaults in `arena.toml`."""
-    project = find_project()
-    merged = check(Flags, flags).over(*fallbacks, project.defaults)
-    source = find_game(game, project)
+def set_up(game: str, flags: Mapping[str, Any], league: League | None = None) -> Setting:
+    """`flags` win over those of `league`, and those over the defaults in `arena.toml`."""
+    project, league = find_project(), league or League()
+    given = check(Flags, flags).over(league)
+    if league.game:
+        source = find_game(league.game, project, project.folder)
+    elif isinstance(game, str | os.PathLike):
+        source = find_game(os.fspath(game), project)
+    else:
+        raise InputError(f"a game is given by its name or its file, not as {type(game).__name__}")
     loaded = source.load()
     if loaded.players > 2:
         raise InputError(f"{game} has {loaded.players} players, and arena seats one or two")
-    return Setting(project, source, loaded, merged)
+    defaults = project.defaults
+    if not takes_openings(loaded):  # A default is for every game that can use it.
+        defaults = defaults.model_copy(update={"opening_plies": None})
+    return Setting(project, source, loaded, given.over(defaults))
 
 
 def command_line(words: Iterable[str], flags: Mapping[str, Any]) -> str:

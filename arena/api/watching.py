@@ -4,19 +4,18 @@ import contextlib
 import os
 import secrets
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import TypedDict, Unpack
 
 from arena.api.contests import as_list
 from arena.api.setting import Setting, set_up
 from arena.engine.game import Game
 from arena.errors import InputError
-from arena.referee.openings import Openings
+from arena.files import typed_path
+from arena.referee.openings import Openings, usual_plies
 from arena.referee.referee import Player
 from arena.referee.seeds import Purpose
 from arena.roster.recipes import Entrant
 from arena.roster.roster import AgentLike
-from arena.store.run import Limits
 from arena.terminal import notice
 from arena.tournament.stage import Stage
 from arena.viewing.console import narrate
@@ -54,10 +53,10 @@ def watch(
         raise InputError("there is no display for a window; use --gif FILE or --text")
     players = setting.game.players
     agents = [*as_list(agent), *([] if opponent is None else [opponent])]
-    entrants = setting.roster.entrants(agents * players if len(agents) == 1 else agents)
+    entrants = setting.roster.seated(agents)
     if len(entrants) != players:
         raise InputError(f"{game} seats {players}, not {len(entrants)}")
-    plies = setting.game.rules.opening_plies if players == 2 else 0
+    plies = usual_plies(setting.game)
     with _series(setting, entrants, default_seed=0, default_plies=plies) as games:
         return present(setting.game, game, games, gif, text, speed, stored=False)
 
@@ -113,7 +112,7 @@ def present(
     if gif is not None:
         from arena.viewing.gif import write_gif
 
-        return [write_gif(game, games(0), Path(gif).expanduser(), speed)]
+        return [write_gif(game, games(0), typed_path(gif), speed)]
     from arena.viewing.spectator import Spectator
 
     return Spectator(game, title, games, speed, stored).run()
@@ -158,8 +157,7 @@ def _series(
     openings = Openings(game, plies, seed, Purpose.MATCH)
     with contextlib.closing(Stage(game)) as stage:
         seated = [
-            seat if isinstance(seat, Player) else _load(stage, seat, setting.limits)
-            for seat in seats
+            seat if isinstance(seat, Player) else _load(stage, seat, setting) for seat in seats
         ]
 
         def games(round_: int) -> Iterator[Moment]:
@@ -172,7 +170,6 @@ def _series(
                 notice(f"{player.label} printed:\n{log}")
 
 
-def _load(stage: Stage, entrant: Entrant, limits: Limits) -> Player:
-    if problem := stage.problem(entrant, limits):
-        notice(f"{entrant.info.label} cannot start, and will forfeit: {problem.cause}")
-    return Player(entrant.info.label, stage.agent(entrant, limits))
+def _load(stage: Stage, entrant: Entrant, setting: Setting) -> Player:
+    (admitted,) = stage.admit([entrant], setting.limits, bool(setting.flags.isolate))
+    return Player(admitted.info.label, stage.agent(admitted, setting.limits))

@@ -16,9 +16,10 @@ from arena.engine.kernels import working_clock
 from arena.engine.rules import Array
 from arena.engine.table import Batch
 from arena.referee.actions import explain_illegal, read_actions
-from arena.referee.openings import Openings
+from arena.referee.openings import Openings, usual_plies
 from arena.referee.referee import Player, play_rounds
 from arena.referee.seeds import Purpose
+from arena.referee.sparring import Sparring
 from arena.roster.recipes import Entrant
 from arena.store.run import Limits
 from arena.tournament.stage import Stage
@@ -79,13 +80,6 @@ class _Observed(Agent):
         except Forfeit as forfeit:
             self._play.forfeits.setdefault(forfeit.reason, forfeit.detail)
             raise
-
-
-class _Sparring(Agent):
-    """Random, but the same each time, so that two attempts can be compared."""
-
-    def act(self, batch: Batch) -> Array:
-        return batch.random_actions()
 
 
 class AgentCheck:
@@ -165,10 +159,9 @@ class AgentCheck:
         game, play = self._game, _Play()
         if self._stage.problem(self._entrant, self._limits):
             return play
-        plies = game.rules.opening_plies if game.players == 2 else 0
-        openings = Openings(game, plies, self._seed, Purpose.MATCH)
+        openings = Openings(game, usual_plies(game), self._seed, Purpose.MATCH)
         observed = _Observed(self._agent, play, working_clock() + seconds)
-        players = [Player(self._entrant.info.label, observed), Player("", _Sparring(game))]
+        players = [Player(self._entrant.info.label, observed), Player("", Sparring(game))]
         for number in rounds:
             one = range(number, number + 1)
             try:

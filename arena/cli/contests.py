@@ -43,7 +43,8 @@ def league(
     **flags: Any,
 ) -> None:
     """Play every agent against every other."""
-    print_result(arena.league(game, agents, gauntlet=gauntlet, **flags), as_json, league=game)
+    result = arena.league(game, agents or None, gauntlet=gauntlet, **flags)
+    print_result(result, as_json, league=game)
 
 
 @with_contest_flags

@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from arena.cli import checking, contests, learning, listing, stored, viewing
-from arena.errors import ArenaError, describe
+from arena.errors import ArenaError, InputError, describe
 from arena.terminal import notice
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, add_completion=False)
+app = typer.Typer(rich_markup_mode=None, add_completion=False)
 app.command("list")(listing.list_)
 app.command()(contests.match)
 app.command()(contests.league)
@@ -53,8 +53,12 @@ def main() -> None:
     arguments = [argument for argument in sys.argv[1:] if argument != "--debug"]
     debug = len(arguments) < len(sys.argv) - 1
     try:
-        typer.main.get_command(app)(arguments, prog_name="arena")
+        command = typer.main.get_command(app)
+        sys.exit(command(arguments or ["--help"], prog_name="arena", standalone_mode=False))
     except Exception as error:
+        if hasattr(error, "format_message"):  # A usage error, whose class Typer keeps private.
+            notice(f"arena: {error.format_message()}")
+            sys.exit(InputError.exit_code)
         if debug:
             raise
         if isinstance(error, ArenaError):

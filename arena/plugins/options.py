@@ -10,7 +10,7 @@ from typing import Any, get_type_hints
 import pydantic
 
 from arena.errors import InputError, unknown
-from arena.files import read_text
+from arena.files import read_text, typed_path
 
 
 class Options(pydantic.BaseModel):
@@ -40,7 +40,7 @@ class TextFile(pydantic.BaseModel, frozen=True):
     def _read(cls, value: Any, info: pydantic.ValidationInfo) -> Any:
         if not isinstance(value, str | os.PathLike):
             return value
-        path = Path(info.context or "") / Path(value).expanduser()
+        path = Path(info.context or "") / typed_path(value)
         return {"name": path.name, "text": read_text(path)}
 
 

@@ -70,6 +70,11 @@ class Registry:
             raise InputError(f"the {kind} '{name}' is offered by both {owners}; uninstall one")
         if found:
             return found[0][1]
+        if name in others:
+            raise InputError(
+                f"[{kind}s.{name}] in arena.toml needs a `use` that leads to an installed {kind} "
+                "or a file"
+            )
         error = unknown(kind, name, [*(spec.name for _, spec in offers), *others])
         if any(plugin.error for plugin in self.plugins):
             raise InputError(f"{error} (a plugin failed to load: see `arena list plugins`)")

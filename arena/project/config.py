@@ -8,6 +8,7 @@ from typing import Any
 
 import pydantic
 
+from arena.files import typed_path
 from arena.project.flags import Flags, Strict, check
 from arena.project.names import Name, parse_name
 from arena.project.toml import read_nearest
@@ -44,7 +45,7 @@ class Project:
     @property
     def home(self) -> Path:
         """The data folder, which need not exist yet."""
-        return Path(os.environ.get("ARENA_HOME") or self.folder / ".arena").expanduser().absolute()
+        return typed_path(os.environ.get("ARENA_HOME") or self.folder / ".arena").absolute()
 
     def expand(self, name: Name, aliases: Mapping[str, Alias]) -> Name:
         """Follow `use` to a real name. An alias may use the plugin whose name it takes."""

@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field
 from arena.errors import InputError, unknown
 
 MAX_GAMES = 1_000_000_000
+_MAX_BYTES = 2**44
 _SECONDS = {"": 1, "s": 1, "ms": 0.001, "m": 60, "min": 60, "h": 3600}
 _BYTES = {"": 2**20, "m": 2**20, "mb": 2**20, "mib": 2**20, "g": 2**30, "gb": 2**30, "gib": 2**30}
 
@@ -28,7 +29,10 @@ def _seconds(value: object) -> float:
 
 
 def _bytes(value: object) -> int:
-    return round(_quantity(value, _BYTES, "512MB or 2GB"))
+    size = _quantity(value, _BYTES, "512MB or 2GB")
+    if size > _MAX_BYTES:
+        raise ValueError(f"should be at most {_MAX_BYTES // 2**30}GB")
+    return round(size)
 
 
 Seconds = Annotated[float, BeforeValidator(_seconds), Field(le=365 * 86400)]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.errors import InputError
+from arena.files import typed_path
 
 _LABEL = re.compile(r"([^:/\\.=]+)=(.+)", re.DOTALL)
 _DRIVE = re.compile(r"[A-Za-z]:[\\/]")
@@ -28,7 +29,7 @@ class Name:
 
     @property
     def path(self) -> Path:
-        return self.folder / os.path.expanduser(self.name)  # noqa: PTH111 - never raises
+        return self.folder / typed_path(self.name)
 
 
 def split_label(text: str, folder: Path = Path()) -> tuple[str | None, str]:

@@ -14,11 +14,19 @@ _CANDIDATES_AT_ONCE = 64
 _PATIENCE = 1000
 
 
+def takes_openings(game: Game) -> bool:
+    return game.players == 2 and game.discrete
+
+
+def usual_plies(game: Game) -> int:
+    return game.rules.opening_plies if game.players == 2 else 0
+
+
 class Openings:
     """Each round's opening: never finished, never won in one move, distinct until they run out."""
 
     def __init__(self, game: Game, plies: int, run_seed: int, purpose: Purpose) -> None:
-        if plies and (game.players != 2 or not game.discrete):
+        if plies and not takes_openings(game):
             raise InputError("--opening-plies needs a two-player game with discrete actions")
         self._game = game
         self._plies = plies

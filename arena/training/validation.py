@@ -8,11 +8,11 @@ import numpy as np
 from arena.engine.agent import Agent
 from arena.engine.game import Game
 from arena.engine.rules import Array
-from arena.engine.table import Batch
 from arena.errors import ArenaError
-from arena.referee.openings import Openings
+from arena.referee.openings import Openings, usual_plies
 from arena.referee.referee import Player, play_rounds
 from arena.referee.seeds import Purpose
+from arena.referee.sparring import Sparring
 from arena.store.models import Model
 
 _EPISODES = 32
@@ -25,11 +25,6 @@ class Verdict:
     score: float
     results: tuple[int, int, int] | None
     best: bool
-
-
-class _Uniform(Agent):
-    def act(self, batch: Batch) -> Array:
-        return batch.random_actions()
 
 
 class Validation:
@@ -48,7 +43,7 @@ class Validation:
         one_at_a_time = opponent is not None and opponent.batch_size == 1
         rounds = _ROUNDS_AGAINST_SLOW_OPPONENT if one_at_a_time else _ROUNDS
         self._rounds = range(_EPISODES if game.players == 1 else rounds)
-        plies = game.rules.opening_plies if game.players == 2 else 0
+        plies = usual_plies(game)
         self._openings = Openings(game, plies, seed, Purpose.VALIDATION).of(self._rounds)
 
     def judge(self, model: Model, best: Model | None) -> Verdict:
@@ -57,7 +52,7 @@ class Validation:
         if self._game.players == 1:
             score = float(self._play(model, None).mean())
             return Verdict(score, None, score >= best_score)
-        scores = self._play(model, self._opponent or _Uniform(self._game))
+        scores = self._play(model, self._opponent or Sparring(self._game))
         leads = scores[:, 0] - scores[:, 1]
         results = int((leads > 0).sum()), int((leads == 0).sum()), int((leads < 0).sum())
         score = float(np.sign(leads).mean())

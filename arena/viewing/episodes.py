@@ -11,13 +11,14 @@ from numpy.lib import format as npy
 from arena.engine.game import Game
 from arena.engine.rules import Array
 from arena.errors import ArenaError, InputError
+from arena.files import typed_path
 from arena.terminal import notice, progress_bar
 from arena.viewing.moments import Line, stored_moments
 
 
 def claim_folder(name: str | os.PathLike[str]) -> Path:
     """Make the folder, refusing one whose episodes would be overwritten or mixed with these."""
-    folder = Path(name).expanduser()
+    folder = typed_path(name)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
