@@ -1,5 +1,6 @@
 """The `arena` command. Nothing slow is imported until a command runs."""
 
+import errno
 import io
 import sys
 from typing import Annotated
@@ -64,5 +65,8 @@ def main() -> None:
         if isinstance(error, ArenaError):
             notice(f"arena: {error}")
             sys.exit(error.exit_code)
-        notice(f"arena: unexpected {describe(error)} (--debug shows where)")
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            notice(f"arena: cannot write {error.filename or 'the output'}: the disk is full")
+        else:
+            notice(f"arena: unexpected {describe(error)} (--debug shows where)")
         sys.exit(1)

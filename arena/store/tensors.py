@@ -43,7 +43,8 @@ def load_tensors(path: Path, with_arrays: bool = True) -> tuple[dict[str, Array]
     except InputError:
         raise
     except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror or error}") from error
+        cause = error.strerror or str(error).removesuffix(f": {path}")
+        raise InputError(f"cannot read {path}: {cause}") from error
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path} is damaged or is not a model ({error})") from error
 

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -102,6 +103,7 @@ def test_a_default_that_a_run_cannot_use_is_passed_over(folder):
         ("club", [], {}, "needs at least 2 agents"),
         ("club", None, {"memory": "1e999"}, "--memory should be at most"),
         ("zelda:level=~draft.txt", None, {}, "cannot read ~draft.txt"),
+        ("club", ["x.safetensors"], {}, "cannot read x.safetensors: No such file or directory$"),
         (4, None, {}, "by its name or its file"),
     ],
 )
@@ -117,6 +119,17 @@ def test_a_mistyped_flag_gets_one_line(cli):
     (line,) = cli("match", "connect4", "random", "--gmaes", 2, code=2).stderr.splitlines()
     assert "--gmaes" in line
     assert "--games" in line
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_export_to_a_full_disk_says_so(cli):
+    arena.match(toy("coin"), "random", games=200)
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(cli.command("export"), stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (
+        1,
+        "arena: cannot write the output: the disk is full\n",
+    )
 
 
 def test_a_folder_of_two_bots_makes_a_match(folder):
