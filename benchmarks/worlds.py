@@ -19,6 +19,7 @@ from arena_games.twenty48 import twenty48
 from arena_games.zelda import zelda
 from arena_plugins.baselines import Random
 from arena_plugins.scripted import Scripted
+from targets import report
 
 BATCH = 2048
 SECONDS, REPEATS = 0.5, 5
@@ -125,15 +126,5 @@ def rows_minecraft():
     yield "minecraft: `scripted` blocks, 300 games", f"{blocks:.2f}", "9", blocks >= 9
 
 
-def main():
-    print("| What | Measured | Target | |\n|---|---|---|---|")
-    missed = False
-    for rows in (rows_2048, rows_zelda, rows_minecraft):
-        for what, measured, target, met in rows():
-            print(f"| {what} | {measured} | {target} | {'' if met else 'missed'} |", flush=True)
-            missed |= not met
-    return int(missed)
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(report(rows_2048(), rows_zelda(), rows_minecraft()))

@@ -56,6 +56,7 @@ class Game:
         self.shaping = rules.shaping
         self.position_key = _position_key
         self._blank = blank_state(rules)
+        self._observation_type = np.dtype((rules.observation.dtype, rules.observation.shape))
 
     @cached_property
     def chance(self) -> bool:
@@ -72,8 +73,7 @@ class Game:
         return self._blank.take(np.zeros(count, np.int64))
 
     def blank_observations(self, count: int) -> Array:
-        space = self.rules.observation
-        return np.zeros((count, *space.shape), space.dtype)
+        return np.zeros(count, self._observation_type)
 
     def fault(self, error: Exception) -> GameFault:
         """The error to raise when this game's own code raised `error`."""

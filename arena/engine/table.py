@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -43,14 +42,20 @@ class Table:
 
     def batch(self, seat: int = ANY_SEAT, run_key: int = 0) -> "Batch":
         """The unfinished games in which `seat` is to move."""
-        rows, masks, keys = self._run(_waiting, seat, self.keys)
-        return Batch(self, rows, masks, keys, run_key)
+        # Kernels fill arrays made here: returning their own costs more than a small batch's work.
+        rows, keys = np.empty(len(self.keys), np.int64), np.empty(len(self.keys), np.int64)
+        masks = np.empty((len(rows), self.game.action_count), np.bool_)
+        count = self._run(_waiting, seat, self.keys, rows, masks, keys)
+        return Batch(self, rows[:count], masks[:count], keys[:count], run_key)
 
     def play(self, batch: "Batch", actions: Array) -> Array:
         """Play one action in each game of `batch`. Returns which were legal; the rest wait."""
+        legal = np.zeros(len(batch.rows), np.bool_)
         if self.game.discrete:
-            return self._run(_play_discrete, batch.rows, batch.masks, actions)
-        return self._run(_play_continuous, batch.rows, actions)
+            self._run(_play_discrete, batch.rows, batch.masks, actions, legal)
+        else:
+            self._run(_play_continuous, batch.rows, actions, legal)
+        return legal
 
     def observe(self, rows: Array) -> Array:
         observations = self.game.blank_observations(len(rows))
@@ -77,6 +82,20 @@ class Table:
             raise self.game.fault(error) from error
 
 
+class _on_demand(Generic[Returned]):  # noqa: N801
+    """`functools.cached_property` without the lock that slows it before Python 3.12."""
+
+    def __init__(self, compute: Callable[[Any], Returned]) -> None:
+        self._compute = compute
+        self.__doc__ = compute.__doc__
+
+    def __get__(self, batch: Any, owner: type | None = None) -> Returned:
+        if batch is None:
+            return self  # type: ignore[return-value]
+        value = batch.__dict__[self._compute.__name__] = self._compute(batch)
+        return value
+
+
 class Batch:
     """The games in which an agent must move. Each attribute has one entry per game.
 
@@ -96,27 +115,27 @@ class Batch:
     def __len__(self) -> int:
         return len(self.rows)
 
-    @cached_property
+    @_on_demand
     def legal(self) -> Array:
         """Booleans of shape (games, actions); no columns if actions are continuous."""
         return self.masks.copy()
 
-    @cached_property
+    @_on_demand
     def observations(self) -> Array:
         return self._table.observe(self.rows)
 
-    @cached_property
+    @_on_demand
     def players(self) -> Array:
         """The seat to move."""
-        return np.array([self._table.states[row]["player"] for row in self.rows], np.int64)
+        return self._table.column("player")[self.rows]
 
-    @cached_property
+    @_on_demand
     def memory(self) -> list[dict[Any, Any]]:
         """Dicts that start empty and last for one game."""
         places = zip(self.rows.tolist(), self.players.tolist(), strict=True)
         return [self._table.memories[row][seat] for row, seat in places]
 
-    @cached_property
+    @_on_demand
     def states(self) -> States:
         """Copies of the states to search in, reseeded so that they do not tell the future."""
         game = self._table.game
@@ -133,7 +152,9 @@ class Batch:
             low, high = finite_bounds(space)
             keys = derive_keys(self.keys[:, None], np.arange(low.size))
             return low + (high - low) * (keys / 2**62).reshape(-1, *low.shape)
-        return _random_actions(self.masks, self.keys)
+        actions = np.empty(len(self.keys), np.int64)
+        _random_actions(self.masks, self.keys, actions)
+        return actions
 
     def where(self, chosen: Array) -> "Batch":
         """The part of this batch that a boolean array selects."""
@@ -150,15 +171,14 @@ def _start(game: Game, states: States, rows: Array, blank: States, generators: A
 
 
 @kernel
-def _waiting(game: Game, states: States, seat: int, game_keys: Array) -> tuple[Array, Array, Array]:
-    rows = np.empty(len(states), np.int64)
+def _waiting(
+    game: Game, states: States, seat: int, game_keys: Array, rows: Array, masks: Array, keys: Array
+) -> int:
     count = 0
     for row in range(len(states)):
         rows[count] = row
         moves = seat == ANY_SEAT or states[row]["player"] == seat
         count += 1 if moves and not states[row]["done"] else 0
-    masks = np.empty((count, game.action_count), np.bool_)
-    keys = np.empty(count, np.int64)
     for index in range(count):
         state = states[rows[index]]
         keys[index] = derive_key(game_keys[rows[index]], state["steps"])
@@ -166,7 +186,7 @@ def _waiting(game: Game, states: States, seat: int, game_keys: Array) -> tuple[A
             game.legal(state, masks[index])
             if not _any(masks[index]):
                 raise RuntimeError("an unfinished game has no legal action")
-    return rows[:count], masks, keys
+    return count
 
 
 def _any(mask: Array) -> bool:
@@ -177,24 +197,22 @@ def _any(mask: Array) -> bool:
 
 
 @kernel
-def _play_discrete(game: Game, states: States, rows: Array, masks: Array, actions: Array) -> Array:
-    legal = np.zeros(len(rows), np.bool_)
+def _play_discrete(
+    game: Game, states: States, rows: Array, masks: Array, actions: Array, legal: Array
+) -> None:
     for index in range(len(rows)):
         action = int(actions[index])
         if 0 <= action < game.action_count and masks[index, action]:
             legal[index] = True
             game.step(states[rows[index]], action)
-    return legal
 
 
 @kernel
-def _play_continuous(game: Game, states: States, rows: Array, actions: Array) -> Array:
-    legal = np.zeros(len(rows), np.bool_)
+def _play_continuous(game: Game, states: States, rows: Array, actions: Array, legal: Array) -> None:
     for index in range(len(rows)):
         if np.isfinite(actions[index]).all():
             legal[index] = True
             game.step(states[rows[index]], actions[index].astype(np.float64))
-    return legal
 
 
 @kernel
@@ -227,11 +245,9 @@ def _reseed(game: Game, states: States, keys: Array) -> None:
 
 
 @kernel
-def _random_actions(masks: Array, keys: Array) -> Array:
-    actions = np.empty(len(keys), np.int64)
+def _random_actions(masks: Array, keys: Array, actions: Array) -> None:
     for index in range(len(keys)):
         actions[index] = random_action(masks[index], keys[index])
-    return actions
 
 
 def start_states(game: Game, seeds: Array) -> States:

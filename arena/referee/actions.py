@@ -23,6 +23,9 @@ def action_type(game: Game) -> np.dtype[Any]:
 
 def read_actions(game: Game, returned: Any, count: int) -> Array:
     """`count` actions. One that is no action at all becomes -1, or NaN if continuous."""
+    whole_numbers = isinstance(returned, np.ndarray) and returned.dtype.kind in "iu"
+    if game.discrete and whole_numbers and returned.shape == (count,):
+        return np.ascontiguousarray(returned, np.int64)
     is_sequence = isinstance(returned, list | tuple) or np.ndim(returned) > 0
     if not is_sequence or len(returned) != count:
         raise Forfeit("illegal", f"returned {quote(returned)} instead of one action for each game")
@@ -32,12 +35,12 @@ def read_actions(game: Game, returned: Any, count: int) -> Array:
             returned = np.array([_read_point(value, space.shape) for value in returned])
         inside = np.clip(returned, space.low, space.high)
         return np.ascontiguousarray(np.where(np.isfinite(returned), inside, np.nan), np.float32)
-    if isinstance(returned, np.ndarray) and returned.dtype.kind in "iu" and returned.ndim == 1:
-        return np.ascontiguousarray(returned, np.int64)
     return np.array([_read_index(value) for value in returned], np.int64)
 
 
 def _read_index(value: Any) -> int:
+    if type(value) is int:  # The usual case, and the checks below are slow.
+        return value if 0 <= value < 2**62 else _NO_ACTION
     if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
         value = value.item()
     if isinstance(value, bool) or not isinstance(value, Real):

@@ -17,7 +17,7 @@ from arena.engine.table import Batch, Table
 from arena.errors import ArenaError, GameFault
 from arena.referee.actions import explain_illegal, read_actions
 from arena.referee.records import Games
-from arena.referee.scoresheet import Scoresheet
+from arena.referee.scoresheet import MoveLog, Scoresheet
 from arena.referee.seeds import Purpose, game_keys, game_seeds, run_key
 
 _OBSERVATION_BYTES_AT_ONCE = 32 * 2**20
@@ -96,16 +96,12 @@ class _BatchFailed(Exception):
 def _play(
     game: Game, seated: list[Player], run_seed: int, fixtures: _Fixtures, sheet: Scoresheet
 ) -> None:
-    bookmark = sheet.bookmark()
     try:
         _Sitting(game, seated, run_seed, fixtures, sheet).play()
     except _BatchFailed:
         # From the start, as the agent may have left its memory of innocent games half updated.
-        sheet.erase_since(bookmark)
-    else:
-        return
-    for part in fixtures.split(-(-len(fixtures.numbers) // _RETRY_PARTS)):
-        _play(game, seated, run_seed, part, sheet)
+        for part in fixtures.split(-(-len(fixtures.numbers) // _RETRY_PARTS)):
+            _play(game, seated, run_seed, part, sheet)
 
 
 class _Sitting:
@@ -125,8 +121,8 @@ class _Sitting:
         self._fixtures = fixtures
         self._sheet = sheet
         self.table = Table(game, fixtures.seeds, fixtures.keys)
-        self._moves = np.zeros((len(seated), len(fixtures.numbers)), np.int64)
-        self._seconds = np.zeros(len(seated))
+        self._log = MoveLog(game)
+        self._seconds = [0.0] * len(seated)
         self._forfeits: dict[int, tuple[int, Forfeit]] = {}
 
     def play(self) -> None:
@@ -147,20 +143,18 @@ class _Sitting:
                     yield actions
         if not self.table.column("done").all():
             raise self._game.fault(ValueError("`player` is not one of the game's seats"))
-        # A batch is timed as a whole, so each move is charged an equal share.
-        per_move = self._seconds / np.maximum(self._moves.sum(axis=1), 1)
         numbers = self._fixtures.numbers
-        self._sheet.finish(numbers, self.table, self._moves, self._moves * per_move[:, None])
+        self._sheet.finish(numbers, self.table, self._log, np.array(self._seconds))
         for row, (seat, forfeit) in self._forfeits.items():
             self._sheet.forfeit(int(numbers[row]), seat, forfeit)
 
     def _play_openings(self) -> Iterator[Array]:
-        for actions in np.ascontiguousarray(self._fixtures.openings.T):
+        for actions in np.ascontiguousarray(self._fixtures.openings.T, np.int64):
             batch = self.table.batch()
             if len(batch) < len(actions) or not self.table.play(batch, actions).all():
                 cause = "an opening did not repeat; a game with hidden chance must set `chance`"
                 raise self._game.fault(ValueError(cause))
-            self._sheet.note(self._fixtures.numbers, actions)
+            self._log.note(batch.rows, actions, seat=None)
             yield actions
 
     def _prepare(self, seat: int) -> None:
@@ -194,13 +188,12 @@ class _Sitting:
     def _apply(self, seat: int, batch: Batch, actions: Array, returned: Any) -> Array:
         rows = batch.rows
         legal = self.table.play(batch, actions)
-        if np.count_nonzero(legal) < len(rows):
+        if 0 in legal.tobytes():  # Quicker than any NumPy reduction on a small batch.
             for index in np.flatnonzero(~legal):
                 detail = explain_illegal(self._game, returned[index], batch.masks[index])
                 self._forfeit(int(rows[index]), seat, Forfeit("illegal", detail))
             rows, actions = rows[legal], actions[legal]
-        self._moves[seat][rows] += 1
-        self._sheet.note(self._fixtures.numbers[rows], actions)
+        self._log.note(rows, actions, seat)
         return actions
 
     def _forfeit(self, row: int, seat: int, forfeit: Forfeit) -> None:

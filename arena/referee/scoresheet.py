@@ -17,6 +17,31 @@ from arena.referee.records import ENDINGS, NOBODY, Games, action_offsets, outcom
 MAX_DETAIL = 4000
 
 
+class MoveLog:
+    """The moves on one table. Only bytes are copied until the end, as this runs on every turn."""
+
+    def __init__(self, game: Game) -> None:
+        self._action_type = np.int64 if game.discrete else np.float32
+        self._rows, self._actions = io.BytesIO(), io.BytesIO()
+        self._rows_by_seat = [io.BytesIO() for _ in range(game.players)]
+
+    def note(self, rows: Array, actions: Array, seat: int | None) -> None:
+        """`seat` is None for an opening's moves, which nobody chose."""
+        self._rows.write(row_bytes := rows.tobytes())
+        self._actions.write(actions.tobytes())
+        if seat is not None:
+            self._rows_by_seat[seat].write(row_bytes)
+
+    def in_order(self) -> tuple[Array, Array]:
+        rows = np.frombuffer(self._rows.getvalue(), np.int64)
+        return rows, np.frombuffer(self._actions.getvalue(), self._action_type)
+
+    def counts(self, games: int) -> Array:
+        """How many moves each seat chose in each game."""
+        rows = [np.frombuffer(each.getvalue(), np.int64) for each in self._rows_by_seat]
+        return np.array([np.bincount(each, minlength=games) for each in rows])
+
+
 class Scoresheet:
     """Games are known by their numbers, which are their places in the finished `Games`."""
 
@@ -31,20 +56,14 @@ class Scoresheet:
         self._stats: dict[str, Array] = defaultdict(lambda: np.full(len(seeds), np.nan))
         self._details: dict[int, str] = {}
 
-    def note(self, numbers: Array, actions: Array) -> None:
-        self._numbers.write(numbers.astype(np.int32).data)
+    def finish(self, numbers: Array, table: Table, log: MoveLog, seconds: Array) -> None:
+        """Record the games on `table`. `seconds` is each seat's thinking time over all of them."""
+        rows, actions = log.in_order()
+        self._numbers.write(numbers.astype(np.int32)[rows].data)
         self._actions.write(actions.astype(self._action_type.base).data)
-
-    def bookmark(self) -> tuple[int, int]:
-        return self._numbers.tell(), self._actions.tell()
-
-    def erase_since(self, bookmark: tuple[int, int]) -> None:
-        for log, position in zip((self._numbers, self._actions), bookmark, strict=True):
-            log.seek(position)
-            log.truncate()
-
-    def finish(self, numbers: Array, table: Table, moves: Array, seconds: Array) -> None:
-        """Record how the games on `table` ended. `moves` and `seconds` are (seats, games)."""
+        moves = log.counts(len(numbers))
+        # A batch is timed as a whole, so each move is charged an equal share.
+        seconds = moves * (seconds / np.maximum(moves.sum(axis=1), 1))[:, None]
         scores = table.column("score")
         if not np.isfinite(scores).all():
             raise self._game.fault(ValueError("a score is not a finite number"))

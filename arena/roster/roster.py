@@ -134,6 +134,8 @@ class Roster:
             raise InputError(f"the model {name.name} cannot play {self.source.label}: {reason}")
         if model.info.game == self.game.name and model.info.game_options != self.game.options:
             notice(f"{text} was trained on {model.info.game_label}, whose options differ.")
+        if model.info.game == self.game.name and model.info.game_version != self.game.version:
+            notice(f"{text} was trained under another version of the rules of {self.game.name}.")
         spec = registry().agent(model.info.agent)
         options = player_signature(spec).check(name.options, name.first, name.folder)
         recipe = PluginRecipe(spec, options, files=bundle(path))

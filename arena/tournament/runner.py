@@ -18,7 +18,7 @@ from arena.store.blocks import Block
 from arena.store.run import Run
 from arena.store.runs import Store
 from arena.terminal import notice, progress_bar
-from arena.tournament.schedule import Schedule
+from arena.tournament.schedule import MAX_MOVES, Schedule
 from arena.tournament.stage import Played, Stage, Task
 from arena.tournament.workers import LocalWorkers, Workers
 
@@ -60,6 +60,9 @@ class Runner:
             return
         if done:
             notice(f"Resuming '{self._run.name}': {self._count(done)} are already stored.")
+        for index, entrant in enumerate(self._entrants if self._run.game.players == 1 else ()):
+            if (size := self._stage.first_block_size(entrant, self._run.limits, MAX_MOVES)) > 1:
+                self._schedule.begin_with(index, size)
         committed = time.monotonic()
         arrivals = self._play_in(cluster) if cluster else self._play_locally(jobs)
         with progress_bar() as bar, contextlib.closing(arrivals):

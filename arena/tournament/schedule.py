@@ -14,10 +14,11 @@ from arena.tournament.stage import AGENTS_KEPT, Played
 
 _TARGET_SECONDS = 1.0
 _GROWTH = 8
-_MAX_MOVES = 4_000_000  # Bounds the memory that one block's moves take.
+MAX_MOVES = 4_000_000  # Bounds the memory that one block's moves take.
 # Stepping a batch takes some time however small it is. Where that dominates, as in long
 # episodes, a smaller block would be no quicker, so a block may take this many times that long.
 _OVERHEADS = 3
+_USUAL_STEP_OVERHEAD = 5e-5
 _MAX_STEP_OVERHEAD = 2e-3  # Seconds. A slower step is spent thinking, which no batch shares.
 
 
@@ -34,6 +35,11 @@ class Schedule:
         self._step_overhead: dict[int, float] = {}
         self._size_by_pairing: dict[Pairing, int] = {}
         self._size_by_entrant: dict[int, int] = {}
+
+    def begin_with(self, entrant: int, rounds: int) -> None:
+        """Skip growing from one round, for an entrant that has proved quick in a trial."""
+        self._size_by_entrant[entrant] = rounds
+        self._step_overhead[entrant] = _USUAL_STEP_OVERHEAD
 
     def share_among(self, workers: int) -> None:
         """Keep blocks small enough that every worker gets one.
@@ -76,7 +82,7 @@ class Schedule:
         spare = max(_TARGET_SECONDS, _OVERHEADS * overhead) - overhead
         # A lone round does not show how much of its time a second would share.
         work = played.seconds - (overhead if len(block.rounds) > 1 else 0)
-        room = min(spare / max(work, 1e-6), _MAX_MOVES / max(int(moves.sum()), 1))
+        room = min(spare / max(work, 1e-6), MAX_MOVES / max(int(moves.sum()), 1))
         # A short block at the end of a gap must not undo what longer ones have shown.
         proven = max(len(block.rounds), self._size_by_pairing.get(block.pairing, 1))
         size = max(1, min(round(len(block.rounds) * room), proven * _GROWTH, WINDOW))

@@ -19,6 +19,7 @@ from arena.roster.recipes import Broken, BrokenRecipe, Entrant
 from arena.store.blocks import Block
 from arena.store.run import Limits, Pairing
 from arena.terminal import notice
+from arena.tournament.trial import first_block_size
 
 AGENTS_KEPT = 22
 """Bounds a worker's memory and its bots' processes, however many agents enter."""
@@ -68,6 +69,12 @@ class Stage:
             if (log := player.agent.take_log())
         }
         return Played(Block(task.pairing, task.rounds, games), seconds, logs)
+
+    def first_block_size(self, entrant: Entrant, limits: Limits, max_moves: int) -> int:
+        if not entrant.recipe.in_process:
+            return 1
+        with contextlib.redirect_stdout(sys.stderr):
+            return first_block_size(self._game, self.agent(entrant, limits), max_moves)
 
     def agent(self, entrant: Entrant, limits: Limits) -> Agent:
         key = entrant.info.key, limits

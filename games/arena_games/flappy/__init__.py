@@ -34,6 +34,8 @@ def flappy(
         start=rules.start,
         step=rules.step,
         observe=view.observe_pixels if pixels else rules.observe,
+        # Never reached, as a pipe comes every 38 frames at most, but it sizes the host's batches.
+        max_steps=38 * max_pipes + 100,
         shaping=rules.shaping,
         stats=rules.stats,
         text=view.text,

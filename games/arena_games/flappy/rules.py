@@ -16,7 +16,7 @@ SCORING_FROM, SCORING_TO = 79, 83
 LOWEST_Y = 380.48
 THRUST, MAX_FALL_SPEED = 9, 10
 FLAP = 1
-STALL_COST = 0.01
+STALL_COST = 0.004
 
 
 def start(state: State) -> None:

@@ -11,13 +11,13 @@ import arena
 from arena import Array
 from arena_plugins.es.evaluation import Generation
 
-_LONG_EPISODE = 1000
+_LONG_EPISODE = 500
 _SCOUTS, _SCOUT_STEPS = 128, 32
 _STRETCHES, _STRETCH_STEPS = 8, 96
 _ENDINGS_KEPT = 128
 _SHAPED_GENERATIONS, _MATURE_GENERATIONS = 400, 2000
-_REVIEW = 500  # Generations between counts of the scouts' endings.
-_FEW_ENDINGS = 20
+_REVIEW = 300  # Generations between counts of the scouts' endings.
+_FEW_ENDINGS = 12
 
 
 class Rehearsal:
@@ -46,9 +46,9 @@ class Rehearsal:
 
     @property
     def stuck(self) -> bool:
-        """Whether the scouts still fail often, and about as often as before."""
+        """Whether the scouts still fail often, and are not improving quickly."""
         earlier, lately = np.diff(self._endings_at_reviews)
-        return bool(self._generations >= 3 * _REVIEW and lately > max(_FEW_ENDINGS, 0.8 * earlier))
+        return bool(self._generations >= 4 * _REVIEW and lately > max(_FEW_ENDINGS, earlier / 2))
 
     def arrays(self) -> dict[str, Array]:
         """Its whole state. Writing into these arrays restores it."""

@@ -34,7 +34,7 @@ class EsOptions(arena.Options):
     history: Annotated[int, Field(ge=1, le=64)] = 1
     """How many of the latest observations the network sees."""
     rehearse: bool = True
-    """Once episodes pass 1,000 steps, train on short stretches and above all on their endings."""
+    """Once episodes pass 500 steps, train on short stretches and above all on their endings."""
 
 
 class EsTrainer(arena.Trainer):

@@ -82,7 +82,8 @@ def _act(
     activations = np.empty(sizes.sum(), np.float32)
     for index in range(len(actions)):
         remember(scaling, windows[index], observations[index])
-        activations[: sizes[0]] = windows[index]
+        for unit in range(sizes[0]):
+            activations[unit] = windows[index, unit]
         first = forward_one(weights[owners[index]], sizes, activations)
         decide(bounds, activations[first:], legal[index], actions[index])
 
