@@ -12,7 +12,7 @@ from arena.files import typed_path
 _LABEL = re.compile(r"([^:/\\.=]+)=(.+)", re.DOTALL)
 _DRIVE = re.compile(r"[A-Za-z]:[\\/]")
 _OPTION = re.compile(
-    r"""\s*(?:(?P<key>[\w-]+)\s*=\s*)?
+    r"""\s*(?:(?P<key>[\w-]+)\s*=\s*+)?+
     (?:"(?P<double>[^"]*)"|'(?P<single>[^']*)'|(?P<bare>(?!["'\s])[^,]*?))\s*(?:,|$)""",
     re.VERBOSE,
 )

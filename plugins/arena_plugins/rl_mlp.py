@@ -51,7 +51,7 @@ class RlOptions(arena.Options):
 
 
 class ActionValueTrainer(arena.Trainer):
-    quick_steps = 500_000
+    quick_steps = 200_000
 
     def __init__(self, training: arena.Training, options: RlOptions) -> None:
         game = training.game

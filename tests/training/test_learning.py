@@ -7,6 +7,7 @@ from threadpoolctl import threadpool_info
 
 import arena
 from arena.store.models import load_model
+from arena.store.tensors import load_tensors
 from arena_plugins.baselines import Random
 from arena_plugins.es.strategy import Strategy
 from arena_plugins.mlp.network import backward, forward, forward_one, initial_weights
@@ -130,18 +131,19 @@ def test_the_networks_two_forward_passes_agree_and_its_gradient_is_right():
 
 
 def test_the_best_model_by_validation_is_kept_and_none_is_overwritten():
-    first = arena.train("flappy:max_pipes=20", "es-agent:learning_rate=3", steps=100_000)
+    # Steps this large throw the weights about, so the last are seldom the best.
+    learner = "es-agent:hidden=0,population=4,learning_rate=10,weight_decay=0.1"
+    first = arena.train(toy("aim"), learner, steps=800)
     best = max(reversed(first.info.curve), key=lambda interval: interval.score)
     assert (first.info.score, first.info.steps) == (best.score, best.steps)
-    assert best.score > min(interval.score for interval in first.info.curve)
-    assert arena.train("flappy", "es-agent", steps=1).model == "flappy-es-agent-2"
+    assert best.score > first.info.curve[-1].score
+    assert mean_score(toy("aim"), first) == pytest.approx(best.score, abs=0.1)
+    assert arena.train(toy("aim"), "es-agent", steps=1).model == "toy_games-es-agent-2"
     with pytest.raises(arena.InputError, match="exists; add --resume"):
-        arena.train("flappy", "es-agent", steps=1, save=first.model)
+        arena.train(toy("aim"), "es-agent", steps=1, save=first.model)
 
 
 def test_ctrl_c_saves_and_training_resumes_with_its_optimiser_and_memory(cli, folder):
-    from arena.store.tensors import load_tensors
-
     def checkpoint():
         arrays, facts = load_tensors(folder / "home/models/mine.checkpoint")
         return int(arrays["replay.added"]), int(arrays["adam.count"]), facts["steps"]
