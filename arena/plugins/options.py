@@ -25,7 +25,6 @@ class Options(pydantic.BaseModel):
         allow_inf_nan=False,
         coerce_numbers_to_str=True,
         protected_namespaces=(),
-        use_attribute_docstrings=True,
     )
 
 

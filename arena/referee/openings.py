@@ -1,5 +1,7 @@
 """Random openings, which make games between two deterministic agents differ."""
 
+import hashlib
+
 import numpy as np
 
 from arena.engine.chance import derive_keys, text_key
@@ -34,7 +36,7 @@ class Openings:
         self._purpose = purpose
         self._key = text_key("openings", run_seed, purpose.value)
         self._book = np.zeros((0, plies), np.int64)
-        self._seen: set[int] = set()
+        self._seen: set[bytes] = set()
         self._drawn = self._drawn_in_vain = 0
 
     def of(self, rounds: range) -> Array:
@@ -61,7 +63,7 @@ class Openings:
         batch = table.batch()
         new = []
         for row, seen, player in zip(batch.rows, batch.observations, batch.players, strict=True):
-            position = text_key(seen.tobytes(), player)
+            position = hashlib.blake2b(seen.tobytes() + bytes([player]), digest_size=8).digest()
             if position not in self._seen:
                 self._seen.add(position)
                 new.append(row)

@@ -22,23 +22,24 @@ class MoveLog:
 
     def __init__(self, game: Game) -> None:
         self._action_type = np.int64 if game.discrete else np.float32
-        self._rows, self._actions = io.BytesIO(), io.BytesIO()
-        self._rows_by_seat = [io.BytesIO() for _ in range(game.players)]
+        self._rows: list[bytes] = []
+        self._actions: list[bytes] = []
+        self._rows_by_seat: list[list[bytes]] = [[] for _ in range(game.players)]
 
     def note(self, rows: Array, actions: Array, seat: int | None) -> None:
         """`seat` is None for an opening's moves, which nobody chose."""
-        self._rows.write(row_bytes := rows.tobytes())
-        self._actions.write(actions.tobytes())
+        self._rows.append(row_bytes := rows.tobytes())
+        self._actions.append(actions.tobytes())
         if seat is not None:
-            self._rows_by_seat[seat].write(row_bytes)
+            self._rows_by_seat[seat].append(row_bytes)
 
     def in_order(self) -> tuple[Array, Array]:
-        rows = np.frombuffer(self._rows.getvalue(), np.int64)
-        return rows, np.frombuffer(self._actions.getvalue(), self._action_type)
+        rows = np.frombuffer(b"".join(self._rows), np.int64)
+        return rows, np.frombuffer(b"".join(self._actions), self._action_type)
 
     def counts(self, games: int) -> Array:
         """How many moves each seat chose in each game."""
-        rows = [np.frombuffer(each.getvalue(), np.int64) for each in self._rows_by_seat]
+        rows = [np.frombuffer(b"".join(each), np.int64) for each in self._rows_by_seat]
         return np.array([np.bincount(each, minlength=games) for each in rows])
 
 

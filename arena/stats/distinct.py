@@ -6,6 +6,7 @@ from arena.stats.arrays import Integers
 
 FINGERPRINT_RANGE = 2**62
 KEPT = 2**20
+_SPARE = KEPT // 4
 
 
 class DistinctCounter:
@@ -16,14 +17,14 @@ class DistinctCounter:
     """
 
     def __init__(self) -> None:
-        self._values = np.empty(2 * KEPT, dtype=np.int64)
+        self._values = np.empty(KEPT + _SPARE, dtype=np.int64)
         self._size = 0
         self._ceiling = FINGERPRINT_RANGE  # Every value seen below this is held.
 
     def add(self, fingerprints: Integers) -> None:
         fingerprints = fingerprints.ravel()
-        for start in range(0, len(fingerprints), KEPT):
-            batch = fingerprints[start : start + KEPT]
+        for start in range(0, len(fingerprints), _SPARE):
+            batch = fingerprints[start : start + _SPARE]
             batch = batch[batch < self._ceiling]
             if self._size + len(batch) > len(self._values):
                 self._compact()

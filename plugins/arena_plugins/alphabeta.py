@@ -47,7 +47,7 @@ class AlphaBeta(arena.Agent):
         depth: Annotated[int, Field(ge=1, le=MAX_DEPTH)] | None = None,
     ) -> None:
         self.game = game
-        self.nodes = nodes or (1_000_000_000 if depth else 5000)
+        self.nodes = nodes or (1_000_000_000 if depth else 2000)
         self.depth = depth or MAX_DEPTH
         likely_nodes = min(self.nodes, game.action_count**self.depth)
         self.table = np.zeros(1 << min(likely_nodes.bit_length(), 20), ENTRY)
