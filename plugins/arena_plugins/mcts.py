@@ -30,18 +30,20 @@ CONTINUOUS_MOVES = 16
 
 
 class Mcts(arena.Agent):
-    """`horizon` cuts rollouts short; by default only those of one-player games, at 100 steps."""
+    """One-player episodes are long, so their defaults for `simulations` and `horizon` are lower."""
 
     def __init__(
         self,
         game: Game,
-        simulations: Annotated[int, Field(ge=1, le=5_000_000)] = 1000,
+        simulations: Annotated[int, Field(ge=1, le=5_000_000)] | None = None,
         exploration: Annotated[float, Field(ge=0)] = 0.7,
         horizon: Annotated[int, Field(ge=0, le=1_000_000)] | None = None,
     ) -> None:
         self.game = game
         self.exploration = exploration
-        default_horizon = 100 if game.players == 1 else game.rules.max_steps
+        alone = game.players == 1
+        simulations = simulations or (100 if alone else 1000)
+        default_horizon = 50 if alone else game.rules.max_steps
         self.horizon = default_horizon if horizon is None else horizon
         self.moves = _candidate_moves(game)
         self.tree = np.zeros(simulations + 1, NODE)

@@ -38,7 +38,7 @@ class EsOptions(arena.Options):
 
 
 class EsTrainer(arena.Trainer):
-    quick_steps = 5_000_000
+    quick_steps = 1_000_000
 
     def __init__(self, training: arena.Training, options: EsOptions) -> None:
         game = training.game
