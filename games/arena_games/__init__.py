@@ -23,6 +23,9 @@ def arena_games() -> list[arena.GameSpec]:
             "Find and break grass blocks, from first-person frames.",
         ),
         arena.GameSpec(
+            "gym", "arena_games.gym_bridge:gym", "Any Gymnasium environment, as in gym:CartPole-v1."
+        ),
+        arena.GameSpec(
             "ple",
             "arena_games.ple:ple",
             "The PyGame Learning Environment's games, as in ple:FlappyBird.",

@@ -1,6 +1,5 @@
 """Checks a PLE game's name and its own options, which are its constructor's parameters."""
 
-import difflib
 import inspect
 from collections.abc import Collection, Mapping
 from typing import Annotated, Any
@@ -8,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import Field, TypeAdapter, ValidationError
 
 import arena
+from arena_games.foreign.options import hint, refuse_unknown
 from arena_games.ple.sandbox import private_ple
 
 GAMES = (
@@ -33,7 +33,7 @@ def check_game(name: str) -> str:
             return game
     if not name:
         raise arena.InputError(f"name a PLE game, as in ple:Catcher; there are {', '.join(GAMES)}")
-    raise arena.InputError(f"unknown PLE game '{name}'; {_hint(name, GAMES)}")
+    raise arena.InputError(f"unknown PLE game '{name}'; {hint(name, GAMES)}")
 
 
 def check_options(game: str, given: Mapping[str, Any], others: Collection[str]) -> dict[str, Any]:
@@ -44,19 +44,12 @@ def check_options(game: str, given: Mapping[str, Any], others: Collection[str]) 
         for name, parameter in parameters.items()
         if isinstance(parameter.default, int | float)
     }
+    refuse_unknown(f"ple:{game}", given, [*kinds, *others])
     checked = {}
     for name, value in given.items():
-        if name not in kinds:
-            hint = _hint(name, [*kinds, *others])
-            raise arena.InputError(f"unknown option '{name}' for ple:{game}; {hint}")
         try:
             checked[name] = TypeAdapter(kinds[name]).validate_python(value)
         except ValidationError as error:
             reason = error.errors()[0]["msg"].removeprefix("Input ")
             raise arena.InputError(f"ple:{game} option {name}={value}: {reason}") from error
     return checked
-
-
-def _hint(name: str, known: Collection[str]) -> str:
-    nearest = difflib.get_close_matches(name, known, n=1, cutoff=0.5)
-    return f"did you mean '{nearest[0]}'?" if nearest else f"choose from {', '.join(known)}"

@@ -1,0 +1,72 @@
+"""Lends environments to games, since making one can cost more than playing a game in it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+
+import arena
+
+
+class Pool:
+    """Its environments are never closed, because many shut down pygame for the whole process."""
+
+    def __init__(self, make: Callable[..., Any], reuse: bool) -> None:
+        self._make = make
+        self._reuse = reuse
+        self._idle: dict[bool, list[Any]] = {False: [], True: []}
+
+    def take(self, drawn: bool) -> Any:
+        try:
+            return self._idle[drawn].pop()
+        except IndexError:
+            return self._make(render_mode="rgb_array") if drawn else self._make()
+
+    def give_back(self, environment: Any, drawn: bool) -> None:
+        if self._reuse:
+            self._idle[drawn].append(environment)
+
+
+class Episode(ABC):
+    """One game in a borrowed environment, which goes back when the state lets go of this."""
+
+    def __init__(self, pool: Pool, seed: int, drawn: bool = False) -> None:
+        self.environment = pool.take(drawn)
+        self._pool, self._seed, self._drawn = pool, seed, drawn
+        self._history: list[Any] = []
+        self._twin: Self | None = None
+        self._reset(seed)
+
+    def __del__(self) -> None:
+        if hasattr(self, "_pool"):
+            self._pool.give_back(self.environment, self._drawn)
+
+    def act(self, action: Any) -> None:
+        self._history.append(action)
+        self._step(action)
+
+    def picture(self) -> arena.Array:
+        """Drawn by a twin that follows the game, as being drawable slows some environments."""
+        self._twin = twin = self._twin or type(self)(self._pool, self._seed, drawn=True)
+        for action in self._history[len(twin._history) :]:
+            twin.act(action)
+        return np.asarray(twin.environment.render())
+
+    @abstractmethod
+    def _reset(self, seed: int) -> None: ...
+
+    @abstractmethod
+    def _step(self, action: Any) -> None: ...
+
+
+def seed_from(state: arena.State) -> int:
+    return arena.random_key(state) >> 31  # Many environments hand their seed to C as an int.
+
+
+def draw(state: arena.State, surface: Any) -> None:
+    import pygame
+
+    picture = pygame.surfarray.make_surface(state["episode"].picture()[..., :3].swapaxes(0, 1))
+    place = picture.get_rect().fit(surface.get_rect())
+    surface.blit(pygame.transform.smoothscale(picture, place.size), place)

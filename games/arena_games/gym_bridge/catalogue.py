@@ -1,0 +1,46 @@
+"""Finds an environment in Gymnasium's registry, and says what to install when it is missing."""
+
+import importlib
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium
+from gymnasium.envs.registration import EnvSpec, load_env_creator
+
+import arena
+from arena_games.foreign.options import hint
+
+_INSTALL = {
+    "box2d": "pip install 'game-ai-arena[box2d]'",
+    "mujoco": "pip install 'gymnasium[mujoco]'",
+}
+
+
+def find_spec(typed: str) -> EnvSpec:
+    """`typed` is an id, or `module:id` where importing the module registers it."""
+    if not typed:
+        raise arena.InputError("name a Gymnasium environment, as in gym:CartPole-v1")
+    module, _, name = typed.rpartition(":")
+    try:
+        importlib.import_module(module or "gymnasium")
+    except (ImportError, TypeError) as error:
+        raise arena.InputError(f"cannot import '{module}' for gym:{typed}: {error}") from error
+    if name in gymnasium.registry:
+        return gymnasium.registry[name]
+    if name.startswith("ALE/") and not module:
+        raise arena.InputError(f"Atari needs `pip install ale-py`, and the name gym:ale_py:{name}")
+    specs = sorted(gymnasium.registry.values(), key=lambda spec: spec.version or 0)
+    latest = {(spec.namespace, spec.name): spec.id for spec in specs}
+    raise arena.InputError(
+        f"unknown Gymnasium environment '{name}'; {hint(name, sorted(latest.values()))} "
+        "(another package's is named gym:MODULE:ID)"
+    )
+
+
+def load_creator(spec: EnvSpec) -> Callable[..., Any]:
+    target: Any = spec.entry_point
+    try:
+        return load_env_creator(target) if isinstance(target, str) else target
+    except (ImportError, gymnasium.error.DependencyNotInstalled) as error:
+        how = next((how for part, how in _INSTALL.items() if f".{part}." in target), error)
+        raise arena.InputError(f"gym:{spec.id} needs more installed: {how}") from error
