@@ -19,7 +19,8 @@ def pipes(game: str, agent: arena.Trained | str, episodes: int = EPISODES) -> fl
 
 
 def flappy_means(game: str, time: str) -> tuple[list[float], str]:
-    means = [pipes(game, arena.train(game, "es-agent", time=time, seed=seed)) for seed in SEEDS]
+    models = [arena.train(game, "es-agent", time=time, target=1000, seed=seed) for seed in SEEDS]
+    means = [pipes(game, model) for model in models]
     return means, ", ".join(f"{mean:,.0f}" for mean in means)
 
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import shlex
-import time as clock
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,7 +14,7 @@ from arena.errors import InputError, unknown
 from arena.plugins.registry import registry
 from arena.plugins.specs import AgentSpec
 from arena.project.flags import Seconds, Strict, check
-from arena.project.names import COMMAND, parse_name
+from arena.project.names import COMMAND, Name, parse_name
 from arena.results.grid import number
 from arena.roster.learners import model_info
 from arena.roster.roster import RESERVED, AgentLike
@@ -24,15 +23,17 @@ from arena.store.models import Interval, Model, ModelFolder, ModelInfo, load_mod
 from arena.store.names import check_name
 from arena.terminal import notice
 from arena.tournament.stage import Stage
-from arena.training.loop import Budget, TrainingRun, trainer_signature
+from arena.training.keeper import Keeper
+from arena.training.loop import Budget, TrainingRun, trainer_options
+from arena.training.pool import MOST_MEMBERS, POOL, Pool
 
 DEFAULT_SECONDS = 60
-_CHECKPOINT_SECONDS = 60
 
 
 class _Length(Strict):
     time: Annotated[Seconds, Field(gt=0)] | None = None
     steps: Annotated[int, Field(ge=1, le=10**15)] | None = None
+    target: Annotated[float, Field(allow_inf_nan=False)] | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,7 +62,7 @@ class Trained:
         }
 
     def __repr__(self) -> str:
-        rival = [self.info.opponent] if self.info.opponent else []
+        rival = [self.info.opponent] if self.info.opponent not in (None, POOL) else []
         command = shlex.join(["arena", "match", self.info.game_label, self.model, *rival])
         return (
             f"Saved the model {self.model}, with a validation score of {number(self.info.score)} "
@@ -75,6 +76,7 @@ def train(
     *,
     time: float | str | None = None,
     steps: int | None = None,
+    target: float | None = None,
     save: str | None = None,
     resume: bool = False,
     opponent: AgentLike | None = None,
@@ -83,12 +85,14 @@ def train(
 ) -> Trained:
     """Train a learner for a `time` or a number of `steps`, and save its best model.
 
+    It stops early once validation scores `target`.
     `resume` goes on with the model named by `save` or `agent`, or else the learner's latest.
     """
-    length = check(_Length, {"time": time, "steps": steps})
+    length = check(_Length, {"time": time, "steps": steps, "target": target})
     if length.time and length.steps:
         raise InputError("give --time or --steps, not both")
-    budget = Budget(None if length.steps else length.time or DEFAULT_SECONDS, length.steps)
+    seconds = None if length.steps else length.time or DEFAULT_SECONDS
+    budget = Budget(seconds, length.steps, length.target)
     setting = set_up(game, {"seed": seed, "jobs": jobs})
     models = ModelFolder(setting.project.home)
     if save is not None:
@@ -108,18 +112,23 @@ def train(
         rival_name, rival = _opponent(setting, opponent, stage)
         if resumed and rival_name != info.opponent:
             raise InputError(f"cannot resume '{save}': its opponent was {info.opponent or 'self'}")
-        flags = {"time": budget.seconds, "steps": budget.steps, "opponent": rival_name}
-        command = command_line(
-            ["train", game, agent], flags | {"seed": info.seed, "resume": resume}
-        )
+        flags = {"time": budget.seconds, "steps": budget.steps, "target": budget.target}
+        more = {"opponent": rival_name, "seed": info.seed, "resume": resume}
+        command = command_line(["train", game, agent], flags | more)
         command = f"{info.command} && {command}" if resumed else command
         info = info.model_copy(update={"opponent": rival_name, "command": command, "curve": []})
         training = TrainingRun(spec, setting.game, info, setting.jobs, rival)
         if resumed and save:
-            training.resume(resumed, models.checkpoint_path(save))
-        keeper = _Keeper(training, models, save, claimed=resume)
-        training.run(budget, f"Training {agent}", keeper.on_interval)
-    trained = keeper.finish()
+            _resume(training, resumed, save, models)
+        keeper = Keeper(training, models, save, claimed=resume)
+
+        def on_interval(interval: Interval, latest: Model) -> None:
+            notice(_progress_line(interval, rival_name))
+            keeper.on_interval(latest)
+
+        training.run(budget, f"Training {agent}", on_interval)
+    name = keeper.save()
+    trained = Trained(name, models.path(name), training.model.info)
     if training.interrupted:
         notice(f"{trained}\nTo go on, repeat the command with --resume --save {trained.model}")
         raise KeyboardInterrupt
@@ -137,9 +146,8 @@ def _learner(setting: Setting, agent: str, models: ModelFolder) -> tuple[AgentSp
     if name.name in models:
         raise InputError(f"'{agent}' is a model; add --resume to train it further")
     spec = registry().agent(name.name, setting.project.agents)
-    signature = trainer_signature(spec)
     check_suitable(spec, setting.game)
-    return spec, signature.check(name.options, name.first, name.folder)
+    return spec, trainer_options(spec, setting.game, name)
 
 
 def _resumed(
@@ -159,7 +167,7 @@ def _resumed(
             raise InputError(f"there is no model of {spec.name} on {game.name} to resume")
         if name not in models:
             raise unknown("model", name, models.names())
-        defaults = trainer_signature(spec).check({})
+        defaults = trainer_options(spec, game, Name(spec.name))
         now |= {"agent": spec.name} | {k: v for k, v in options.items() if v != defaults[k]}
     model = load_model(models.path(name))
     info = model.info
@@ -171,6 +179,14 @@ def _resumed(
     return name, model
 
 
+def _resume(training: TrainingRun, model: Model, name: str, models: ModelFolder) -> None:
+    training.resume(model, models.checkpoint_path(name))
+    models.drop_snapshots(name, after=training.steps)  # A crash lost the steps that made them.
+    if model.info.opponent == POOL:
+        recent = models.snapshots(name)[-MOST_MEMBERS:]
+        training.fill_pool([load_model(models.snapshot_path(name, steps)) for steps in recent])
+
+
 def _opponent(
     setting: Setting, opponent: AgentLike | None, stage: Stage
 ) -> tuple[str | None, Agent | None]:
@@ -178,8 +194,8 @@ def _opponent(
         return None, None
     if setting.game.players == 1:
         raise InputError(f"{setting.source.label} has one player, so it takes no --opponent")
-    if opponent == "pool":
-        raise InputError("--opponent pool is not available; use self, or name an agent")
+    if opponent == POOL:
+        return POOL, Pool(setting.game)
     entrant, *others = setting.roster.entrants([opponent])
     if others:
         raise InputError(f"--opponent takes one agent, but {opponent} holds several")
@@ -188,40 +204,14 @@ def _opponent(
     return entrant.info.spec, stage.agent(entrant, setting.limits)
 
 
-class _Keeper:
-    """Reports each interval, and saves often enough that a crash loses little."""
-
-    def __init__(
-        self, training: TrainingRun, models: ModelFolder, name: str | None, claimed: bool
-    ) -> None:
-        self._training = training
-        self._models = models
-        self._wanted = name
-        self._name = name if claimed else None
-        self._saved_at = -float("inf")
-
-    def on_interval(self, interval: Interval) -> None:
-        notice(_progress_line(interval, self._training.model.info.opponent))
-        if clock.monotonic() - self._saved_at > _CHECKPOINT_SECONDS:
-            self.finish()
-
-    def finish(self) -> Trained:
-        model = self._training.model
-        stem = f"{model.info.game}-{model.info.agent}"
-        self._name = name = self._name or self._models.claim(self._wanted, stem)
-        model.save(self._models.path(name))
-        self._training.save_checkpoint(self._models.checkpoint_path(name))
-        self._saved_at = clock.monotonic()
-        return Trained(name, self._models.path(name), model.info)
-
-
 def _progress_line(interval: Interval, opponent: str | None) -> str:
     parts = [f"{interval.seconds:6.1f} s", f"{interval.steps:>13,} steps"]
     if interval.training_results:
         side = "training" if opponent else "first seat"
         parts.append("{} {}-{}-{}".format(side, *interval.training_results))
     if interval.results:
-        parts.append("{}-{}-{} against {}".format(*interval.results, opponent or "random moves"))
+        rival = "random moves" if opponent in (None, POOL) else opponent
+        parts.append("{}-{}-{} against {}".format(*interval.results, rival))
     else:
         parts.append(f"validation score {number(interval.score)}")
     return "  ".join([*parts, "(best so far)"] if interval.best else parts)

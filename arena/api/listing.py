@@ -112,5 +112,6 @@ def _models() -> list[Entry]:
         else:
             entry |= {"agent": info.agent, "game": info.game_label, "steps": info.steps}
             entry |= {"score": info.score, "command": info.command}
+            entry["snapshots"] = folder.snapshots(name)
         entries.append(entry)
     return entries

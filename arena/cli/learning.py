@@ -15,10 +15,14 @@ def train(
     steps: Annotated[
         int | None, Option(help="Game steps to train for, which repeats exactly.")
     ] = None,
+    target: Annotated[
+        float | None, Option(metavar="SCORE", help="Stop once validation reaches this score.")
+    ] = None,
     save: Annotated[str | None, Option(metavar="MODEL", help="The model's name.")] = None,
     resume: Annotated[bool, Option("--resume", help="Train a saved model further.")] = False,
     opponent: Annotated[
-        str | None, Option(metavar="AGENT", help="Whom to train against. [default: self]")
+        str | None,
+        Option(metavar="AGENT", help="An agent, self, or pool: past snapshots. [default: self]"),
     ] = None,
     seed: Seed = None,
     jobs: Jobs = None,
@@ -30,6 +34,7 @@ def train(
         agent,
         time=time,
         steps=steps,
+        target=target,
         save=save,
         resume=resume,
         opponent=opponent,

@@ -1,4 +1,4 @@
-"""The model behind a learner's bare name, since an agent never plays untrained."""
+"""The models behind a learner's bare name, since none plays untrained, and behind `MODEL@`."""
 
 import json
 import shlex
@@ -7,12 +7,14 @@ from typing import Any
 
 from arena.engine.chance import text_key
 from arena.engine.game import Game
+from arena.errors import InputError
 from arena.plugins.specs import AgentSpec
 from arena.project.games import GameSource
-from arena.store.models import SUFFIX, ModelInfo, describe_spaces, load_model, misfit
+from arena.store.models import SUFFIX, ModelFolder, ModelInfo, describe_spaces, load_model, misfit
 from arena.terminal import notice
 from arena.training.loop import Budget, TrainingRun
 
+ALL = "all"
 _QUICK_SEED = 0
 
 
@@ -23,6 +25,18 @@ def starter_path(spec: AgentSpec, game: Game) -> Path | None:
         if path and path.is_file() and not misfit(load_model(path, with_weights=False).info, game):
             return path
     return None
+
+
+def chosen_snapshots(models: ModelFolder, model: str, wanted: str) -> list[int]:
+    """The steps that `MODEL@STEP` or `MODEL@all` means."""
+    kept = models.snapshots(model)
+    if not kept:
+        raise InputError(f"the model '{model}' has no snapshots; a very large model keeps none")
+    chosen = [steps for steps in kept if wanted in (ALL, str(steps))]
+    if not chosen:
+        known = ", ".join([*map(str, kept), f"or {ALL}"])
+        raise InputError(f"the model '{model}' has no snapshot '{wanted}'; after the @ put {known}")
+    return chosen
 
 
 def model_info(
@@ -66,7 +80,7 @@ def quick_model_path(
         command = shlex.join(["arena", "train", source.label, typed, "--steps", str(steps)])
         info = model_info(spec, options, source, game, _QUICK_SEED, command)
         training = TrainingRun(spec, game, info, jobs, opponent=None)
-        training.run(Budget(steps=steps), f"Training {typed}", lambda _: None)
+        training.run(Budget(steps=steps), f"Training {typed}", lambda *_: None)
         if training.interrupted:
             raise KeyboardInterrupt
         training.model.save(path)

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from arena.engine.chance import text_key
 from arena.engine.game import Game
-from arena.errors import ArenaError, InputError
+from arena.errors import ArenaError, InputError, unknown
 from arena.plugins.registry import registry
 from arena.plugins.specs import AgentSpec
 from arena.project.bundles import bundle
@@ -17,20 +17,21 @@ from arena.project.config import Project
 from arena.project.games import GameSource
 from arena.project.names import COMMAND, Name, parse_name, split_label
 from arena.roster.bots import Bot, find_bots, find_program, names_bots
-from arena.roster.learners import quick_model_path, starter_path
+from arena.roster.learners import ALL, chosen_snapshots, quick_model_path, starter_path
 from arena.roster.objects import object_identity
 from arena.roster.recipes import Entrant, ObjectRecipe, PluginRecipe, Recipe
 from arena.roster.suitability import check_suitable, obstacle
 from arena.store.models import SUFFIX, ModelFolder, load_model, misfit
-from arena.store.run import StoredEntrant
+from arena.store.run import StoredEntrant, StoredTraining
 from arena.terminal import notice
-from arena.training.loop import player_signature, trainer_signature
+from arena.training.loop import player_signature, trainer_options
 
 AgentLike: TypeAlias = str | os.PathLike[str] | Callable[..., Any]
 """A name or a path, a `choose` function, or an `Agent` subclass."""
 Agents: TypeAlias = Iterable[AgentLike] | Mapping[str, AgentLike]
 
 RESERVED = ("self", "pool")
+_SNAPSHOT = "a snapshot"
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,8 @@ class Roster:
             yield self._from_plugin(label or text, text, name, registry().agent(name.name))
         elif name.name in models:
             yield self._from_model(label or text, text, name, models.path(name.name))
+        elif name.name.rpartition("@")[0] in models:
+            yield from self._from_snapshots(label, text, name, models)
         elif name.name.endswith(SUFFIX):
             yield self._from_model(label or text, text, name, name.path)
         elif names_bots(name):
@@ -101,6 +104,8 @@ class Roster:
             alias = text if text in self.project.agents and len(bots) == 1 else None
             yield from (_from_bot(label or alias, bot) for bot in bots)
         else:
+            if "@" in name.name:
+                raise unknown("model", name.name.rpartition("@")[0], models.names())
             registry().agent(name.name, [*self.project.agents, *models.names()])
 
     def _from_plugin(self, label: str, text: str, name: Name, spec: AgentSpec) -> Entrant:
@@ -115,7 +120,7 @@ class Roster:
         if not to_train and name.first is None and (path := starter_path(spec, self.game)):
             kind = "the starter model"
         else:
-            options = trainer_signature(spec).check(to_train, name.first, name.folder)
+            options = trainer_options(spec, self.game, replace(name, options=to_train))
             player.check(to_play, folder=name.folder)  # Before the wait, not after it.
             place = self.source, self.game, self.project.home, self.jobs
             path, kind = quick_model_path(spec, text, options, *place), "a quickly trained model"
@@ -125,6 +130,18 @@ class Roster:
         return self._from_model(
             label, text, Name(name.name, None, to_play, name.folder), path, kind
         )
+
+    def _from_snapshots(
+        self, label: str | None, text: str, name: Name, models: ModelFolder
+    ) -> Iterator[Entrant]:
+        model, _, wanted = name.name.rpartition("@")
+        chosen = chosen_snapshots(models, model, wanted)
+        if label and len(chosen) > 1:
+            raise InputError(f"the label '{label}' cannot name all {len(chosen)} snapshots")
+        for steps in chosen:
+            spec = text.replace(f"{model}@{ALL}", f"{model}@{steps}", 1)
+            path = models.snapshot_path(model, steps)
+            yield self._from_model(label or spec, spec, replace(name, name=model), path, _SNAPSHOT)
 
     def _from_model(
         self, label: str, text: str, name: Name, path: Path, kind: str = "a model"
@@ -140,7 +157,14 @@ class Roster:
         options = player_signature(spec).check(name.options, name.first, name.folder)
         recipe = PluginRecipe(spec, options, files=bundle(path))
         origin = f"{kind}, after {model.info.steps:,} steps of: {model.info.command}"
-        return _entrant(label, text, recipe, _identity(spec, options) + model.fingerprint, origin)
+        training = StoredTraining(
+            model=name.name,
+            steps=model.info.steps,
+            snapshot=kind == _SNAPSHOT,
+            curve=model.info.curve,
+        )
+        identity = _identity(spec, options) + model.fingerprint
+        return _entrant(label, text, recipe, identity, origin=origin, training=training)
 
 
 def _distinct(entrants: Iterable[Entrant]) -> list[Entrant]:
@@ -173,7 +197,7 @@ def _identity(spec: AgentSpec, options: Mapping[str, Any]) -> str:
     return json.dumps([spec.name, spec.version, options], sort_keys=True)
 
 
-def _entrant(label: str, text: str, recipe: Recipe, identity: str, origin: str = "") -> Entrant:
+def _entrant(label: str, text: str, recipe: Recipe, identity: str, **facts: Any) -> Entrant:
     fingerprint = f"{text_key(identity):016x}"
-    info = StoredEntrant(label=label, spec=text, fingerprint=fingerprint, origin=origin)
+    info = StoredEntrant(label=label, spec=text, fingerprint=fingerprint, **facts)
     return Entrant(info, recipe)

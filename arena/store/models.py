@@ -1,6 +1,7 @@
 """Trained models, and the folder that holds a user's own."""
 
 import json
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -66,6 +67,11 @@ class Model:
     def fingerprint(self) -> str:
         return checksum(self.weights, json.dumps([self.info.agent, self.options], sort_keys=True))
 
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return sum(array.nbytes for array in self.weights.values())
+
     def save(self, path: Path) -> None:
         save_tensors(path, self.weights, self.info.model_dump(mode="json"))
 
@@ -107,6 +113,22 @@ class ModelFolder:
     def checkpoint_path(self, name: str) -> Path:
         return self._folder / f"{name}.checkpoint"
 
+    def snapshot_path(self, name: str, steps: int) -> Path:
+        return self._snapshot_folder(name) / f"{steps}{SUFFIX}"
+
+    def snapshots(self, name: str) -> list[int]:
+        """The steps at which the weights of a model's training run were kept, in order."""
+        stems = (path.stem for path in self._snapshot_folder(name).glob(f"*{SUFFIX}"))
+        return sorted(int(stem) for stem in stems if stem.isdecimal())
+
+    def drop_snapshots(self, name: str, after: int) -> None:
+        for steps in self.snapshots(name):
+            if steps > after:
+                self.snapshot_path(name, steps).unlink()
+
+    def _snapshot_folder(self, name: str) -> Path:
+        return self._folder / f"{name}.snapshots"
+
     def names(self) -> list[str]:
         """The latest comes last."""
         paths = sorted(self._folder.glob(f"*{SUFFIX}"), key=lambda path: path.stat().st_mtime_ns)
@@ -132,8 +154,10 @@ class ModelFolder:
             if name not in self:
                 raise ArenaError(f"cannot write {self.path(name)}: {error.strerror}") from error
             return self.claim(None, wanted or stem)
+        self.drop_snapshots(name, after=0)  # Left by a model whose file was deleted by hand.
         return name
 
     def remove(self, name: str) -> None:
+        shutil.rmtree(self._snapshot_folder(name), ignore_errors=True)
         self.checkpoint_path(name).unlink(missing_ok=True)
         self.path(name).unlink()

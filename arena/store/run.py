@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import AfterValidator, BaseModel
 
 from arena.engine.chance import text_key
+from arena.store.models import Interval
 
 Text = Annotated[str, AfterValidator(lambda text: text.encode(errors="backslashreplace").decode())]
 """May come from a file's name, which need not be valid Unicode."""
@@ -29,6 +30,17 @@ class StoredGame(BaseModel, frozen=True):
         return np.dtype((self.action_dtype, self.action_shape))
 
 
+class StoredTraining(BaseModel, frozen=True):
+    """How an entrant's model was trained, so that a report needs no model file."""
+
+    model: Text
+    steps: int
+    """When these weights were taken."""
+    snapshot: bool = False
+    curve: list[Interval] = []
+    """Empty for a snapshot."""
+
+
 class StoredEntrant(BaseModel, frozen=True):
     label: Text
     spec: Text
@@ -36,6 +48,7 @@ class StoredEntrant(BaseModel, frozen=True):
     """A hash of whatever decides its play: options, weights or files."""
     origin: str = ""
     """Where a model came from."""
+    training: StoredTraining | None = None
 
     @cached_property
     def key(self) -> str:

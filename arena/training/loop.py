@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,13 +16,15 @@ from arena.engine.kernels import working_clock
 from arena.errors import InputError
 from arena.plugins.options import Signature
 from arena.plugins.specs import AgentSpec
+from arena.project.names import Name
 from arena.store.models import Interval, Model, ModelInfo
 from arena.store.tensors import load_tensors, save_tensors
 from arena.terminal import progress_bar
+from arena.training.pool import Pool
 from arena.training.trainer import Trainer, Training
 from arena.training.validation import Validation
 
-_INTERVALS = 20
+INTERVALS = 20
 _LEARNING_PER_VALIDATION = 6  # Under a time budget, validation gets at most a seventh of it.
 
 
@@ -31,12 +34,21 @@ class Budget:
 
     seconds: float | None = None
     steps: int | None = None
+    target: float | None = None
+    """A validation score at which to stop early."""
 
 
 def trainer_signature(spec: AgentSpec) -> Signature:
     if spec.trainer is None:
         raise InputError(f"{spec.name} does not learn, so there is nothing to train")
     return Signature(spec.load(spec.trainer), spec.name, skip=1)
+
+
+def trainer_options(spec: AgentSpec, game: Game, name: Name) -> dict[str, Any]:
+    """Every option of a learner: those in `name`, and for the rest what suits `game`."""
+    signature = trainer_signature(spec)
+    given = spec.load(spec.trainer).defaults(game) | name.options
+    return signature.check(given, name.first, name.folder)
 
 
 def player_signature(spec: AgentSpec) -> Signature:
@@ -51,9 +63,10 @@ class TrainingRun:
         self._training = Training(game, info.seed, jobs, opponent)
         self.trainer: Trainer = trainer_signature(spec).call(info.options, self._training)
         player = player_signature(spec)
-        self._validation = Validation(
-            game, info.seed, opponent, lambda model: player.call({}, game, model)
-        )
+        self._build: Callable[[Model], Agent] = lambda model: player.call({}, game, model)
+        self._pool = opponent if isinstance(opponent, Pool) else None
+        rival, games = None if self._pool else opponent, self.trainer.validation_games
+        self._validation = Validation(game, info.seed, rival, self._build, games)
         self._best: Model | None = None
         self.curve: list[Interval] = []
         self.steps = 0
@@ -67,12 +80,17 @@ class TrainingRun:
             raise RuntimeError("nothing has been trained yet")
         return Model(self._best.weights, self._best.info.model_copy(update={"curve": self.curve}))
 
-    def run(self, budget: Budget, title: str, on_interval: Callable[[Interval], None]) -> None:
-        """Train for `budget` more. Ctrl-C ends it early, after one last interval."""
+    def run(
+        self, budget: Budget, title: str, on_interval: Callable[[Interval, Model], None]
+    ) -> None:
+        """Train for `budget` more. Ctrl-C ends it early, after one last interval.
+
+        `on_interval` is given the latest weights, which may change once it has returned.
+        """
         started = working_clock() - self.seconds
         begin = self._spent(budget)
         amount = budget.steps or budget.seconds or 0
-        end, due = begin + amount, begin + amount / _INTERVALS
+        end, due = begin + amount, begin + amount / INTERVALS
         with self._catching_interrupt(), progress_bar() as bar:
             task = bar.add_task(title, total=amount, status="")
             finished = False
@@ -82,9 +100,14 @@ class TrainingRun:
                 self.seconds = working_clock() - started
                 finished = self.interrupted or self._spent(budget) >= end
                 if finished or self._spent(budget) >= due:
-                    on_interval(self._validate())
+                    latest = self._latest()
+                    interval = self._validate(latest)
+                    on_interval(interval, latest)
+                    finished |= budget.target is not None and interval.score >= budget.target
+                    if self._pool and not finished:
+                        self.fill_pool([_frozen(latest)])
                     cost = 0 if budget.steps else working_clock() - started - self.seconds
-                    pause = max(amount / _INTERVALS, cost * (1 + _LEARNING_PER_VALIDATION))
+                    pause = max(amount / INTERVALS, cost * (1 + _LEARNING_PER_VALIDATION))
                     due = self._spent(budget) + pause
                 status = f"{self.steps:,} steps"
                 bar.update(task, completed=self._spent(budget) - begin, status=status)
@@ -106,15 +129,23 @@ class TrainingRun:
         self.trainer.restore(arrays)
         self._best, self.curve = model, list(model.info.curve)
 
+    def fill_pool(self, newcomers: list[Model]) -> None:
+        if self._pool:
+            learner = self._latest()
+            agents = [self._build(model) for model in newcomers]
+            self._pool.admit(agents, lambda member: self._validation.share(learner, member))
+
+    def _latest(self) -> Model:
+        return Model(self.trainer.weights(), self._info.model_copy(update={"steps": self.steps}))
+
     def _spent(self, budget: Budget) -> float:
         return self.steps if budget.steps else self.seconds
 
-    def _validate(self) -> Interval:
-        weights = {name: np.array(array) for name, array in self.trainer.weights().items()}
-        model = Model(weights, self._info.model_copy(update={"steps": self.steps}))
+    def _validate(self, model: Model) -> Interval:
         verdict = self._validation.judge(model, self._best and self.model)
         if verdict.best:
-            self._best = model
+            self._best = None  # Frees a large model before its successor is copied.
+            self._best = _frozen(model)
         wins, draws, losses = self._training.results.tolist()
         self._training.results[:] = 0
         interval = Interval(
@@ -143,3 +174,8 @@ class TrainingRun:
             yield
         finally:
             signal.signal(signal.SIGINT, previous)
+
+
+def _frozen(model: Model) -> Model:
+    """A copy that the trainer cannot change."""
+    return Model({name: np.array(array) for name, array in model.weights.items()}, model.info)

@@ -1,6 +1,7 @@
 """What a learner's author writes, and what the host lends it."""
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 
@@ -63,6 +64,14 @@ class Trainer(ABC):
 
     quick_steps = 200_000
     """How long to train when a user names this learner and no model exists: some seconds."""
+
+    validation_games: int | None = None
+    """Fewer games for each validation than the host would play, if the agent is slow."""
+
+    @staticmethod
+    def defaults(game: Game) -> dict[str, Any]:
+        """Options that suit this game better than their own defaults do."""
+        return {}
 
     @abstractmethod
     def learn(self) -> int:

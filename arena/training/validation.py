@@ -15,8 +15,10 @@ from arena.referee.seeds import Purpose
 from arena.referee.sparring import Sparring
 from arena.store.models import Model
 
-_EPISODES = 32
+_FEWEST_EPISODES, _MOST_EPISODES = 32, 200
+_COMPILED_STEPS = 100_000  # Short episodes are cheap, so there are more of them.
 _ROUNDS = 200
+_ROUNDS_AGAINST_POOL = 10
 _ROUNDS_AGAINST_SLOW_OPPONENT = 20
 
 
@@ -34,17 +36,20 @@ class Validation:
     """
 
     def __init__(
-        self, game: Game, seed: int, opponent: Agent | None, build: Callable[[Model], Agent]
+        self,
+        game: Game,
+        seed: int,
+        opponent: Agent | None,
+        build: Callable[[Model], Agent],
+        most_games: int | None,
     ) -> None:
         self._game = game
         self._seed = seed
         self._opponent = opponent
         self._build = build
-        one_at_a_time = opponent is not None and opponent.batch_size == 1
-        rounds = _ROUNDS_AGAINST_SLOW_OPPONENT if one_at_a_time else _ROUNDS
-        self._rounds = range(_EPISODES if game.players == 1 else rounds)
-        plies = usual_plies(game)
-        self._openings = Openings(game, plies, seed, Purpose.VALIDATION).of(self._rounds)
+        rounds = _usual_rounds(game, opponent)
+        self._rounds = min(rounds, max(1, most_games // game.players)) if most_games else rounds
+        self._openings = Openings(game, usual_plies(game), seed, Purpose.VALIDATION)
 
     def judge(self, model: Model, best: Model | None) -> Verdict:
         """A tie goes to the newer model, which has trained longer."""
@@ -61,15 +66,20 @@ class Validation:
         scores = self._play(model, self._build(best))
         return Verdict(score, results, bool(np.sign(scores[:, 0] - scores[:, 1]).sum() >= 0))
 
-    def _play(self, model: Model, rival: Agent | None) -> Array:
+    def share(self, model: Model, rival: Agent) -> float:
+        """The share of the points that `model` takes in a few games."""
+        scores = self._play(model, rival, min(self._rounds, _ROUNDS_AGAINST_POOL))
+        return float(np.sign(scores[:, 0] - scores[:, 1]).mean() + 1) / 2
+
+    def _play(self, model: Model, rival: Agent | None, count: int | None = None) -> Array:
         """Each game's scores, the model's first."""
         players = [
             Player("model", self._build(model)),
             *([Player("rival", rival)] if rival else []),
         ]
-        games = play_rounds(
-            self._game, players, self._seed, self._rounds, self._openings, Purpose.VALIDATION
-        )
+        rounds = range(count or self._rounds)
+        openings = self._openings.of(rounds)
+        games = play_rounds(self._game, players, self._seed, rounds, openings, Purpose.VALIDATION)
         for index, detail in games.details.items():
             if games.outcomes["culprit"][index] == index % len(players):
                 raise ArenaError(f"the model forfeited a validation game: {detail}")
@@ -77,3 +87,10 @@ class Validation:
         if rival:
             scores[1::2] = scores[1::2, ::-1].copy()
         return scores
+
+
+def _usual_rounds(game: Game, opponent: Agent | None) -> int:
+    if game.players == 1:
+        affordable = _COMPILED_STEPS // game.rules.max_steps if game.rules.record else 0
+        return min(max(affordable, _FEWEST_EPISODES), _MOST_EPISODES)
+    return _ROUNDS_AGAINST_SLOW_OPPONENT if opponent and opponent.batch_size == 1 else _ROUNDS
