@@ -47,7 +47,21 @@ def arena_agents() -> list[arena.AgentSpec]:
             trainer="arena_plugins.es.trainer:EsTrainer",
             starters=STARTERS / "es-agent",
         ),
+        _q_learner("dqn", "DqnTrainer", "Deep Q-learning."),
+        _q_learner("ddqn", "DdqnTrainer", "Double deep Q-learning, which overestimates less."),
+        _q_learner("cnn-player", "CnnTrainer", "Double deep Q-learning with convolutions."),
     ]
+
+
+def _q_learner(name: str, trainer: str, summary: str) -> arena.AgentSpec:
+    return arena.AgentSpec(
+        name,
+        "arena_plugins.qlearning.agent:QAgent",
+        summary,
+        needs=["discrete"],
+        trainer=f"arena_plugins.qlearning.trainer:{trainer}",
+        starters=STARTERS / name,
+    )
 
 
 @arena.hookimpl

@@ -1,44 +1,75 @@
-"""A replay memory in preallocated arrays."""
+"""A replay memory in preallocated arrays, which holds each observation once.
+
+Every game in progress writes round a ring of slots of its own. A slot holds an observation and
+the step taken from it, so the next observation is in the next slot. An episode's last
+observation gets a slot with no step, which is what stops returns and stacks at its edges.
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
+import psutil
 
 import arena
 from arena import Array
+from arena_plugins.sum_tree import SumTree
 
-MAX_BYTES = 2 * 2**30
+_DEFAULT_BYTES = 400 * 2**20  # Resuming needs as much again, and training should fit in 2 GB.
+_SLOT_BYTES = 64  # Beside the observation and the mask, and with the tree's share.
+_LEAST_SLOTS = 128  # Of a ring: more than the longest stack and return together.
+_LEAST_ERROR = 1e-3
 
 
 class Experience(NamedTuple):
-    """Steps of play, one a row. Observations are flattened."""
+    """Stretches of play, one a row. Observations are (frames, values), the oldest frame first."""
 
+    slots: Array
     observations: Array
     actions: Array
-    rewards: Array
+    returns: Array
+    """The discounted rewards of the stretch, for the player who began it."""
     next_observations: Array
     next_legal: Array
-    terminated: Array
-    mover_changed: Array
+    discounts: Array
+    """Of the next observation's value: 0 after a real ending, negative if it is the rival's."""
+    priorities: Array
+
+
+def affordable(game: arena.Game, steps: int) -> int:
+    """A default size for a memory: `steps`, or fewer if this game's observations are large."""
+    return max(1000, min(steps, _DEFAULT_BYTES // _slot_bytes(game)))
+
+
+def _slot_bytes(game: arena.Game) -> int:
+    space = game.rules.observation
+    return math.prod(space.shape) * np.dtype(space.dtype).itemsize + game.action_count + _SLOT_BYTES
 
 
 class ReplayMemory:
-    """Holds the latest `capacity` steps of a game with discrete actions."""
+    """About the latest `capacity` steps of `games` games played side by side."""
 
-    def __init__(self, game: arena.Game, capacity: int) -> None:
-        space = game.rules.observation
-        observation = np.dtype((space.dtype, (math.prod(space.shape),)))
-        mask = np.dtype((np.bool_, (game.action_count,)))
-        kinds = [np.dtype(kind) for kind in (observation, "i4", "f4", observation, mask, "?", "?")]
-        if capacity > (fitting := MAX_BYTES // sum(kind.itemsize for kind in kinds)):
+    def __init__(self, game: arena.Game, capacity: int, games: int, frames: int = 1) -> None:
+        self._ring = max(capacity // games, _LEAST_SLOTS)
+        slots = games * self._ring
+        needed, free = slots * _slot_bytes(game), psutil.virtual_memory().available
+        if needed > free:
             raise arena.InputError(
-                f"memory={capacity} is past the limit of {MAX_BYTES // 2**30} GB, which holds "
-                f"{fitting} steps of {game.name}"
+                f"memory={capacity} needs {needed / 2**30:,.1f} GB for {game.name}, "
+                f"but this machine has {free / 2**30:,.1f} GB free"
             )
-        self._steps = Experience(*(np.zeros(capacity, kind) for kind in kinds))
-        self._capacity = capacity
+        seen, actions = game.rules.observation, game.rules.actions
+        self._observations = np.zeros((slots, math.prod(seen.shape)), seen.dtype)
+        self._legal = np.zeros((slots, game.action_count), np.bool_)
+        self._ages = np.zeros(slots, np.int32)  # Steps since the episode began.
+        self._actions = np.zeros((slots, *(actions.shape or ())), actions.dtype)
+        self._rewards = np.zeros(slots, np.float32)
+        self._signs = np.zeros(slots, np.int8)  # Of the next slot's value; 0 after a real ending.
+        self._tree = SumTree(slots)  # A slot with no step has no weight.
+        self._heads = np.arange(games) * self._ring  # Where each game's next step goes.
+        self._highest_priority = np.ones(())
         self._added = np.zeros((), np.int64)
+        self._frames = frames
         self._symmetries = game.rules.symmetries
 
     @property
@@ -46,31 +77,116 @@ class ReplayMemory:
         return int(self._added)
 
     def arrays(self) -> dict[str, Array]:
-        """Its whole state. Writing into these arrays restores it."""
-        columns = {"added": self._added, **self._steps._asdict()}
-        return {f"replay.{name}": column for name, column in columns.items()}
+        """Its whole state. To restore it, write into these and call `abandon_episodes`."""
+        return {
+            "replay.observations": self._observations,
+            "replay.legal": self._legal,
+            "replay.ages": self._ages,
+            "replay.actions": self._actions,
+            "replay.rewards": self._rewards,
+            "replay.signs": self._signs,
+            "replay.tree": self._tree.sums,
+            "replay.heads": self._heads,
+            "replay.highest_priority": self._highest_priority,
+            "replay.added": self._added,
+        }
 
-    def add(
-        self, observations: Array, actions: Array, rewards: Array, after: arena.Transitions
-    ) -> None:
-        following = after.observations.reshape(observations.shape), after.legal
-        new = observations, actions, rewards, *following, after.terminated, after.mover_changed
-        rows = (self._added + np.arange(len(actions))) % self._capacity
-        for column, values in zip(self._steps, new, strict=True):
-            column[rows] = values
-        self._added += len(actions)
+    def abandon_episodes(self) -> None:
+        """The next steps come from new games, as they do when training resumes."""
+        self._advance(np.arange(len(self._heads)), ages=0)
 
-    def sample(self, count: int, rng: np.random.Generator) -> Experience:
-        """Uniformly drawn steps, seen through one of the game's symmetries or as they were."""
-        rows = rng.integers(min(self.added, self._capacity), size=count)
-        steps = Experience(*(column.take(rows, axis=0) for column in self._steps))
-        choice = int(rng.integers(len(self._symmetries) + 1))
-        if choice == len(self._symmetries):
-            return steps
-        symmetry = self._symmetries[choice]
-        return steps._replace(
-            observations=steps.observations.take(symmetry.observation, axis=1),
-            actions=symmetry.actions[steps.actions],
-            next_observations=steps.next_observations.take(symmetry.observation, axis=1),
-            next_legal=steps.next_legal.take(np.argsort(symmetry.actions), axis=1),
+    def see(self, observations: Array) -> Array:
+        """Note what each game shows now. Returns that, stacked on its episode's earlier frames."""
+        self._observations[self._heads] = observations.reshape(len(self._heads), -1)
+        return self._stacks(self._heads)
+
+    def add(self, actions: Array, rewards: Array, after: arena.Transitions) -> None:
+        """Note the step that each game took from what `see` was last given."""
+        heads = self._heads.copy()
+        self._actions[heads] = actions
+        self._rewards[heads] = rewards
+        self._signs[heads] = np.where(after.mover_changed, -1, 1) * ~after.terminated
+        self._tree.set(heads, np.full(len(heads), self._highest_priority))
+        self._advance(np.arange(len(heads)), ages=self._ages[heads] + 1)
+        self._observations[self._heads] = after.observations.reshape(len(heads), -1)
+        self._legal[self._heads] = after.legal
+        if len(ended := np.flatnonzero(after.terminated | after.truncated)):
+            self._advance(ended, ages=0)
+        self._added += len(heads)
+
+    def sample(
+        self, count: int, rng: np.random.Generator, gamma: float, steps: int = 1
+    ) -> Experience:
+        """Stretches of up to `steps`, drawn by priority and seen through a random symmetry."""
+        slots, priorities = self._tree.draw(rng.random(count)), self._tree.weights
+        ends, returns, discounts = _follow(
+            slots, steps, gamma, self._ring, self._rewards, self._signs, priorities
         )
+        sample = Experience(
+            slots=slots,
+            observations=self._stacks(slots),
+            actions=self._actions[slots],
+            returns=returns,
+            next_observations=self._stacks(ends),
+            next_legal=self._legal.take(ends, axis=0),
+            discounts=discounts,
+            priorities=priorities[slots],
+        )
+        choice = int(rng.integers(len(self._symmetries) + 1))
+        as_played = choice == len(self._symmetries)
+        return sample if as_played else _transformed(sample, self._symmetries[choice])
+
+    def prioritise(self, slots: Array, errors: Array, exponent: float) -> None:
+        priorities = (np.abs(errors, dtype=np.float64) + _LEAST_ERROR) ** exponent
+        self._tree.set(slots, priorities)
+        self._highest_priority[()] = max(self._highest_priority.item(), priorities.max())
+
+    def _advance(self, games: Array, ages: Array | int) -> None:
+        heads = self._heads[games] = _shifted(self._heads[games], 1, self._ring)
+        self._ages[heads] = ages
+        # The oldest steps go, up to the last whose stack reaches back into this slot.
+        doomed = _shifted(heads[:, None], np.arange(self._frames), self._ring).ravel()
+        self._tree.set(doomed, np.zeros(len(doomed)))
+
+    def _stacks(self, slots: Array) -> Array:
+        """An episode's first frame stands in for those before it."""
+        if self._frames == 1:
+            return self._observations.take(slots, axis=0)[:, None]
+        back = np.minimum(np.arange(self._frames)[::-1], self._ages[slots, None])
+        return self._observations.take(_shifted(slots[:, None], -back, self._ring), axis=0)
+
+
+def _shifted(slots: Array, by: Array | int, ring: int) -> Array:
+    return slots - slots % ring + (slots + by) % ring
+
+
+@arena.kernel
+def _follow(
+    slots: Array,
+    steps: int,
+    gamma: float,
+    ring: int,
+    rewards: Array,
+    signs: Array,
+    priorities: Array,
+) -> tuple[Array, Array, Array]:
+    """Where each stretch ends, with its return and its discount."""
+    ends = slots.copy()
+    returns, discounts = np.zeros(len(slots), np.float32), np.ones(len(slots), np.float32)
+    for row in range(len(slots)):
+        for _ in range(steps):
+            if priorities[ends[row]] == 0:
+                break
+            returns[row] += discounts[row] * rewards[ends[row]]
+            discounts[row] *= gamma * signs[ends[row]]
+            ends[row] = _shifted(ends[row], 1, ring)
+    return ends, returns, discounts
+
+
+def _transformed(sample: Experience, symmetry: arena.Symmetry) -> Experience:
+    return sample._replace(
+        observations=sample.observations.take(symmetry.observation, axis=2),
+        actions=symmetry.actions[sample.actions],
+        next_observations=sample.next_observations.take(symmetry.observation, axis=2),
+        next_legal=sample.next_legal.take(np.argsort(symmetry.actions), axis=1),
+    )

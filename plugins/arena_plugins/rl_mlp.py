@@ -1,6 +1,6 @@
 """`rl-mlp`: an MLP learns action values by temporal differences, from a replay memory."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -12,7 +12,7 @@ from arena_plugins.mlp.adam import Adam
 from arena_plugins.mlp.network import Hidden, backward, forward, initial_weights, layer_sizes
 from arena_plugins.mlp.normaliser import Normaliser, add_observations
 from arena_plugins.mlp.policy import make_policy, model_weights
-from arena_plugins.replay import Experience, ReplayMemory
+from arena_plugins.replay import Experience, ReplayMemory, affordable
 
 _GAMES = 128
 _WARM_UP = 2000  # Steps that are only watched, to learn how to scale observations.
@@ -36,7 +36,7 @@ class RlOptions(arena.Options):
     batch_size: Annotated[int, Field(ge=1, le=65_536)] = 256
     reuse: Annotated[float, Field(gt=0, le=100)] = 2.0
     """How many times each step is learned from, on average."""
-    memory: Annotated[int, Field(ge=1000, le=100_000_000)] = 200_000
+    memory: Annotated[int, Field(ge=1000, le=10**12)] = 200_000
     """Steps kept for replay."""
     target_period: Annotated[int, Field(ge=1)] = 100
     """Updates between copies to the target network."""
@@ -63,14 +63,18 @@ class ActionValueTrainer(arena.Trainer):
         self._adam = Adam(len(self._online))
         self._normaliser = Normaliser(game.rules.observation)
         self._scaling = self._normaliser.scaling()
-        self._memory = ReplayMemory(game, options.memory)
         self._updates = np.zeros((), np.int64)
         self._rewards = np.array([options.loss_reward, options.draw_reward, options.win_reward])
         plies = options.opening_plies
         self._games = training.environments(
             _GAMES, 2 * game.rules.opening_plies if plies is None else plies
         )
+        self._memory = ReplayMemory(game, options.memory, len(self._games))
         self._threads = ThreadpoolController()
+
+    @staticmethod
+    def defaults(game: arena.Game) -> dict[str, Any]:
+        return {"memory": affordable(game, RlOptions().memory)}
 
     def learn(self) -> int:
         options, steps = self._options, 0
@@ -98,11 +102,15 @@ class ActionValueTrainer(arena.Trainer):
             **self._memory.arrays(),
         }
 
+    def restore(self, checkpoint: dict[str, Array]) -> None:
+        super().restore(checkpoint)
+        self._memory.abandon_episodes()
+
     def _explore(self) -> int:
         batch = self._games.batch
-        observations = batch.observations.reshape(len(batch), -1)
+        observations = self._memory.see(batch.observations)
         if self._memory.added < _WARM_UP:
-            add_observations(self._normaliser.sums, observations)
+            add_observations(self._normaliser.sums, observations[:, 0])
             self._scaling[:] = self._normaliser.scaling()
         values = self._forward(self._online, observations)[-1]
         # Adding Gumbel noise and taking the best is a draw from the softmax, for each game apart.
@@ -112,12 +120,12 @@ class ActionValueTrainer(arena.Trainer):
         rewards = after.rewards
         if self._training.game.players == 2:
             rewards = self._rewards[after.outcomes + 1] * after.terminated
-        self._memory.add(observations, actions, rewards, after)
+        self._memory.add(actions, rewards, after)
         return len(batch)
 
     def _update(self) -> None:
         options = self._options
-        sample = self._memory.sample(options.batch_size, self._training.rng)
+        sample = self._memory.sample(options.batch_size, self._training.rng, options.gamma)
         activations = self._forward(self._online, sample.observations)
         chosen = np.arange(options.batch_size), sample.actions
         errors = np.zeros_like(activations[-1])
@@ -134,9 +142,9 @@ class ActionValueTrainer(arena.Trainer):
         best = np.where(sample.next_legal, values, -np.inf).max(axis=1)
         # The other player's win is this one's loss: a change of sign, at the default rewards.
         mirrored = np.interp(best, self._rewards, self._rewards[::-1])
-        future = np.where(sample.mover_changed, mirrored, best)
-        return sample.rewards + self._options.gamma * np.where(sample.terminated, 0, future)
+        future = np.where(sample.discounts < 0, mirrored, best)
+        return sample.returns + np.abs(sample.discounts) * future
 
     def _forward(self, weights: Array, observations: Array) -> list[Array]:
-        inputs = (observations.astype(np.float32) - self._scaling[0]) * self._scaling[1]
+        inputs = (observations[:, 0].astype(np.float32) - self._scaling[0]) * self._scaling[1]
         return forward(weights, self._sizes, inputs)

@@ -14,19 +14,23 @@ from arena import Array
 MAX_WEIGHTS = 20_000_000
 
 
-def _check_hidden(text: str) -> str:
+def _check_widths(text: str) -> str:
     if not re.fullmatch(r"0|[1-9]\d{0,3}(x[1-9]\d{0,3}){0,7}", text):
         raise ValueError("should be up to 8 widths below 10000, such as 64x64, or 0 for none")
     return text
 
 
-Hidden = Annotated[str, AfterValidator(_check_hidden)]
+Hidden = Annotated[str, AfterValidator(_check_widths)]
+
+
+def widths(text: str) -> list[int]:
+    return [int(width) for width in text.split("x") if width != "0"]
 
 
 def layer_sizes(game: arena.Game, hidden: str, history: int = 1) -> Array:
     inputs = history * math.prod(game.rules.observation.shape)
     outputs = game.action_count or math.prod(game.rules.actions.shape or ())
-    sizes = np.array([inputs, *filter(None, map(int, hidden.split("x"))), outputs], np.int64)
+    sizes = np.array([inputs, *widths(hidden), outputs], np.int64)
     if (count := weight_count(sizes)) > MAX_WEIGHTS:
         raise arena.InputError(
             f"hidden={hidden} makes {count:,} weights; the limit is {MAX_WEIGHTS:,}"
@@ -79,6 +83,20 @@ def forward_one(weights: Array, sizes: Array, activations: Array) -> int:
             activations[target + out] = max(activations[target + out] + weights[row + out], floor)
         row, source = row + outputs, target
     return int(source)
+
+
+@arena.kernel
+def forward_each(weights: Array, sizes: Array, inputs: Array) -> Array:
+    """The outputs of `forward_one` for each row of `inputs`."""
+    activations = np.empty(sizes.sum(), np.float32)
+    outputs = np.empty((len(inputs), sizes[-1]), np.float32)
+    for row in range(len(inputs)):
+        for unit in range(sizes[0]):
+            activations[unit] = inputs[row, unit]
+        first = forward_one(weights, sizes, activations)
+        for unit in range(sizes[-1]):
+            outputs[row, unit] = activations[first + unit]
+    return outputs
 
 
 def forward_lanes(weights: Array, sizes: Array, activations: Array) -> int:

@@ -1,0 +1,1 @@
+"""Deep Q-learning: `dqn`, `ddqn` and `cnn-player`."""

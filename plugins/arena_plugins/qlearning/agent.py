@@ -1,0 +1,53 @@
+"""Plays the legal action of the highest value."""
+
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+import arena
+from arena import Array
+from arena_plugins.mlp.network import forward_each
+from arena_plugins.qlearning.design import Design
+from arena_plugins.qlearning.encoding import Encoding
+
+
+class QAgent(arena.Agent):
+    def __init__(self, game: arena.Game, model: arena.Model) -> None:
+        self.game = game
+        self._design = Design.of(model)
+        self._encode = Encoding(game.rules.observation, self._design, model.weights["scaling"])
+        self._network = _dense(model) if "sizes" in model.weights else self._convolutional(model)
+
+    def act(self, batch: arena.Batch) -> Array:
+        return np.where(batch.legal, self.values(self._stacks(batch)), -np.inf).argmax(axis=1)
+
+    def values(self, stacks: Array) -> Array:
+        """Of each action, from observations of shape (games, frames, values)."""
+        return self._network(self._encode(stacks))
+
+    def _stacks(self, batch: arena.Batch) -> Array:
+        seen, frames = batch.observations.reshape(len(batch), -1), self._design.frames
+        if frames == 1:
+            return seen[:, None]
+        for observation, memory in zip(seen, batch.memory, strict=True):
+            memory.setdefault("frames", deque([observation] * frames, frames)).append(observation)
+        return np.array([memory["frames"] for memory in batch.memory])
+
+    def _convolutional(self, model: arena.Model) -> Callable[[Array], Array]:
+        # torch takes seconds to load, in every worker, so only these models ask for it.
+        from arena_plugins.deep.arrays import load_module
+        from arena_plugins.deep.runtime import seeded
+        from arena_plugins.deep.tiles import in_tiles
+        from arena_plugins.qlearning.network import QNetwork
+
+        with seeded(np.random.default_rng(0)):
+            network = QNetwork(self.game, self._design, self._encode.shape)
+        load_module(network, model.weights, "network")
+        return partial(in_tiles, network)
+
+
+def _dense(model: arena.Model) -> Callable[[Array], Array]:
+    weights, sizes = model.weights["weights"], model.weights["sizes"]
+    return lambda inputs: forward_each(weights, sizes, inputs.reshape(len(inputs), -1))

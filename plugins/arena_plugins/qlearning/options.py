@@ -1,0 +1,48 @@
+"""How a Q-network is trained."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from arena_plugins.deep.runtime import Device
+from arena_plugins.qlearning.design import Design
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class QOptions(Design):
+    double: bool = True
+    """The learning network picks the next action, and the target network values it."""
+    gamma: Share = 0.99
+    """The discount for each step."""
+    n_step: Annotated[int, Field(ge=1, le=64)] = 3
+    """How many rewards a target adds up before it bootstraps."""
+    reward_scale: Annotated[float, Field(gt=0)] = 1.0
+    learning_rate: Annotated[float, Field(gt=0, le=1)] = 0.001
+    """Adam's first step size. It falls to a twentieth over the run."""
+    gradient_clip: Annotated[float, Field(ge=0)] = 10.0
+    """The longest gradient. 0 for no limit."""
+    batch_size: Annotated[int, Field(ge=1, le=65_536)] = 128
+    reuse: Annotated[float, Field(gt=0, le=1000)] = 16.0
+    """How many times each step is learned from, on average."""
+    memory: Annotated[int, Field(ge=1000, le=10**12)] = 200_000
+    """Steps kept for replay."""
+    warm_up: Annotated[int, Field(ge=1)] = 2000
+    """Steps before the first update. They also show how to scale observations."""
+    prioritised: Share = 0.0
+    """A step is replayed in proportion to its last error to this power. 0 is uniform."""
+    target_period: Annotated[int, Field(ge=1)] = 100
+    """Updates between changes to the target network."""
+    tau: Annotated[float, Field(gt=0, le=1)] = 1.0
+    """How far it then moves towards the learning network: 1 is a hard copy."""
+    epsilon_start: Share = 1.0
+    epsilon_end: Share = 0.02
+    epsilon_steps: Annotated[int, Field(ge=1)] = 20_000
+    """The chance of a random action moves from start to end over this many steps."""
+    games: Annotated[int, Field(ge=1, le=4096)] = 16
+    """Played side by side."""
+    opening_plies: Annotated[int, Field(ge=0, le=1000)] | None = None
+    """The most random moves that begin a training game. By default twice the game's opening."""
+    device: Device = "auto"
+    threads: Annotated[int, Field(ge=1, le=256)] = 1
+    """Of torch. More pay only for large networks, and change the rounding."""

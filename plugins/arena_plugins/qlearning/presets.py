@@ -1,0 +1,33 @@
+"""The options that suit each kind of game, and each built-in one."""
+
+from typing import Any
+
+import arena
+from arena_plugins.qlearning.encoding import is_picture
+from arena_plugins.qlearning.options import QOptions
+from arena_plugins.replay import affordable
+
+Preset = dict[str, Any]
+
+# Compiled games are so quick that a new step is worth more than another look at an old one.
+_COMPILED: Preset = {"games": 64, "reuse": 4, "epsilon_steps": 100_000}
+_TWO_PLAYERS: Preset = {"n_step": 1, "gamma": 0.95, "epsilon_end": 0.15}
+_PICTURES: Preset = {"frames": 2, "learning_rate": 0.0005}
+
+_BY_GAME: dict[str, Preset] = {}
+_OWN_VIEW: dict[str, Preset] = {
+    "2048": {"encoding": "one-hot", "reward_scale": 0.01},
+    "zelda": {"encoding": "centred", "player_planes": "5-8"},
+}
+
+
+def preset(game: arena.Game, convolutional: bool) -> Preset:
+    pictures = is_picture(game.rules.observation)
+    options: Preset = {}
+    options |= _COMPILED if game.rules.record else {}
+    options |= _TWO_PLAYERS if game.players == 2 else {}
+    options |= _PICTURES if pictures else _OWN_VIEW.get(game.name, {})
+    options |= _BY_GAME.get(game.name, {})
+    if convolutional:
+        options |= {"channels": "16x32" if pictures else "32x32", "hidden": "128"}
+    return options | {"memory": affordable(game, options.get("memory", QOptions().memory))}

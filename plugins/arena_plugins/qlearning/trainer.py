@@ -1,0 +1,121 @@
+"""Plays many games at once, remembers them, and learns from samples of the memory."""
+
+from typing import Any
+
+import numpy as np
+
+import arena
+from arena import Array
+from arena_plugins.deep.runtime import seeded, threads
+from arena_plugins.mlp.normaliser import Normaliser, add_observations
+from arena_plugins.qlearning.encoding import Encoding
+from arena_plugins.qlearning.learner import Learner
+from arena_plugins.qlearning.network import QNetwork
+from arena_plugins.qlearning.options import QOptions
+from arena_plugins.qlearning.presets import preset
+from arena_plugins.replay import ReplayMemory
+
+_TURNS_PER_CALL = 16
+_FINAL_RATE_SHARE = 0.05
+_FIRST_CORRECTION = 0.4  # Of the bias that priorities bring. It is whole by the end of the run.
+
+
+class DdqnTrainer(arena.Trainer):
+    quick_steps = 50_000
+
+    def __init__(self, training: arena.Training, options: QOptions) -> None:
+        game, plies = training.game, options.opening_plies
+        if options.frames > 1 and game.players == 2 and training.opponent is None:
+            raise arena.InputError(
+                f"frames={options.frames} would stack both players' views in self-play; "
+                "use --opponent pool"
+            )
+        self._training = training
+        self._options = options
+        self._games = training.environments(
+            options.games, 2 * game.rules.opening_plies if plies is None else plies
+        )
+        self._memory = ReplayMemory(game, options.memory, len(self._games), options.frames)
+        self._normaliser = Normaliser(game.rules.observation)
+        self._encoding = Encoding(game.rules.observation, options, self._normaliser.scaling())
+        with seeded(training.rng):
+            network = QNetwork(game, options, self._encoding.shape)
+        self._learner = Learner(network, self._encoding, options)
+        self._updates = np.zeros((), np.int64)
+
+    @staticmethod
+    def defaults(game: arena.Game) -> dict[str, Any]:
+        return preset(game, convolutional=False)
+
+    def learn(self) -> int:
+        options = self._options
+        with threads(options.threads):
+            for _ in range(_TURNS_PER_CALL):
+                self._explore()
+                due = (self._memory.added - options.warm_up) * options.reuse / options.batch_size
+                while self._updates < due:
+                    self._update()
+        return _TURNS_PER_CALL * len(self._games)
+
+    def weights(self) -> dict[str, Array]:
+        return self._learner.online.model_weights() | {"scaling": self._encoding.scaling}
+
+    def checkpoint(self) -> dict[str, Array]:
+        return self._own_arrays() | self._learner.arrays()
+
+    def restore(self, checkpoint: dict[str, Array]) -> None:
+        for name, array in self._own_arrays().items():
+            array[...] = checkpoint[name]
+        self._memory.abandon_episodes()
+        self._learner.restore(checkpoint)
+
+    def _own_arrays(self) -> dict[str, Array]:
+        return {
+            "updates": self._updates,
+            "sums": self._normaliser.sums,
+            "scaling": self._encoding.scaling,
+            **self._memory.arrays(),
+        }
+
+    def _explore(self) -> None:
+        options, batch, played = self._options, self._games.batch, self._memory.added
+        stacks = self._memory.see(batch.observations)
+        if played < options.warm_up:
+            add_observations(self._normaliser.sums, stacks[:, -1])
+            self._encoding.scaling[:] = self._normaliser.scaling()
+        epsilons = options.epsilon_start, options.epsilon_end
+        epsilon = np.interp(played, (0, options.epsilon_steps), epsilons)
+        greedy = np.where(batch.legal, self._learner.values(stacks), -np.inf).argmax(axis=1)
+        exploring = self._training.rng.random(len(batch)) < epsilon
+        actions = np.where(exploring, batch.random_actions(), greedy)
+        after = self._games.step(actions)
+        self._memory.add(actions, after.rewards * options.reward_scale, after)
+
+    def _update(self) -> None:
+        options, rng, progress = self._options, self._training.rng, self._training.progress
+        sample = self._memory.sample(options.batch_size, rng, options.gamma, options.n_step)
+        correction = _FIRST_CORRECTION + (1 - _FIRST_CORRECTION) * progress
+        importance = (sample.priorities.min() / sample.priorities) ** correction
+        rate = options.learning_rate * (1 - (1 - _FINAL_RATE_SHARE) * progress)
+        errors = self._learner.update(sample, importance.astype(np.float32), rate)
+        if not np.isfinite(errors).all():
+            raise arena.ArenaError(
+                "the action values are no longer finite; lower learning_rate or reward_scale"
+            )
+        if options.prioritised:
+            self._memory.prioritise(sample.slots, errors, options.prioritised)
+        self._updates += 1
+        if self._updates % options.target_period == 0:
+            self._learner.move_target()
+
+
+class DqnTrainer(DdqnTrainer):
+    @staticmethod
+    def defaults(game: arena.Game) -> dict[str, Any]:
+        return preset(game, convolutional=False) | {"double": False}
+
+
+class CnnTrainer(DdqnTrainer):
+    @staticmethod
+    def defaults(game: arena.Game) -> dict[str, Any]:
+        return preset(game, convolutional=True)
