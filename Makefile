@@ -20,5 +20,5 @@ starters: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,cluster]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,cluster,box2d,openspiel,pettingzoo,sb3]'
 	touch $@
