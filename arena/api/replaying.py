@@ -59,7 +59,7 @@ def replay(
     project = find_project()
     with Store(project.home) as store:
         stored = store.run(run)
-        game = _stored_rules(stored, project)
+        game = stored_rules(stored, project)
         block, index = _find(store, stored, number)
     line = {"number": number, **block.games.line(index, stored.seated(block.pairing, index))}
     if gif is None and not text and not has_display():
@@ -75,7 +75,7 @@ def verify(run: str | None = None, number: int | None = None) -> Verification:
     project = find_project()
     with Store(project.home) as store, progress_bar() as bar:
         stored = store.run(run)
-        game = _stored_rules(stored, project)
+        game = stored_rules(stored, project)
         if number is None:
             count = store.count_games(stored)
             parts = ((first, block.games) for first, block in store.numbered_blocks(stored))
@@ -90,7 +90,7 @@ def verify(run: str | None = None, number: int | None = None) -> Verification:
     return Verification(stored.name, count, mismatches)
 
 
-def _stored_rules(run: Run, project: Project) -> Game:
+def stored_rules(run: Run, project: Project) -> Game:
     """The run's own game, whatever its name has come to mean in `arena.toml` since."""
     stored = run.game
     if stored.file is None:

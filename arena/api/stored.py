@@ -9,6 +9,7 @@ from arena.results.dossier import Dossier, dossier
 from arena.results.result import Result
 from arena.results.summary import summarise
 from arena.store.models import ModelFolder
+from arena.store.run import Run
 from arena.store.runs import Store
 
 Kind = Literal["run", "model"]
@@ -23,12 +24,16 @@ def show(
 ) -> Result | Dossier:
     """A stored run's standings, by default the latest's; or one agent's results and log."""
     with Store(find_project().home) as store:
-        stored = store.run(run)
-        if anchor is not None:
-            if anchor not in stored.labels:
-                raise unknown("agent", anchor, stored.labels, f"in the run '{stored.name}'")
-            stored = stored.model_copy(update={"anchor": anchor})
+        stored = anchored(store.run(run), anchor)
         return summarise(store, stored) if agent is None else dossier(store, stored, agent)
+
+
+def anchored(run: Run, anchor: str | None) -> Run:
+    if anchor is None:
+        return run
+    if anchor not in run.labels:
+        raise unknown("agent", anchor, run.labels, f"in the run '{run.name}'")
+    return run.model_copy(update={"anchor": anchor})
 
 
 def export(run: str | None = None) -> Iterator[dict[str, Any]]:
@@ -45,12 +50,18 @@ def remove(name: str, *, kind: Kind | None = None) -> Kind:
     home = find_project().home
     models = ModelFolder(home)
     with Store(home) as store:
-        names: dict[Kind, list[str]] = {"run": store.names(), "model": models.names()}
-        allowed = {each: known for each, known in names.items() if kind in (None, each)}
-        found = [each for each, known in allowed.items() if name in known]
-        if not found:
-            raise unknown(kind or "run or model", name, [n for ns in allowed.values() for n in ns])
-        if len(found) > 1:
-            raise InputError(f"'{name}' is both a run and a model; add --kind run or --kind model")
-        (store if found == ["run"] else models).remove(name)
+        found = kind_of(name, kind, store, models)
+        (store if found == "run" else models).remove(name)
+    return found
+
+
+def kind_of(name: str, kind: Kind | None, store: Store, models: ModelFolder) -> Kind:
+    """Whether `name` is a run or a model. `kind` rules out the other."""
+    names: dict[Kind, list[str]] = {"run": store.names(), "model": models.names()}
+    allowed = {each: known for each, known in names.items() if kind in (None, each)}
+    found = [each for each, known in allowed.items() if name in known]
+    if not found:
+        raise unknown(kind or "run or model", name, [n for ns in allowed.values() for n in ns])
+    if len(found) > 1:
+        raise InputError(f"'{name}' is both a run and a model; add --kind run or --kind model")
     return found[0]

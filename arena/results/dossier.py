@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from arena.errors import unknown
-from arena.referee.records import ENDINGS
 from arena.results import tables
+from arena.results.conduct import Conduct, Failure
 from arena.results.grid import Grid, grid_text, one_line
 from arena.results.result import Result, Standing
 from arena.results.summary import summarise
@@ -15,20 +15,7 @@ from arena.store.run import Run
 from arena.store.runs import Store
 from arena.terminal import printable
 
-_MOST_FAILURES = 1000
 _FAILURES_PRINTED = 10
-_GAMES_LISTED = 20
-
-
-@dataclass
-class Failure:
-    """Games forfeited for the same reason, in the same words."""
-
-    reason: str
-    detail: str
-    count: int
-    games: list[int]
-    """The numbers of the first few, as `arena replay` takes them."""
 
 
 @dataclass(frozen=True)
@@ -93,42 +80,22 @@ def dossier(store: Store, run: Run, label: str) -> Dossier:
     result = summarise(store, run)
     ranking = [standing.agent for standing in result.standings]
     records = tables.records_by_rival(result)
-    failures, pace = _read_games(store, run, label)
+    conduct = Conduct(run)
+    for first, block in store.numbered_blocks(run, label):
+        conduct.add(first, block)
     return Dossier(
         run=run.name,
         agent=label,
         spec=entrant.spec,
         rank=ranking.index(label) + 1,
         standing=result.standings[ranking.index(label)],
-        seconds_per_move=pace,
+        seconds_per_move=conduct.seconds_per_move(label),
         opponents=[
             Versus(rival, **vars(records[label, rival]))
             for rival in ranking
             if (label, rival) in records
         ],
-        failures=sorted(failures, key=lambda failure: -failure.count),
+        failures=conduct.failures(label),
         log=store.log(run, entrant.key),
         _result=result,
     )
-
-
-def _read_games(store: Store, run: Run, label: str) -> tuple[list[Failure], float | None]:
-    failures: dict[tuple[str, str], Failure] = {}
-    seconds, moves = 0.0, 0
-    for first, block in store.numbered_blocks(run, label):
-        outcomes, seats = block.games.outcomes, len(block.pairing)
-        for seating in range(seats):
-            seat = run.seated(block.pairing, seating).index(label)
-            seconds += float(outcomes["seconds"][seating::seats, seat].sum())
-            moves += int(outcomes["moves"][seating::seats, seat].sum())
-        for index, detail in sorted(block.games.details.items()):
-            if run.seated(block.pairing, index)[outcomes["culprit"][index]] != label:
-                continue
-            reason = ENDINGS[outcomes["ending"][index]]
-            if (reason, detail) not in failures and len(failures) >= _MOST_FAILURES:
-                detail = "(various others)"
-            failure = failures.setdefault((reason, detail), Failure(reason, detail, 0, []))
-            failure.count += 1
-            if failure.count <= _GAMES_LISTED:
-                failure.games.append(first + index)
-    return list(failures.values()), seconds / moves if moves else None

@@ -69,15 +69,20 @@ def total_up(store: Store, run: Run) -> Totals:
 
 def summarise(store: Store, run: Run) -> Result:
     """A run's standings, with the verdict if it is a comparison."""
-    result = _result(store, run)
+    return rated_summary(store, run)[0]
+
+
+def rated_summary(store: Store, run: Run) -> tuple[Result, Ratings | None]:
+    """The same, with the fit behind it, which can compare any two of the run's entrants."""
+    result, ratings = _result(store, run)
     if run.question is None:
-        return result
+        return result, ratings
     judge = Judge(store, run, run.question)
     judge.has_heard_enough()
-    return judge.comparison(result)
+    return judge.comparison(result), ratings
 
 
-def _result(store: Store, run: Run) -> Result:
+def _result(store: Store, run: Run) -> tuple[Result, Ratings | None]:
     totals = total_up(store, run)
     agents, labels = len(run.entrants), run.labels
     first, second = np.array(run.rivals, np.int64).reshape(-1, 2).T
@@ -103,7 +108,7 @@ def _result(store: Store, run: Run) -> Result:
     ]
     games = int(totals.games.sum()) // run.game.players
     first_seat = Record(*totals.first_seat.tolist())
-    return Result(
+    result = Result(
         run=run.name,
         game=run.game.label,
         players=run.game.players,
@@ -121,6 +126,7 @@ def _result(store: Store, run: Run) -> Result:
         ],
         score_quantiles=_quantiles(totals) if agents == 1 and games else None,
     )
+    return result, ratings
 
 
 def counted_scores(sheet: Sheet, lowest: float) -> Array:
@@ -185,8 +191,8 @@ def _ranked(standings: list[Standing], players: int, ratings: Ratings | None) ->
 
     order = sorted(range(len(standings)), key=merit, reverse=True)
     for upper, lower in pairwise(order):
-        clear = ratings is not None and ratings.difference(upper, lower)[0] > 0
-        standings[upper] = replace(standings[upper], clear_of_next=bool(clear))
+        clear = ratings is not None and ratings.is_clear_of(upper, lower)
+        standings[upper] = replace(standings[upper], clear_of_next=clear)
     return [standings[index] for index in order]
 
 

@@ -31,6 +31,10 @@ class Ratings:
         contrast[j] -= 1
         return self._interval(contrast)
 
+    def is_clear_of(self, i: int, j: int) -> bool:
+        """Whether the games show that `i` is stronger than `j`."""
+        return bool(self.difference(i, j)[0] > 0)
+
     def _interval(self, contrast: Floats) -> tuple[float, float]:
         low, high = self._uncertainty.interval(contrast)
         # Ratings count every repeat and intervals do not, so the two can drift apart.

@@ -30,7 +30,7 @@ class Painter:
     def paint(self, moment: Moment, caption: str = "", pointed: Any = None) -> pygame.Surface:
         picture = pygame.Surface(self.size)
         picture.fill(PANEL)
-        picture.blit(self._scene(moment, pointed), self.canvas)
+        picture.blit(self.scene(moment, pointed), self.canvas)
         width = self.size[0]
         if self._game.players == 1:
             score = lettering(captions.score_text(moment.scores[0]), 34, SEAT_COLOURS[1], width / 2)
@@ -56,7 +56,8 @@ class Painter:
             dot = PADDING + 8 if seat == 0 else width - PADDING - 8
             pygame.draw.aacircle(picture, SEAT_COLOURS[seat], (dot, middle), 8)
 
-    def _scene(self, moment: Moment, pointed: Any) -> pygame.Surface:
+    def scene(self, moment: Moment, pointed: Any = None) -> pygame.Surface:
+        """The position alone, with no names and no caption."""
         scene = pygame.Surface(self.canvas.size)
         scene.fill(BACKGROUND)
         rules = self._game.rules
