@@ -2,7 +2,6 @@
 
 import functools
 import os
-import re
 import tempfile
 import uuid
 import warnings
@@ -19,6 +18,7 @@ from numba.extending import overload
 from arena.engine import numba_types
 from arena.engine.game import Game
 from arena.engine.reach import digest, reachable
+from arena.engine.refusals import Refusals
 from arena.engine.states import state_words
 from arena.terminal import notice
 
@@ -44,15 +44,17 @@ def compile_kernel(function: Any, game: Game | None, args: tuple[Any, ...]) -> C
     )
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(_renamed(function, name))
     _enable_cache(dispatcher)
+    refusals = Refusals(helpers)
     try:
         with (
             event.install_listener("numba:compile", _CacheMiss(helpers)),
+            event.install_listener("numba:compile", refusals),
             warnings.catch_warnings(),
         ):
             warnings.simplefilter("ignore", errors.NumbaWarning)
             _compile(dispatcher, tuple(numba.typeof(arg) for arg in args))
     except Exception as error:  # Numba refuses some code with errors that are not its own.
-        raise CompileError(_explain(error, function)) from error
+        raise CompileError(refusals.explain(function, error)) from error
     compiled: Callable[..., Any] = dispatcher
     return compiled
 
@@ -114,15 +116,6 @@ def _enable_cache(dispatcher: Any) -> None:
         pass  # A read-only folder, or a function with no source file: compile on every run.
     finally:
         numba.config.CACHE_DIR = previous
-
-
-def _explain(error: Exception, function: FunctionType) -> str:
-    """Name the innermost function and line that Numba rejected."""
-    text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
-    place = re.search(r'File "([^"]+)", line (\d+):\s+def (\w+)', text)
-    if place is None:
-        return f"Cannot compile {function.__name__}: {text.strip().splitlines()[0]}"
-    return f"Cannot compile {place[3]} ({Path(place[1]).name}, line {place[2]})"
 
 
 @functools.cache

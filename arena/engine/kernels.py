@@ -20,6 +20,9 @@ _loading_seconds = 0.0
 while_loading: Callable[[], contextlib.AbstractContextManager[None]] = contextlib.nullcontext
 """A bot's process replaces this, to stop the referee's clock too."""
 
+refused: dict[str, str] = {}
+"""Why a kernel would not compile for a game, by the game's fingerprint."""
+
 
 def working_clock() -> float:
     """Seconds on a clock that stands still while kernels are being compiled or loaded."""
@@ -83,6 +86,8 @@ class Kernel(Generic[Arguments, Returned]):
         try:
             return compiler.compile_kernel(self.py_func, game, args)
         except compiler.CompileError as error:
+            if game is not None:
+                refused.setdefault(game.fingerprint, str(error))
             _report_once(f"{error}; running it as plain Python, which is much slower.")
             return self.py_func
 
