@@ -1,8 +1,10 @@
 """Reading the text files that people write, and writing files whole or not at all."""
 
 import codecs
+import contextlib
 import os
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
 
 from arena.errors import ArenaError, InputError
@@ -39,14 +41,22 @@ def read_text(path: Path) -> str:
 
 
 def write_whole(path: Path, data: bytes) -> None:
-    """Replace `path` in one step, so that a crash or a full disk leaves the old file."""
+    with replacing(path) as partial:
+        partial.write_bytes(data)
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A file to write, which then replaces `path`: a crash or a full disk leaves the old one."""
     partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with partial.open("wb") as file:
-                file.write(data)
-                file.flush()
+            partial.touch()
+            usual_mode = partial.stat().st_mode
+            yield partial
+            partial.chmod(usual_mode)  # A library may have put a private file in its place.
+            with partial.open("rb+") as file:
                 os.fsync(file.fileno())
             partial.replace(path)
         finally:

@@ -48,7 +48,7 @@ class PluginRecipe(Recipe):
     options: dict[str, Any]
 
     def build(self, game: Game, limits: Limits) -> Agent:
-        model = [load_model(self.files.main)] if self.files else []
+        model = [load_model(self.files.main, mapped=True)] if self.files else []
         agent: Agent = player_signature(self.spec).call(self.options, game, *model)
         return agent
 

@@ -146,7 +146,7 @@ class Roster:
     def _from_model(
         self, label: str, text: str, name: Name, path: Path, kind: str = "a model"
     ) -> Entrant:
-        model = load_model(path)
+        model = load_model(path, mapped=True)
         if reason := misfit(model.info, self.game):
             raise InputError(f"the model {name.name} cannot play {self.source.label}: {reason}")
         if model.info.game == self.game.name and model.info.game_options != self.game.options:

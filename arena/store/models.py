@@ -76,8 +76,8 @@ class Model:
         save_tensors(path, self.weights, self.info.model_dump(mode="json"))
 
 
-def load_model(path: Path, with_weights: bool = True) -> Model:
-    weights, facts = load_tensors(path, with_weights)
+def load_model(path: Path, with_weights: bool = True, mapped: bool = False) -> Model:
+    weights, facts = load_tensors(path, with_weights, mapped)
     try:
         return Model(weights, ModelInfo.model_validate(facts))
     except pydantic.ValidationError as error:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,12 @@ import safetensors
 import safetensors.numpy
 
 from arena.engine.rules import Array
-from arena.errors import InputError
-from arena.files import write_whole
+from arena.errors import ArenaError, InputError
+from arena.files import replacing
 
 FORMAT_VERSION = 1
+_LEAST_MAPPED_BYTES = 8 * 2**20
+_KINDS = {"F": "f", "I": "i", "U": "u"}  # The first letter of a type, as in F32, and NumPy's.
 
 
 def save_tensors(path: Path, arrays: Mapping[str, Array], facts: Mapping[str, Any]) -> None:
@@ -26,17 +29,29 @@ def save_tensors(path: Path, arrays: Mapping[str, Array], facts: Mapping[str, An
         "facts": text,
         "checksum": checksum(tensors, text),
     }
-    write_whole(path, safetensors.numpy.save(tensors, metadata))
+    with replacing(path) as partial:
+        try:
+            safetensors.numpy.save_file(tensors, partial, metadata)  # Straight from the arrays.
+        except safetensors.SafetensorError as error:
+            cause = str(error).rpartition(": ")[2].partition(" (os error")[0]
+            raise ArenaError(f"cannot write {path}: {cause}") from error
 
 
-def load_tensors(path: Path, with_arrays: bool = True) -> tuple[dict[str, Array], dict[str, Any]]:
-    """The arrays and the facts. Reading the facts alone is quick, but skips the checksum."""
+def load_tensors(
+    path: Path, with_arrays: bool = True, mapped: bool = False
+) -> tuple[dict[str, Array], dict[str, Any]]:
+    """The arrays and the facts. Reading the facts alone is quick, but skips the checksum.
+
+    With `mapped`, processes share one copy of each large array. Windows cannot replace the file
+    while they do.
+    """
     try:
-        with safetensors.safe_open(path, framework="numpy") as file:
+        with safetensors.safe_open(path, framework="numpy", backend="pread") as file:
             metadata = file.metadata() or {}
             _check_format(path, metadata)
-            names = file.keys() if with_arrays else []
-            arrays = {name: file.get_tensor(name) for name in names}
+            arrays = _large_arrays(path, file) if with_arrays and mapped else {}
+            unread = [name for name in file.offset_keys() if with_arrays and name not in arrays]
+            arrays |= {name: file.get_tensor(name) for name in unread}
         if with_arrays and checksum(arrays, metadata["facts"]) != metadata["checksum"]:
             raise ValueError("its checksum is wrong")
         return arrays, json.loads(metadata["facts"])
@@ -47,6 +62,21 @@ def load_tensors(path: Path, with_arrays: bool = True) -> tuple[dict[str, Array]
         raise InputError(f"cannot read {path}: {cause}") from error
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path} is damaged or is not a model ({error})") from error
+
+
+def _large_arrays(path: Path, file: safetensors.safe_open) -> dict[str, Array]:
+    """Copy-on-write maps of the file, which safetensors does not offer for NumPy."""
+    with path.open("rb") as raw:
+        header = json.loads(raw.read(int.from_bytes(raw.read(8), "little")))
+        data_start, arrays = raw.tell(), {}
+        for name in file.offset_keys():
+            (start, end), shape = header[name]["data_offsets"], header[name]["shape"]
+            if end - start >= _LEAST_MAPPED_BYTES and (
+                kind := _KINDS.get(header[name]["dtype"][0])
+            ):
+                dtype = f"<{kind}{(end - start) // math.prod(shape)}"
+                arrays[name] = np.asarray(np.memmap(raw, dtype, "c", data_start + start, shape))
+    return arrays
 
 
 def _check_format(path: Path, metadata: Mapping[str, str]) -> None:
