@@ -126,6 +126,25 @@ def recall():
     return _simple(1, Discrete(2), 1, step, observe, start=_draw_sign)
 
 
+def spot():
+    """One bright pixel in a dark picture. Name the half that it is in."""
+
+    def start(state):
+        state["pixel"] = arena.random_int(state, 64)
+
+    def step(state, action):
+        state["score"][0] = action == state["pixel"] // 32
+        state["done"] = True
+
+    def observe(state, out):
+        out.flat[state["pixel"]] = 255
+
+    picture = Box(0, 255, (1, 8, 8), np.uint8)
+    return arena.Rules(
+        players=1, actions=Discrete(2), observation=picture, start=start, step=step, observe=observe
+    )
+
+
 def coin(copyable: bool = True):
     """Call a coin that is tossed after the call."""
 

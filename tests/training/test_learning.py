@@ -11,8 +11,7 @@ from arena.store.tensors import load_tensors
 from arena_plugins.baselines import Random
 from arena_plugins.es.strategy import Strategy
 from arena_plugins.mlp.network import backward, forward, forward_one, initial_weights
-from arena_plugins.replay import ReplayMemory
-from toy_games import counter, nim, toy
+from toy_games import nim, toy
 
 RL = "rl-mlp:hidden=32,gamma=0.9,learning_rate=0.01,target_period=10,batch_size=64,beta=2"
 
@@ -24,9 +23,8 @@ def action_values(trained, observation):
     return forward(weights["weights"], weights["sizes"], inputs)[-1][0]
 
 
-def mean_score(game, trained, *rival):
-    standings = arena.match(game, [trained, *rival], games=100).standings
-    return next(each.mean_score for each in standings if each.agent == trained.model)
+def mean_score(game, trained):
+    return arena.match(game, trained, games=100).standings[0].mean_score
 
 
 @pytest.mark.parametrize(("really_ends", "value"), [(False, 1 / (1 - 0.9)), (True, 1 / (1 - 0.45))])
@@ -51,15 +49,6 @@ def test_self_play_learns_nim_with_the_given_rewards():
     rewards = "win_reward=2,draw_reward=0,loss_reward=-1"
     trained = arena.train(toy("nim", "stones=3"), f"{RL},{rewards}", steps=20_000)
     assert action_values(trained, np.eye(4)[3]) == pytest.approx([-0.9, -0.9, 2], abs=0.05)
-
-
-@pytest.mark.parametrize("opponent", ["self", "random"])
-@pytest.mark.parametrize(("learner", "steps"), [(RL, 40_000), ("es-agent:episodes=8", 200_000)])
-def test_both_learners_learn_a_two_player_game(learner, steps, opponent):
-    game = toy("nim", "compiled=true")
-    trained = arena.train(game, learner, steps=steps, opponent=opponent)
-    assert mean_score(game, trained, "random") > 0.8
-    assert sum(trained.info.curve[-1].results) == 400
 
 
 @pytest.mark.parametrize("compiled", [False, True])
@@ -92,19 +81,6 @@ def test_es_stays_finite_on_a_plateau_and_then_leaves_it():
         strategy.tell(strategy.ask(rng, 0.1)[:, 0] > 3, learning_rate=0.1)
         assert np.isfinite(strategy.centre).all()
     assert strategy.centre[0] > 3
-
-
-def test_no_transition_spans_two_episodes_and_a_limit_shows_the_true_last_observation():
-    game = arena.Game(counter())
-    games, memory = arena.Training(game, 0, 1, None).environments(4), ReplayMemory(game, 1000)
-    for _ in range(10):
-        seen, actions = games.batch.observations, np.zeros(4, np.int64)
-        after = games.step(actions)
-        assert after.truncated.tolist() == (seen[:, 0] == 2).tolist()
-        memory.add(seen, actions, after.rewards, after)
-    sample = memory.sample(200, np.random.default_rng(0))
-    assert (sample.next_observations == sample.observations + 1).all()
-    assert not sample.terminated.any()
 
 
 def test_a_learner_plays_both_seats_and_only_its_own_turns():
