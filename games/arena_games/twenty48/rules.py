@@ -17,27 +17,42 @@ def start(state: State) -> None:
 
 
 def legal(state: State, mask: Array) -> None:
-    grid = state["grid"]
-    up = right = down = left = False
-    for line in range(len(grid)):
-        for place in range(len(grid) - 1):
-            west, east = grid[line, place], grid[line, place + 1]
-            north, south = grid[place, line], grid[place + 1, line]
-            up |= _can_enter(south, north)
-            right |= _can_enter(west, east)
-            down |= _can_enter(north, south)
-            left |= _can_enter(east, west)
-    mask[UP], mask[RIGHT], mask[DOWN], mask[LEFT] = up, right, down, left
+    mask[UP], mask[RIGHT], mask[DOWN], mask[LEFT] = _possible_moves(state["grid"])
 
 
-def _can_enter(tile: int, neighbour: int) -> bool:
-    return (tile != 0) & ((neighbour == 0) | (neighbour == tile))
+def _possible_moves(grid: Array) -> tuple[bool, bool, bool, bool]:
+    """A row is packed into one integer, a byte a tile, so that all its tiles are tested at once."""
+    size = len(grid)
+    up = right = down = left = above = 0
+    for row in range(size):
+        tiles = 0
+        for col in range(size):
+            tiles |= (int(grid[row, col]) & 255) << 8 * col
+        west, east = tiles & (1 << 8 * (size - 1)) - 1, tiles >> 8
+        right |= _can_enter(west, east)
+        left |= _can_enter(east, west)
+        if row:
+            up |= _can_enter(tiles, above)
+            down |= _can_enter(above, tiles)
+        above = tiles
+    return up != 0, right != 0, down != 0, left != 0
+
+
+def _can_enter(tiles: int, neighbours: int) -> int:
+    blocked = _nonzero_bytes(neighbours) & _nonzero_bytes(tiles ^ neighbours)
+    return _nonzero_bytes(tiles) & ~blocked
+
+
+def _nonzero_bytes(packed: int) -> int:
+    """The top bit of each such byte. Exponents are below 128, so no sum carries into the next."""
+    return (packed + 0x7F7F7F7F7F7F) & 0x808080808080
 
 
 def step(state: State, action: int) -> None:
     slide(state, action)
     if _add_tile(state) == 0:
-        state["done"] = not _has_pair(state["grid"])
+        up, right, _, _ = _possible_moves(state["grid"])  # A full board moves both ways or neither.
+        state["done"] = not (up or right)
 
 
 def slide(state: State, action: int) -> None:
@@ -87,15 +102,6 @@ def _add_tile(state: State) -> int:
         chosen += int(seen <= rank)
     grid[chosen // size, chosen % size] = 2 if kind == 0 else 1
     return count - 1
-
-
-def _has_pair(grid: Array) -> bool:
-    found = False
-    for line in range(len(grid)):
-        for place in range(len(grid) - 1):
-            found |= grid[line, place] == grid[line, place + 1]
-            found |= grid[place, line] == grid[place + 1, line]
-    return found
 
 
 def observe(state: State, out: Array) -> None:
