@@ -1,0 +1,147 @@
+"""Reads a file of solved positions, and checks each against the game's rules."""
+
+import csv
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from arena.engine.game import Game
+from arena.engine.rules import Array
+from arena.engine.table import Table
+from arena.errors import InputError
+from arena.files import read_text
+from arena.referee.actions import quote
+
+_MOVES, _SCORES = "moves", "column_scores"
+_ILLEGAL = "x"
+_CHECKED_AT_ONCE = 4096
+
+
+@dataclass(frozen=True)
+class SolvedPosition:
+    place: str
+    """The file and the line, for messages."""
+    set_name: str
+    moves: tuple[int, ...]
+    scores: Array
+    """Each action's exact value for the mover, or NaN where it is illegal."""
+
+    def is_mistake(self, action: int) -> bool:
+        """Whether it gives away a win or a draw. Winning more slowly is no mistake."""
+        return bool(np.sign(self.scores[action]) < np.sign(np.nanmax(self.scores)))
+
+
+def read_positions(path: Path, game: Game) -> list[SolvedPosition]:
+    lines = enumerate(read_text(path).split("\n"), 1)
+    filled = [(f"{path}, line {number}", line) for number, line in lines if line.strip(" \t,;")]
+    if len(filled) < 2:
+        raise InputError(f"{path} holds no positions")
+    reader = _Reader(game, path.stem, *filled[0])
+    positions = [reader.read(place, line) for place, line in filled[1:]]
+    size = min(_CHECKED_AT_ONCE, game.rules.batch_size or _CHECKED_AT_ONCE)
+    for first in range(0, len(positions), size):
+        part = positions[first : first + size]
+        set_out(game, part, np.zeros(len(part), np.int64))
+    return positions
+
+
+def set_out(game: Game, positions: list[SolvedPosition], keys: Array) -> Table:
+    """A table with one game at each position, provided that the rules agree with the file."""
+    names = _action_names(game)
+    table = Table(game, np.zeros(len(positions), np.int64), keys)
+    lengths = np.array([len(position.moves) for position in positions])
+    for ply in range(lengths.max() + 1):
+        for row in np.flatnonzero(table.column("done") & (lengths >= ply)):
+            raise InputError(f"{positions[row].place}: {game.name} is over after move {ply}")
+        batch = table.batch()
+        batch = batch.where(lengths[batch.rows] > ply)
+        actions = np.array([positions[row].moves[ply] for row in batch.rows], np.int64)
+        for index in np.flatnonzero(~table.play(batch, actions)):
+            place, name = positions[batch.rows[index]].place, names[actions[index]]
+            raise InputError(f"{place}: move {ply + 1}, which is {name}, is illegal")
+    scored = ~np.isnan([position.scores for position in positions])
+    for row, action in np.argwhere(table.masks() != scored):
+        fault = "illegal, but has a score" if scored[row, action] else "legal, but has no score"
+        raise InputError(f"{positions[row].place}: the move {names[action]} is {fault}")
+    return table
+
+
+class _Reader:
+    """Reads lines by the columns that the header names."""
+
+    def __init__(self, game: Game, default_set: str, place: str, header: str) -> None:
+        self._game = game
+        self._default_set = default_set
+        self._actions = {name.lower(): action for action, name in enumerate(_action_names(game))}
+        # Moves may run together, as in 4453, unless one move's name begins another's.
+        names = sorted(self._actions)
+        distinct = not any(map(str.startswith, names[1:], names))
+        alternatives = [*map(re.escape, names)] if distinct else []
+        self._move = re.compile("|".join([*alternatives, r"[^\s,]" if distinct else r"[^\s,]+"]))
+        self._delimiter = next((mark for mark in "\t;" if mark in header), ",")
+        self._columns = [re.sub("[ -]", "_", name.lower()) for name in self._split(place, header)]
+        if any(self._columns.count(name) != 1 for name in (_MOVES, _SCORES)):
+            raise InputError(
+                f"{place}: the header should name the columns {_MOVES} and {_SCORES} once each, "
+                f"with tabs between, but it is {quote(header)}"
+            )
+
+    def read(self, place: str, line: str) -> SolvedPosition:
+        cells = self._split(place, line)
+        if any(cells[len(self._columns) :]) or len(cells) <= self._columns.index(_SCORES):
+            raise InputError(
+                f"{place}: {len(cells)} columns, but the header has {len(self._columns)}"
+            )
+        row = dict(zip(self._columns, cells, strict=False))
+        scores = self._scores(place, row[_SCORES])
+        if row.get("score") and _number(place, row["score"]) != (best := np.nanmax(scores)):
+            raise InputError(f"{place}: score is {row['score']}, but the best move's is {best:g}")
+        moves = self._moves(place, row.get(_MOVES, ""))
+        return SolvedPosition(place, row.get("set") or self._default_set, moves, scores)
+
+    def _split(self, place: str, line: str) -> list[str]:
+        try:
+            cells = next(csv.reader([line], delimiter=self._delimiter, skipinitialspace=True))
+        except csv.Error as error:
+            raise InputError(f"{place}: {error}") from error
+        return [cell.strip() for cell in cells]
+
+    def _moves(self, place: str, text: str) -> tuple[int, ...]:
+        names = self._move.findall(text.lower())
+        for name in names:
+            if name not in self._actions:
+                known = list(self._actions)
+                raise InputError(
+                    f"{place}: {quote(name)} in {quote(text)} is not a move of {self._game.name}, "
+                    f"whose moves run from {known[0]} to {known[-1]}"
+                )
+        return tuple(self._actions[name] for name in names)
+
+    def _scores(self, place: str, text: str) -> Array:
+        words = text.lower().replace(",", " ").split()
+        if len(words) != self._game.action_count:
+            raise InputError(
+                f"{place}: {_SCORES} has {len(words)} values, "
+                f"but {self._game.name} has {self._game.action_count} moves"
+            )
+        if all(word == _ILLEGAL for word in words):
+            raise InputError(f"{place}: no move has a score")
+        return np.array([math.nan if word == _ILLEGAL else _number(place, word) for word in words])
+
+
+def _number(place: str, text: str) -> float:
+    try:
+        number = float(text.replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        number = math.nan
+    if math.isnan(number):
+        raise InputError(f"{place}: the score {quote(text)} is not a number")
+    return number
+
+
+def _action_names(game: Game) -> list[str]:
+    names = game.rules.notation
+    return [*names, *map(str, range(len(names), game.action_count))]
