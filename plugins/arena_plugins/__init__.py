@@ -47,9 +47,31 @@ def arena_agents() -> list[arena.AgentSpec]:
             trainer="arena_plugins.es.trainer:EsTrainer",
             starters=STARTERS / "es-agent",
         ),
+        arena.AgentSpec(
+            "td-agent",
+            "arena_plugins.td.agent:TdAgent",
+            "An n-tuple network that learns the values of afterstates by temporal differences.",
+            needs=["discrete", "copyable"],
+            trainer="arena_plugins.td.trainer:TdTrainer",
+            starters=STARTERS / "td-agent",
+        ),
+        arena.AgentSpec(
+            "alphazero",
+            "arena_plugins.alphazero.agent:AlphaZeroAgent",
+            "A policy and value network that learns from its own tree search.",
+            needs=["two-player", "discrete", "copyable"],
+            trainer="arena_plugins.alphazero.trainer:AlphaZeroTrainer",
+            starters=STARTERS / "alphazero",
+        ),
         _q_learner("dqn", "DqnTrainer", "Deep Q-learning."),
         _q_learner("ddqn", "DdqnTrainer", "Double deep Q-learning, which overestimates less."),
         _q_learner("cnn-player", "CnnTrainer", "Double deep Q-learning with convolutions."),
+        arena.AgentSpec(
+            "sb3",
+            "arena_plugins.sb3:Sb3Agent",
+            "A Stable-Baselines3 model, as in sb3:model.zip. Loading it runs pickled code.",
+            requires={"stable_baselines3": "pip install 'game-ai-arena[sb3]'"},
+        ),
     ]
 
 

@@ -9,13 +9,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-import psutil
 
 import arena
 from arena import Array
+from arena_plugins.room import check_room, usual_capacity
 from arena_plugins.sum_tree import SumTree
 
-_DEFAULT_BYTES = 400 * 2**20  # Resuming needs as much again, and training should fit in 2 GB.
 _SLOT_BYTES = 64  # Beside the observation and the mask, and with the tree's share.
 _LEAST_SLOTS = 128  # Of a ring: more than the longest stack and return together.
 _LEAST_ERROR = 1e-3
@@ -38,7 +37,7 @@ class Experience(NamedTuple):
 
 def affordable(game: arena.Game, steps: int) -> int:
     """A default size for a memory: `steps`, or fewer if this game's observations are large."""
-    return max(1000, min(steps, _DEFAULT_BYTES // _slot_bytes(game)))
+    return usual_capacity(steps, _slot_bytes(game))
 
 
 def _slot_bytes(game: arena.Game) -> int:
@@ -52,12 +51,7 @@ class ReplayMemory:
     def __init__(self, game: arena.Game, capacity: int, games: int, frames: int = 1) -> None:
         self._ring = max(capacity // games, _LEAST_SLOTS)
         slots = games * self._ring
-        needed, free = slots * _slot_bytes(game), psutil.virtual_memory().available
-        if needed > free:
-            raise arena.InputError(
-                f"memory={capacity} needs {needed / 2**30:,.1f} GB for {game.name}, "
-                f"but this machine has {free / 2**30:,.1f} GB free"
-            )
+        check_room(game, capacity, slots * _slot_bytes(game))
         seen, actions = game.rules.observation, game.rules.actions
         self._observations = np.zeros((slots, math.prod(seen.shape)), seen.dtype)
         self._legal = np.zeros((slots, game.action_count), np.bool_)

@@ -1,0 +1,1 @@
+"""`alphazero`: a policy and value network learns from the searches that it guides."""

@@ -1,0 +1,1 @@
+"""`td-agent`: an n-tuple network learns what afterstates are worth, by temporal differences."""

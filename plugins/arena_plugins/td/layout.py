@@ -1,0 +1,98 @@
+"""Chooses the tuples of cells, and works out which weight each one reads for an observation.
+
+A *view* is one tuple in one symmetry of the board; a tuple's views share its table. The index that
+a view reads is linear in the observation, so the whole layout is a matrix of strides.
+"""
+
+import math
+
+import numpy as np
+
+import arena
+from arena import Array
+from arena_plugins.td.options import TdOptions
+
+MAX_WEIGHTS = 2**28
+_WIDEST_RANGE = 64
+_USUAL_TABLE, _MOST_USUAL_TUPLES = 2**16, 100
+
+
+class Board:
+    """An observation as a grid of cells. Leading axes are planes, which combine in each cell."""
+
+    def __init__(self, game: arena.Game, options: TdOptions) -> None:
+        space = game.rules.observation
+        low, high = float(space.low.min()), float(space.high.max())
+        if not (high - low < _WIDEST_RANGE and low.is_integer() and high.is_integer()):
+            raise arena.InputError(
+                f"td-agent cannot play {game.name}: it needs a board of small whole numbers, "
+                f"and these observations run from {low:g} to {high:g}"
+            )
+        *planes, self.rows, self.cols = 1, 1, *space.shape
+        self.planes, self.cells = math.prod(planes), self.rows * self.cols
+        self.lowest, self.levels = int(low), max(2, min(int(high - low) + 1, options.levels))
+        self.contents: int = self.levels**self.planes
+        """How many different things one cell can hold."""
+        if options.gravity and (self.planes, self.levels) != (2, 2):
+            raise arena.InputError("td-agent's gravity needs two planes of 0 and 1, one a player")
+        self._game = game
+        self._gravity = options.gravity
+
+    def choose_tuples(self, wanted: str | None, rng: np.random.Generator) -> Array:
+        """Cell numbers, of shape (tuples, length)."""
+        if wanted is None:
+            length = min(
+                self.cells, max(1, int(math.log2(_USUAL_TABLE) / math.log2(self.contents)))
+            )
+            count = 1 if length == self.cells else min(2 * self.cells, _MOST_USUAL_TUPLES)
+            wanted = f"{count}x{length}"
+        tuples = self._walks(wanted, rng) if "x" in wanted else self._listed(wanted)
+        weights = self._game.players * len(tuples) * self.contents ** tuples.shape[1]
+        if weights > MAX_WEIGHTS:
+            raise arena.InputError(
+                f"tuples={wanted} makes more than the limit of {MAX_WEIGHTS:,} weights, at "
+                f"{self.contents:,} values a cell; use shorter tuples or fewer"
+            )
+        return tuples
+
+    def strides(self, tuples: Array) -> tuple[Array, Array]:
+        """Each view's first weight, (seats, views), and its strides, (elements, views).
+
+        The seat to move has tables of its own: what wins for the first may lose for the second.
+        """
+        count, length = tuples.shape
+        by_cell = np.zeros((self.cells, count), np.int64)
+        by_cell[tuples, np.arange(count)[:, None]] = self.contents ** np.arange(length)
+        by_plane = self.levels ** np.arange(self.planes)[:, None, None] * by_cell
+        if self._gravity:
+            # A piece adds 1 to the cell above: 0 is mid-air, 1 resting, and 2 and 3 are pieces.
+            by_plane[:, self.cols :] += by_cell[: -self.cols]
+        upright = by_plane.reshape(-1, count)
+        symmetries = self._game.rules.symmetries
+        views = np.hstack([upright, *(upright[each.observation.argsort()] for each in symmetries)])
+        tables = np.arange(self._game.players * count).reshape(-1, count)
+        starts = np.tile(tables * self.contents**length, 1 + len(symmetries))
+        return starts.astype(np.uint32), np.ascontiguousarray(views, np.uint32)
+
+    def _listed(self, text: str) -> Array:
+        tuples = [[int(cell) for cell in each.split("-")] for each in text.split("/")]
+        if any(len({*cells}) != len(cells) or len(cells) != len(tuples[0]) for cells in tuples):
+            raise arena.InputError(f"tuples={text}: each must have as many cells, all different")
+        if max(map(max, tuples)) >= self.cells:
+            raise arena.InputError(f"tuples={text}: this board's cells are 0 to {self.cells - 1}")
+        return np.array(tuples)
+
+    def _walks(self, text: str, rng: np.random.Generator) -> Array:
+        count, length = map(int, text.split("x"))
+        if length > self.cells:
+            raise arena.InputError(f"tuples={text}: this board has only {self.cells} cells")
+        firsts = np.resize(rng.permutation(self.cells), count)  # In turn, to cover the board.
+        return np.array([self._walk(int(first), length, rng) for first in firsts])
+
+    def _walk(self, first: int, length: int, rng: np.random.Generator) -> list[int]:
+        """The first `length` cells that a wandering chess king visits."""
+        place, visited = np.array(divmod(first, self.cols)), {first}
+        while len(visited) < length:
+            place = np.clip(place + rng.integers(-1, 2, 2), 0, (self.rows - 1, self.cols - 1))
+            visited.add(int(place @ (self.cols, 1)))
+        return sorted(visited)
