@@ -1,15 +1,14 @@
 import numpy as np
 import pytest
 import torch
-from gymnasium.spaces import Box
 
 import arena
 import toy_games
 from arena.store.models import load_model
 from arena.store.tensors import load_tensors
 from arena_plugins.qlearning.agent import QAgent
+from arena_plugins.qlearning.centring import Centring
 from arena_plugins.qlearning.design import Design
-from arena_plugins.qlearning.encoding import Encoding
 from toy_games import toy
 
 SMALL = (
@@ -111,19 +110,21 @@ def test_values_do_not_depend_on_the_rest_of_the_batch(learner):
     assert (agent.values(stacks)[20:23] == agent.values(stacks[20:23])).all()
 
 
-def test_a_centred_view_keeps_far_things_on_its_rim():
-    planes = np.zeros((2, 5, 9), np.uint8)
-    planes[0, 1, 2] = planes[1, 2, 2] = planes[1, 0, 8] = 1
-    design = Design(encoding="centred", sight=2)
-    view = Encoding(Box(0, 1, planes.shape, np.uint8), design, None)(planes.reshape(1, 1, -1))[0]
-    assert np.argwhere(view).tolist() == [[0, 2, 2], [1, 1, 4], [1, 3, 2]]
+def test_a_centred_view_faces_up_and_keeps_far_things_on_its_rim():
+    planes = np.zeros((1, 5, 5, 9), np.uint8)
+    planes[0, 1, 1, 2] = 1  # The player faces right,
+    planes[0, 4, 2, 2] = planes[0, 4, 0, 8] = 1  # with one thing below it and one far ahead.
+    design = Design(player_planes="0/1/2/3", moves="1/2/3/4", sight=2)
+    (view,), (outputs,) = Centring(design, planes=5, actions=5)(planes)
+    assert np.argwhere(view).tolist() == [[0, 0, 1], [0, 2, 3]]
+    assert outputs.tolist() == [0, 4, 1, 2, 3]
 
 
 @pytest.mark.parametrize(
     ("game", "learner", "message"),
     [
         ("flappy", "ddqn:encoding=one-hot", "at most 64 whole values"),
-        ("zelda", "ddqn:player_planes=5-12", "planes are 0 to 11"),
+        ("zelda", "ddqn:player_planes=12", "numbers from 0 to 11"),
         ("connect4", "ddqn:frames=2", "use --opponent pool"),
         ("minecraft", "ddqn:hidden=9999,frames=4", "the limit is 20,000,000"),
         (toy("aim"), "dqn", "needs discrete actions"),

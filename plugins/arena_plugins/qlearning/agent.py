@@ -17,7 +17,7 @@ class QAgent(arena.Agent):
     def __init__(self, game: arena.Game, model: arena.Model) -> None:
         self.game = game
         self._design = Design.of(model)
-        self._encode = Encoding(game.rules.observation, self._design, model.weights["scaling"])
+        self._encode = Encoding(game, self._design, model.weights["scaling"])
         self._network = _dense(model) if "sizes" in model.weights else self._convolutional(model)
 
     def act(self, batch: arena.Batch) -> Array:
@@ -25,7 +25,9 @@ class QAgent(arena.Agent):
 
     def values(self, stacks: Array) -> Array:
         """Of each action, from observations of shape (games, frames, values)."""
-        return self._network(self._encode(stacks))
+        planes, outputs = self._encode(stacks)
+        values = self._network(planes)
+        return values if outputs is None else np.take_along_axis(values, outputs, axis=1)
 
     def _stacks(self, batch: arena.Batch) -> Array:
         seen, frames = batch.observations.reshape(len(batch), -1), self._design.frames

@@ -18,8 +18,10 @@ class Design(arena.Options):
     frames: Annotated[int, Field(ge=1, le=32)] = 1
     """How many of the latest observations the network sees."""
     encoding: Literal["scaled", "one-hot", "centred"] = "scaled"
-    player_planes: Annotated[str, Field(pattern=r"^\d+(-\d+)?$")] = "0"
-    """For `centred`: the plane that marks the player, or a range such as 5-8."""
+    player_planes: Annotated[str, Field(pattern=r"^\d+((/\d+){3})?$")] = "0"
+    """For `centred`: the plane that marks the player, or four by its facing, clockwise from up."""
+    moves: Annotated[str, Field(pattern=r"^\d+(/\d+){3}$")] = "0/1/2/3"
+    """With four such planes: the actions that go up, right, down and left."""
     sight: Annotated[int, Field(ge=1, le=64)] = 4
     """For `centred`: how many cells the view reaches. Whatever is further lies on its rim."""
 

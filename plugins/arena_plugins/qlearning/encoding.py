@@ -1,15 +1,23 @@
 """Turns stacks of observations into the planes of floats that a network takes."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from gymnasium.spaces import Box
 
 import arena
 from arena import Array
+from arena_plugins.qlearning.centring import Centring
 from arena_plugins.qlearning.design import Design
 
 _MOST_LEVELS = 64
+
+
+class Inputs(NamedTuple):
+    planes: Array
+    outputs: Array | None
+    """Where a view is turned: which of the network's outputs is each of the game's actions."""
 
 
 def is_picture(space: Box) -> bool:
@@ -19,33 +27,32 @@ def is_picture(space: Box) -> bool:
 class Encoding:
     """A vector is as many planes of one cell. `scaling` is a `Normaliser`'s."""
 
-    def __init__(self, space: Box, design: Design, scaling: Array) -> None:
+    def __init__(self, game: arena.Game, design: Design, scaling: Array) -> None:
+        space = game.rules.observation
         grid = space.shape[-2:] if len(space.shape) > 1 else (1, 1)
         self._planes = (math.prod(space.shape) // math.prod(grid), *grid)
-        self._design = design
+        self._kind = design.encoding
         self.scaling = scaling
-        if design.encoding == "one-hot":
+        if self._kind == "one-hot":
             self._levels = _levels(space)
-        if design.encoding == "centred":
-            self._markers = _markers(design.player_planes, self._planes[0])
+        if self._kind == "centred":
+            self._centre = Centring(design, self._planes[0], game.action_count)
         blank = np.zeros((1, design.frames, math.prod(space.shape)), space.dtype)
-        self.shape: tuple[int, ...] = self(blank).shape[1:]
-        """Planes, rows and columns."""
+        self.shape: tuple[int, ...] = self(blank).planes.shape[1:]
 
-    def __call__(self, stacks: Array) -> Array:
-        """From (games, frames, values)."""
-        frames = stacks.reshape(-1, *self._planes)
-        if self._design.encoding == "one-hot":
-            inputs = (frames[:, :, None] == self._levels[:, None, None]).astype(np.float32)
-        elif self._design.encoding == "centred":
-            side = 2 * self._design.sight + 1
-            inputs = np.zeros((*frames.shape[:2], side, side), np.float32)
-            _centre(frames, self._markers, inputs)
+    def __call__(self, stacks: Array) -> Inputs:
+        """From (games, frames, values) to (games, planes, rows, columns)."""
+        frames, outputs = stacks.reshape(-1, *self._planes), None
+        if self._kind == "one-hot":
+            planes = (frames[:, :, None] == self._levels[:, None, None]).astype(np.float32)
+        elif self._kind == "centred":
+            planes, orders = self._centre(frames)
+            outputs = orders.reshape(*stacks.shape[:2], -1)[:, -1]
         else:
             offset, scale = self.scaling.reshape(2, *self._planes)
-            inputs = np.subtract(frames, offset, dtype=np.float32)
-            inputs *= scale
-        return inputs.reshape(len(stacks), -1, *inputs.shape[-2:])
+            planes = np.subtract(frames, offset, dtype=np.float32)
+            planes *= scale
+        return Inputs(planes.reshape(len(stacks), -1, *planes.shape[-2:]), outputs)
 
 
 def _levels(space: Box) -> Array:
@@ -56,34 +63,3 @@ def _levels(space: Box) -> Array:
             f"not {space.dtype} from {low:g} to {high:g}"
         )
     return np.arange(low, high + 1).astype(space.dtype)
-
-
-def _markers(player_planes: str, planes: int) -> Array:
-    ends = [int(end) for end in player_planes.split("-")]
-    if not ends[0] <= ends[-1] < planes:
-        raise arena.InputError(
-            f"player_planes={player_planes}, but this game's planes are 0 to {planes - 1}"
-        )
-    return np.arange(ends[0], ends[-1] + 1)
-
-
-@arena.kernel
-def _centre(frames: Array, markers: Array, views: Array) -> None:
-    """What is learned in one place on the map then holds in every other."""
-    count, planes, rows, cols = frames.shape
-    side = views.shape[-1]
-    for index in range(count):
-        top = left = 0
-        for plane in markers:
-            for row in range(rows):
-                for col in range(cols):
-                    if frames[index, plane, row, col]:
-                        top, left = row - side // 2, col - side // 2
-        for plane in range(planes):
-            for row in range(rows):
-                for col in range(cols):
-                    value = frames[index, plane, row, col]
-                    if value:
-                        down = min(max(row - top, 0), side - 1)
-                        across = min(max(col - left, 0), side - 1)
-                        views[index, plane, down, across] = value

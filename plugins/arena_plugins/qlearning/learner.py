@@ -9,7 +9,7 @@ from torch.nn import functional
 from arena import Array
 from arena_plugins.deep.arrays import load_module, load_optimiser, module_arrays, optimiser_arrays
 from arena_plugins.deep.runtime import choose_device
-from arena_plugins.qlearning.encoding import Encoding
+from arena_plugins.qlearning.encoding import Encoding, Inputs
 from arena_plugins.qlearning.network import QNetwork
 from arena_plugins.qlearning.options import QOptions
 from arena_plugins.replay import Experience
@@ -29,12 +29,12 @@ class Learner:
 
     @torch.no_grad()
     def values(self, stacks: Array) -> Array:
-        return self.online(self._inputs(stacks)).cpu().numpy()
+        return self._run(self.online, self._encode(stacks)).cpu().numpy()
 
     def update(self, sample: Experience, importance: Array, learning_rate: float) -> Array:
         """One step of descent, with each row's loss weighted. Returns each row's error."""
         actions = self._tensor(sample.actions).long()[:, None]
-        values = self.online(self._inputs(sample.observations)).gather(1, actions)[:, 0]
+        values = self._run(self.online, self._encode(sample.observations)).gather(1, actions)[:, 0]
         targets = self._targets(sample)
         losses = functional.huber_loss(values, targets, reduction="none")
         self._optimiser.zero_grad()
@@ -66,16 +66,17 @@ class Learner:
 
     @torch.no_grad()
     def _targets(self, sample: Experience) -> Tensor:
-        following = self._inputs(sample.next_observations)
-        values = self._target(following)
-        preferences = self.online(following) if self._options.double else values
+        following = self._encode(sample.next_observations)
+        values = self._run(self._target, following)
+        preferences = self._run(self.online, following) if self._options.double else values
         legal = self._tensor(sample.next_legal)
         best = preferences.where(legal, -torch.inf).argmax(1, keepdim=True)
         future = self._tensor(sample.discounts) * values.gather(1, best)[:, 0]
         return self._tensor(sample.returns) + future
 
-    def _inputs(self, stacks: Array) -> Tensor:
-        return self._tensor(self._encode(stacks))
+    def _run(self, network: QNetwork, inputs: Inputs) -> Tensor:
+        values = network(self._tensor(inputs.planes))
+        return values if inputs.outputs is None else values.gather(1, self._tensor(inputs.outputs))
 
     def _tensor(self, array: Array) -> Tensor:
         return torch.from_numpy(array).to(self._device)

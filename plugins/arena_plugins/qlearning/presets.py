@@ -17,7 +17,7 @@ _PICTURES: Preset = {"frames": 2, "learning_rate": 0.0005}
 _BY_GAME: dict[str, Preset] = {}
 _OWN_VIEW: dict[str, Preset] = {
     "2048": {"encoding": "one-hot", "reward_scale": 0.01},
-    "zelda": {"encoding": "centred", "player_planes": "5-8"},
+    "zelda": {"encoding": "centred", "player_planes": "8/6/7/5", "moves": "5/3/4/2"},
 }
 
 

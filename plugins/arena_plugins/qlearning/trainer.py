@@ -37,7 +37,7 @@ class DdqnTrainer(arena.Trainer):
         )
         self._memory = ReplayMemory(game, options.memory, len(self._games), options.frames)
         self._normaliser = Normaliser(game.rules.observation)
-        self._encoding = Encoding(game.rules.observation, options, self._normaliser.scaling())
+        self._encoding = Encoding(game, options, self._normaliser.scaling())
         with seeded(training.rng):
             network = QNetwork(game, options, self._encoding.shape)
         self._learner = Learner(network, self._encoding, options)
