@@ -12,9 +12,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from targets import Row, report
-
 import arena
+from targets import Row, report
 
 # Cheap agents of many strengths. Their 780 pairings of 130 games come to 101,400.
 AGENTS = [

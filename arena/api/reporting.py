@@ -12,9 +12,9 @@ from arena.errors import InputError
 from arena.files import typed_path, write_whole
 from arena.project.config import Project, find_project
 from arena.project.flags import Strict, check
-from arena.report.page import SIGNATURE, render
-from arena.report.paths import PathShortener
-from arena.report.run_page import RunPage
+from arena.reports.page import SIGNATURE, render
+from arena.reports.paths import PathShortener
+from arena.reports.run_page import RunPage
 from arena.store.models import SUFFIX, ModelFolder, load_model
 from arena.store.run import Run
 from arena.store.runs import Store
@@ -98,6 +98,6 @@ def _run_page(store: Store, run: Run, replays: int, project: Project) -> str:
     page = RunPage(store, run, replays, lambda: stored_rules(run, project))
     if page.replays.problem:
         notice(f"The report has no replays: {page.replays.problem}.")
-    elif (shown := len(page.replays.shown)) < len(page.picks):
+    elif (shown := len(page.replays.shown)) < page.replays.chosen:
         notice(f"These games are long, so {shown} replays fit. A higher --replays makes more room.")
     return page.html(project.folder)
