@@ -40,6 +40,17 @@ def read_text(path: Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def start_of_output(path: Path, size: int) -> bytes:
+    """The first bytes of a file that is about to be written, or none if it is new."""
+    try:
+        with path.open("rb") as file:
+            return file.read(size)
+    except FileNotFoundError:
+        return b""
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from error
+
+
 def write_whole(path: Path, data: bytes) -> None:
     with replacing(path) as partial:
         partial.write_bytes(data)

@@ -9,7 +9,7 @@ from pydantic import Field
 from arena.api.replaying import stored_rules
 from arena.api.stored import Kind, anchored, kind_of
 from arena.errors import InputError
-from arena.files import typed_path, write_whole
+from arena.files import start_of_output, typed_path, write_whole
 from arena.project.config import Project, find_project
 from arena.project.flags import Strict, check
 from arena.reports.page import SIGNATURE, render
@@ -74,13 +74,7 @@ def _model_file(
 def _claim(out: str | os.PathLike[str] | None, name: str) -> Path:
     """Refuses a path that holds anything but a report, which is more likely a slip than a wish."""
     path = typed_path(f"{name}.html" if out is None else out)
-    try:
-        with path.open("rb") as file:
-            start = file.read(1024)
-    except FileNotFoundError:
-        return path
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from error
+    start = start_of_output(path, 1024)
     if start and SIGNATURE.encode() not in start:
         raise InputError(f"{path} exists and is not a report; give --out another name")
     return path

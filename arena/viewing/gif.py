@@ -13,7 +13,7 @@ from PIL import GifImagePlugin, Image
 from arena.engine.game import Game
 from arena.engine.rules import Array
 from arena.errors import InputError
-from arena.files import write_whole
+from arena.files import start_of_output, write_whole
 from arena.terminal import notice
 from arena.viewing.moments import Line, Moment
 from arena.viewing.pace import seconds_per_step
@@ -54,13 +54,7 @@ def write_gif(game: Game, moments: Iterable[Moment], path: Path, speed: float) -
 
 def _holds_gif(path: Path) -> bool:
     """Refuses a path that holds anything else, which is more likely a slip than a wish."""
-    try:
-        with path.open("rb") as file:
-            signature = file.read(4)
-    except FileNotFoundError:
-        return False
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from error
+    signature = start_of_output(path, 4)
     if signature not in (b"GIF8", b""):
         raise InputError(f"{path} exists and is not a GIF; choose another name")
     return bool(signature)
