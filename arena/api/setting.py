@@ -60,10 +60,8 @@ def set_up(game: str, flags: Mapping[str, Any], league: League | None = None) ->
     given = check(Flags, flags).over(league)
     if league.game:
         source = find_game(league.game, project, project.folder)
-    elif isinstance(game, str | os.PathLike):
-        source = find_game(os.fspath(game), project)
     else:
-        raise InputError(f"a game is given by its name or its file, not as {type(game).__name__}")
+        source = find_game(name_of_game(game), project)
     loaded = source.load()
     if loaded.players > 2:
         raise InputError(f"{game} has {loaded.players} players, and arena seats one or two")
@@ -71,6 +69,12 @@ def set_up(game: str, flags: Mapping[str, Any], league: League | None = None) ->
     if not takes_openings(loaded):  # A default is for every game that can use it.
         defaults = defaults.model_copy(update={"opening_plies": None})
     return Setting(project, source, loaded, given.over(defaults))
+
+
+def name_of_game(game: object) -> str:
+    if not isinstance(game, str | os.PathLike):
+        raise InputError(f"a game is given by its name or its file, not as {type(game).__name__}")
+    return os.fspath(game)
 
 
 def command_line(words: Iterable[str], flags: Mapping[str, Any]) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+from arena.errors import ArenaError
 from arena.results.grid import one_line
 from arena.terminal import printable
 
@@ -12,6 +13,10 @@ Status = Literal["ok", "warning", "failed", "skipped"]
 Finding = tuple[Status, str]
 
 _LOG_LINES = 15
+
+
+class Failure(ArenaError):
+    """Fails the step that raises it."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,10 @@ class Outcome:
 def run_steps(steps: Iterable[Step]) -> list[Outcome]:
     outcomes, stopped = [], False
     for step in steps:
-        finding: Finding = ("skipped", "") if stopped else step.run()
+        try:
+            finding: Finding = ("skipped", "") if stopped else step.run()
+        except Failure as failure:
+            finding = "failed", str(failure)
         outcomes.append(Outcome(step.name, *finding))
         stopped |= step.vital and finding[0] == "failed"
     return outcomes

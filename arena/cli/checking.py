@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from typer import Argument, Exit
+from typer import Argument, Exit, Option
 
 import arena
 from arena.cli.shared import GameName, Json, print_result, with_contest_flags
@@ -10,12 +10,17 @@ from arena.cli.shared import GameName, Json, print_result, with_contest_flags
 
 def _check(
     game: GameName,
-    agent: Annotated[str, Argument(help="A bot file, a bot's folder, or any other agent.")],
+    agent: Annotated[
+        str | None, Argument(help="A bot or any other agent. [default: check the game itself]")
+    ] = None,
+    games: Annotated[
+        int | None, Option(help="Random games to check a game by. [default: a few seconds' worth]")
+    ] = None,
     as_json: Json = None,
     **flags: Any,
 ) -> None:
-    """Try a bot for a few seconds, and say what would go wrong in a league."""
-    checkup = arena.check(game, agent, **flags)
+    """Try a game, or an agent on it, and say what would go wrong in a league."""
+    checkup = arena.check(game, agent, games=games, **flags)
     print_result(checkup, as_json)
     if not checkup.passed:
         raise Exit(1)

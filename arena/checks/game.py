@@ -1,0 +1,228 @@
+"""The steps that try a game. They all look into one set of random games, played in plain Python."""
+
+import copy
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from arena.checks import invariants, replays
+from arena.checks.newcomer import Newcomer, heavy_imports
+from arena.checks.playthrough import Playthrough, Position, Script, interpreted
+from arena.checks.steps import Finding, Step
+from arena.checks.watchdog import watchdog
+from arena.engine import kernels
+from arena.engine.game import Game
+from arena.engine.rules import Rules
+from arena.errors import ArenaError, InputError
+from arena.plugins.registry import registry
+from arena.project.games import GameSource
+from arena.referee.openings import Openings, usual_plies
+from arena.referee.referee import as_forfeit
+from arena.referee.seeds import Purpose
+
+MOST_GAMES = 10_000
+_USUAL_GAMES = 50
+_PLAYING_SECONDS = 0.5  # Most steps play the games again, so the whole check takes ten times this.
+_LEAST_MOVES = 20
+_MOST_MOVES = 10_000
+
+
+class GameCheck:
+    def __init__(
+        self, source: GameSource, newcomer: Newcomer, seed: int, games: int | None
+    ) -> None:
+        self._source, self._newcomer, self._games = source, newcomer, games
+        self._seeds = [(seed + number) % 2**62 for number in range(games or _USUAL_GAMES)]
+        self._scripts: list[Script] = []
+
+    def steps(self) -> list[Step]:
+        return [
+            Step("loads", self._loads, vital=True),
+            Step("light", self._light),
+            Step("runs", self._runs, vital=True),
+            Step("state", self._state, vital=True),
+            Step("legal", self._legal),
+            Step("bounds", self._bounds),
+            Step("ends", self._ends, vital=True),
+            Step("repeats", self._repeats, vital=True),
+            Step("looking", self._looking, vital=True),
+            Step("separate", self._separate, vital=True),
+            Step("buffers", self._buffers, vital=True),
+            Step("dtype", self._dtype),
+            Step("copies", self._copies),
+            Step("openings", self._openings),
+            Step("symmetry", self._symmetry),
+            Step("shows", self._shows),
+            Step("compiled", self._compiled),
+        ]
+
+    def _loads(self) -> Finding:
+        try:
+            self._loaded = self._source.load()
+        except InputError:
+            raise
+        except ArenaError as error:
+            return "failed", as_forfeit(error.__cause__ or error).detail
+        self._game = interpreted(self._loaded)
+        rules = self._game.rules
+        actions = rules.actions if self._game.discrete else f"Box{rules.actions.shape}"
+        seen = f"{rules.observation.dtype}{list(rules.observation.shape)}"
+        return "ok", f"players: {rules.players}; actions: {actions}; observation: {seen}"
+
+    def _light(self) -> Finding:
+        owners = [plugin for plugin, spec in registry().games if spec is self._source.spec]
+        if not owners:
+            return "skipped", "a local file is not registered"
+        if heavy := self._newcomer.call(heavy_imports, owners[0].name):
+            return "failed", (
+                f"registering it imports {', '.join(heavy)}, which slows every arena command;\n"
+                "the entry point's module should import only arena, and name its targets as text"
+            )
+        return "ok", "listing it imports nothing slow"
+
+    def _runs(self) -> Finding:
+        deadline = kernels.working_clock() + (np.inf if self._games else _PLAYING_SECONDS)
+        for seed in self._seeds:
+            self._scripts.append(script := _record(self._game, seed, deadline))
+            if kernels.working_clock() > deadline or len(script.moves) == _MOST_MOVES:
+                break
+        moves = sum(len(script.moves) for script in self._scripts)
+        return "ok", f"random games: {len(self._scripts):,}; moves: {moves:,}"
+
+    def _state(self) -> Finding:
+        self._inspect(invariants.state_problem)
+        return "ok", "player, score and done make sense"
+
+    def _legal(self) -> Finding:
+        if not self._game.discrete:
+            return "skipped", "its actions are continuous"
+        self._inspect(invariants.legal_problem)
+        return "ok", "every unfinished position has a move"
+
+    def _bounds(self) -> Finding:
+        self._inspect(invariants.bounds_problem)
+        first, *rest = (each.observation for each in self._positions())
+        if all(np.array_equal(first, other) for other in rest):
+            return "warning", "the observation never changes; fill it in place, as in out[:] = ..."
+        return "ok", "observations stay inside their Box"
+
+    def _ends(self) -> Finding:
+        if not any(script.moves or not script.positions[0].done for script in self._scripts):
+            raise self._scripts[0].flaw("the game is over before the first move", 0)
+        if any(position.done for position in self._positions()):
+            return "ok", "random play finishes it"
+        if self._game.rules.max_steps < Rules.max_steps:
+            return "ok", f"after {self._game.rules.max_steps:,} moves at most"
+        play = Playthrough(self._game, self._seeds[0])
+        while play.can_move() and len(play.moves) < _MOST_MOVES:
+            play.play(play.random_move())
+        if not play.can_move():
+            return "ok", "random play finishes it"
+        return "failed", (
+            f"with seed={play.seed}, random play was not over after {len(play.moves):,} moves\n"
+            "step must set state['done'] in place, or the rules need max_steps"
+        )
+
+    def _repeats(self) -> Finding:
+        self._for_each_script(replays.again)
+        self._newcomer.call(_replay_afresh, self._source, self._scripts)
+        self._for_each_script(replays.with_another_seed)
+        return "ok", "a seed gives the same game, in any process"
+
+    def _looking(self) -> Finding:
+        self._for_each_script(replays.looking_twice)
+        return "ok", "only start and step change the state"
+
+    def _separate(self) -> Finding:
+        self._for_each_script(replays.beside_another)
+        return "ok", "games side by side do not affect each other"
+
+    def _buffers(self) -> Finding:
+        self._for_each_script(replays.with_buffers_reused)
+        return "ok", "no observation or mask is reused"
+
+    def _dtype(self) -> Finding:
+        self._for_each_script(replays.into_wider_buffers)
+        return "ok", f"every observed value fits {self._game.rules.observation.dtype}"
+
+    def _copies(self) -> Finding:
+        if not self._game.rules.copyable:
+            return "skipped", "it hands out none"
+        self._for_each_script(replays.through_copies)
+        return "ok", "a copy plays on by itself"
+
+    def _openings(self) -> Finding:
+        if not (plies := usual_plies(self._game)):
+            return "skipped", "it has none"
+        try:
+            Openings(self._game, plies, self._seeds[0], Purpose.MATCH).of(range(1))
+        except InputError:
+            return "failed", f"{plies} random moves always decide it; lower opening_plies"
+        except ArenaError as error:
+            return "failed", str(error)
+        return "ok", f"{plies} random moves can leave it undecided"
+
+    def _symmetry(self) -> Finding:
+        if not self._game.rules.symmetries:
+            return "skipped", "it declares none"
+        self._for_each_script(replays.mirrored, 10)
+        return "ok", "each is a permutation" if self._game.chance else "mirrored games match"
+
+    def _shows(self) -> Finding:
+        if not (self._game.rules.draw or self._game.rules.stats):
+            return "skipped", "it has no draw and no stats"
+        self._for_each_script(replays.shown, 2)
+        return "ok", "draw and stats work"
+
+    def _compiled(self) -> Finding:
+        if self._game.rules.record is None:
+            return "skipped", "it declares no record, so it runs as plain Python"
+        if not self._loaded.compiled:
+            return "skipped", "ARENA_COMPILE is 0"
+        for script in self._scripts:
+            replays.compiled_too(self._game, self._loaded, script)
+            if refusal := kernels.refused.get(self._loaded.fingerprint):
+                return "failed", f"{refusal}\nuntil that is fixed, it runs as plain Python"
+        return "ok", "it plays the same games as plain Python"
+
+    def _for_each_script(
+        self, replay: Callable[[Game, Script], None], most: int | None = None
+    ) -> None:
+        for script in self._scripts[:most]:
+            replay(self._game, script)
+
+    def _positions(self) -> Iterator[Position]:
+        return (position for script in self._scripts for position in script.positions)
+
+    def _inspect(self, problem_in: Callable[[Game, Position], str | None]) -> None:
+        """Raises the flaw that takes the fewest moves to reach."""
+        flaws = [
+            script.flaw(problem, played)
+            for script in self._scripts
+            for played, position in enumerate(script.positions)
+            if (problem := problem_in(self._game, position))
+        ]
+        if flaws:
+            raise min(flaws, key=lambda flaw: len(flaw.moves))
+
+
+def _record(game: Game, seed: int, deadline: float) -> Script:
+    """A random game, which may be left unfinished."""
+    with watchdog() as progress:
+        play = Playthrough(game, seed)
+        script = Script(seed, play.moves)
+        while True:
+            # Copied, in case the rules write to a buffer again.
+            script.positions.append(copy.deepcopy(play.position()))
+            late = kernels.working_clock() > deadline and len(play.moves) >= _LEAST_MOVES
+            if late or len(play.moves) == _MOST_MOVES or not play.can_move():
+                return script
+            play.play(play.random_move())
+            progress()
+
+
+def _replay_afresh(source: GameSource, scripts: list[Script]) -> None:
+    """Last game first, so that one that depends on those before it differs."""
+    game = interpreted(source.load())
+    for script in reversed(scripts):
+        replays.in_another_process(game, script)

@@ -1,0 +1,171 @@
+"""One game played a move at a time, so that a flaw can say how to reach it."""
+
+import contextlib
+import copy
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+
+from arena.checks.steps import Failure
+from arena.engine.game import Game
+from arena.engine.kernels import kernel
+from arena.engine.rules import Array, State
+from arena.engine.states import States
+from arena.engine.table import Table
+from arena.errors import GameFault, describe
+from arena.referee.actions import read_actions
+from arena.referee.referee import as_forfeit
+
+_ONLY_ROW = np.zeros(1, np.int64)
+
+
+class Flaw(Failure):
+    """Something wrong with a game, and the seed and moves that show it."""
+
+    def __init__(self, problem: str, seed: int, moves: list[Any]) -> None:
+        super().__init__(problem, seed, moves)
+        self.problem, self.seed, self.moves = problem, seed, list(moves)
+
+    def __str__(self) -> str:
+        recipe = textwrap.fill(f"seed={self.seed}, moves={self.moves}", 76)
+        return f"{self.problem}\nto reproduce: {recipe}"
+
+
+@dataclass(frozen=True)
+class Position:
+    """All that can be told of a state from outside."""
+
+    player: Any
+    done: Any
+    truncated: Any
+    score: Array
+    legal: Array
+    observation: Array
+
+    def difference(self, other: "Position") -> str | None:
+        """The first attribute that is not the same, in words."""
+        for name in (each.name for each in fields(self)):
+            if found := first_difference(name, getattr(self, name), getattr(other, name)):
+                return found
+        return None
+
+
+@dataclass
+class Script:
+    """A game that was played. Its positions are those before each move, and after the last."""
+
+    seed: int
+    moves: list[Any] = field(default_factory=list)
+    positions: list[Position] = field(default_factory=list)
+
+    def flaw(self, problem: str, moves_played: int) -> Flaw:
+        return Flaw(problem, self.seed, self.moves[:moves_played])
+
+
+class Playthrough:
+    def __init__(self, game: Game, seed: int) -> None:
+        self.game, self.seed = game, seed
+        self.moves: list[Any] = []
+        with self.blaming():
+            self.table = Table(game, np.array([seed]), np.array([seed]))
+
+    @property
+    def state(self) -> State:
+        return self.table.states[0]
+
+    def mask(self) -> Array:
+        with self.blaming():
+            return self.table.masks()[0]
+
+    def position(self) -> Position:
+        state = self.state
+        with self.blaming():
+            observation = self.table.observe(_ONLY_ROW)[0]
+            flags = state["player"], state["done"], state["truncated"]
+            return Position(*flags, np.array(state["score"]), self.mask(), observation)
+
+    def estimates(self) -> tuple[float, float]:
+        """What `evaluate` and `shaping` say."""
+        with self.blaming():
+            return _estimates(self.game, self.table.states)
+
+    def can_move(self) -> bool:
+        return not self.state["done"] and (not self.game.discrete or bool(self.mask().any()))
+
+    def random_move(self) -> Any:
+        with self.blaming():
+            return read_actions(self.game, self.table.batch().random_actions(), 1)[0].tolist()
+
+    def play(self, move: Any) -> None:
+        with self.blaming():
+            batch = self.table.batch()
+            self.moves.append(move)
+            legal = len(batch) and self.table.play(batch, read_actions(self.game, [move], 1))[0]
+        if not legal:
+            raise self.flaw(f"the move {move} cannot be played")
+
+    def follow(self, script: Script) -> Iterator[Position]:
+        """Play what is left of `script`, pausing to yield each position that it recorded."""
+        yield script.positions[len(self.moves)]
+        for move in script.moves[len(self.moves) :]:
+            self.play(move)
+            yield script.positions[len(self.moves)]
+
+    def expect(self, recorded: Position, otherwise: str) -> None:
+        if difference := recorded.difference(self.position()):
+            raise self.flaw(f"{otherwise}\n{difference}")
+
+    def fork(self) -> "Playthrough":
+        """A copy made as search makes one, but with the same chance ahead of it."""
+        twin = copy.copy(self)
+        twin.moves, twin.table = list(self.moves), copy.copy(self.table)
+        try:
+            twin.table.states = self.table.states.take(_ONLY_ROW)
+        except Exception as error:
+            problem = f"the state cannot be copied, so set copyable=False\n{describe(error)}"
+            raise self.flaw(problem) from error
+        return twin
+
+    def flaw(self, problem: str) -> Flaw:
+        return Flaw(problem, self.seed, self.moves)
+
+    @contextlib.contextmanager
+    def blaming(self) -> Iterator[None]:
+        """Whatever the game raises inside this becomes a flaw."""
+        try:
+            yield
+        except Flaw:
+            raise
+        except (Exception, SystemExit) as error:
+            cause = (error.__cause__ if isinstance(error, GameFault) else None) or error
+            raise self.flaw(as_forfeit(cause).detail) from cause
+
+
+@kernel
+def _estimates(game: Game, states: States) -> tuple[float, float]:
+    return float(game.evaluate(states[0])), float(game.shaping(states[0]))
+
+
+def interpreted(game: Game) -> Game:
+    """The same game in plain Python, which checks indices and has tracebacks."""
+    plain = copy.copy(game)
+    plain.compiled = False
+    return plain
+
+
+def first_difference(name: str, one: Any, other: Any) -> str | None:
+    one, other = np.asarray(one), np.asarray(other)
+    if one.shape != other.shape:
+        return f"{name} has the shape {one.shape}, then {other.shape}"
+    differs = (one != other) & ((one == one) | (other == other))  # NaN equals NaN here.
+    if not differs.any():
+        return None
+    place = first_index(differs)
+    return f"{name}{list(place) or ''} is {one[place]}, then {other[place]}"
+
+
+def first_index(flags: Array) -> tuple[int, ...]:
+    return tuple(np.argwhere(flags)[0].tolist())
