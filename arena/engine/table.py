@@ -38,36 +38,36 @@ class Table:
             self.memories.pop(row, None)
         # Consecutive seeds are common, and must not give related streams.
         generators = derive_keys(np.asarray(seeds, np.int64), 0)
-        self._run(_start, rows, self.game.blank_states(1), generators)
+        self.run(_start, rows, self.game.blank_states(1), generators)
 
     def batch(self, seat: int = ANY_SEAT, run_key: int = 0) -> "Batch":
         """The unfinished games in which `seat` is to move."""
         # Kernels fill arrays made here: returning their own costs more than a small batch's work.
         rows, keys = np.empty(len(self.keys), np.int64), np.empty(len(self.keys), np.int64)
         masks = np.empty((len(rows), self.game.action_count), np.bool_)
-        count = self._run(_waiting, seat, self.keys, rows, masks, keys)
+        count = self.run(_waiting, seat, self.keys, rows, masks, keys)
         return Batch(self, rows[:count], masks[:count], keys[:count], run_key)
 
     def play(self, batch: "Batch", actions: Array) -> Array:
         """Play one action in each game of `batch`. Returns which were legal; the rest wait."""
         legal = np.zeros(len(batch.rows), np.bool_)
         if self.game.discrete:
-            self._run(_play_discrete, batch.rows, batch.masks, actions, legal)
+            self.run(_play_discrete, batch.rows, batch.masks, actions, legal)
         else:
-            self._run(_play_continuous, batch.rows, actions, legal)
+            self.run(_play_continuous, batch.rows, actions, legal)
         return legal
 
     def observe(self, rows: Array) -> Array:
         observations = self.game.blank_observations(len(rows))
-        self._run(_observe, rows, observations)
+        self.run(_observe, rows, observations)
         return observations
 
     def masks(self) -> Array:
         """The legal actions in every game: all of them after a real ending."""
-        return self._run(_masks)
+        return self.run(_masks)
 
     def shaping(self) -> Array:
-        return self._run(_shaping)
+        return self.run(_shaping)
 
     def column(self, name: str) -> Array:
         """A copy of one field of every state."""
@@ -75,7 +75,8 @@ class Table:
             return np.array(self.states[name])
         return np.array([state[name] for state in self.states])
 
-    def _run(self, loop: Callable[..., Returned], *args: Any) -> Returned:
+    def run(self, loop: Callable[..., Returned], *args: Any) -> Returned:
+        """Call a kernel with the game and the states, blaming the game if it raises."""
         try:
             return loop(self.game, self.states, *args)
         except Exception as error:

@@ -1,0 +1,1 @@
+"""Arena's games as other libraries' environments."""
