@@ -1,5 +1,6 @@
 """A plugin's options are its target's keyword parameters; pydantic checks what users type."""
 
+import hashlib
 import inspect
 import os
 from collections.abc import Callable, Mapping
@@ -41,6 +42,26 @@ class TextFile(pydantic.BaseModel, frozen=True):
             return value
         path = Path(info.context or "") / typed_path(value)
         return {"name": path.name, "text": read_text(path)}
+
+
+class DataFile(pydantic.BaseModel, frozen=True):
+    """An option typed as the path of any file. A run knows the file by `digest`, a hash of it."""
+
+    path: Path
+    digest: str
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _hash(cls, value: Any, info: pydantic.ValidationInfo) -> Any:
+        if not isinstance(value, str | os.PathLike):
+            return value
+        path = Path(info.context or "") / typed_path(value)
+        try:
+            with path.open("rb") as file:
+                digest = hashlib.file_digest(file, "sha256").hexdigest()
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror}") from error
+        return {"path": path.absolute(), "digest": digest}
 
 
 class Signature:

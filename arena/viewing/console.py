@@ -16,7 +16,9 @@ _MOST_LISTED = 20
 def narrate(moments: Iterable[Moment], people: Mapping[int, Person]) -> list[Line]:
     """Print a game, asking `people` for their moves. Returns it, unless they left early."""
     for moment in moments:
-        if not moment.forfeited:
+        if _is_opponents_view(moment, people):
+            print(printable(_heading(moment)), end="\n\n")
+        elif not moment.forfeited:
             print(printable(_heading(moment)), captions.position_text(moment), "", sep="\n")
         if moment.line:
             return [moment.line]
@@ -25,6 +27,12 @@ def narrate(moments: Iterable[Moment], people: Mapping[int, Person]) -> list[Lin
             if people[seat].choice is None:
                 break
     return []
+
+
+def _is_opponents_view(moment: Moment, people: Mapping[int, Person]) -> bool:
+    """With hidden information, a position is shown from the mover's side, cards and all."""
+    secrets = not moment.game.rules.copyable
+    return secrets and bool(people) and moment.to_move not in (None, *people)
 
 
 def _heading(moment: Moment) -> str:

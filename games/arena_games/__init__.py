@@ -26,6 +26,18 @@ def arena_games() -> list[arena.GameSpec]:
             "gym", "arena_games.gym_bridge:gym", "Any Gymnasium environment, as in gym:CartPole-v1."
         ),
         arena.GameSpec(
+            "pettingzoo",
+            "arena_games.pettingzoo_bridge:from_pettingzoo",
+            "PettingZoo's games, as in pettingzoo:classic/connect_four_v3.",
+            requires={"pettingzoo": "pip install 'game-ai-arena[pettingzoo]'"},
+        ),
+        arena.GameSpec(
+            "openspiel",
+            "arena_games.openspiel_bridge:openspiel",
+            "OpenSpiel's games, as in openspiel:othello.",
+            requires={"pyspiel": "pip install 'game-ai-arena[openspiel]'"},
+        ),
+        arena.GameSpec(
             "ple",
             "arena_games.ple:ple",
             "The PyGame Learning Environment's games, as in ple:FlappyBird.",

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -33,9 +33,9 @@ class Episode(ABC):
 
     def __init__(self, pool: Pool, seed: int, drawn: bool = False) -> None:
         self.environment = pool.take(drawn)
-        self._pool, self._seed, self._drawn = pool, seed, drawn
+        self._pool, self.seed, self._drawn = pool, seed, drawn
         self._history: list[Any] = []
-        self._twin: Self | None = None
+        self._twin: Episode | None = None
         self._reset(seed)
 
     def __del__(self) -> None:
@@ -48,7 +48,7 @@ class Episode(ABC):
 
     def picture(self) -> arena.Array:
         """Drawn by a twin that follows the game, as being drawable slows some environments."""
-        self._twin = twin = self._twin or type(self)(self._pool, self._seed, drawn=True)
+        self._twin = twin = self._twin or type(self)(self._pool, self.seed, drawn=True)
         for action in self._history[len(twin._history) :]:
             twin.act(action)
         return np.asarray(twin.environment.render())

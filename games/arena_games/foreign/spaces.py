@@ -36,7 +36,7 @@ def observations(owner: str, theirs: Space[Any]) -> Observations:
     if isinstance(theirs, Box) and theirs.shape:
         return Observations(theirs, np.asarray)
     try:
-        flat = spaces.flatten_space(theirs)
+        flat: Space[Any] = spaces.flatten_space(theirs)
     except NotImplementedError:
         flat = theirs
     if not isinstance(flat, Box):
@@ -68,7 +68,8 @@ def actions(owner: str, theirs: Space[Any]) -> Actions:
         shape, kind = theirs.shape, theirs.dtype
         return Actions(Box(low, high), lambda action: np.array(action, kind).reshape(shape))
     if isinstance(theirs, MultiBinary):
-        return _combinations(owner, MultiDiscrete(np.full(theirs.shape, 2), np.int8))
+        flags: Any = np.int8
+        return _combinations(owner, MultiDiscrete(np.full(theirs.shape, 2), flags))
     if isinstance(theirs, MultiDiscrete):
         return _combinations(owner, theirs)
     raise arena.InputError(f"{owner} acts in {theirs}; arena needs discrete actions or a float box")

@@ -1,0 +1,72 @@
+"""OpenSpiel's games."""
+
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from gymnasium.spaces import Box, Discrete
+from pydantic import Field
+from pyspiel import GameType
+
+import arena
+from arena_games.foreign.options import parameter_names, refusal
+from arena_games.openspiel_bridge.catalogue import Loader
+from arena_games.openspiel_bridge.rules import Bridge
+
+OPENING_PLIES = 4
+_LEAST_LENGTH_FOR_OPENINGS = 30
+_MOST_ACTIONS_FOR_OPENINGS = 128  # Vetting an opening takes a game for each action.
+
+
+def openspiel(
+    game: str = "",
+    observation: Literal["current", "history"] | None = None,
+    max_steps: Annotated[int, Field(ge=1, le=1_000_000)] = 10_000,
+    **options: Any,
+) -> arena.Rules:
+    loader = Loader(game, options, own=parameter_names(openspiel))
+    theirs = loader.game
+    kind = theirs.get_type()
+    secrets = kind.information != GameType.Information.PERFECT_INFORMATION
+    chance = kind.chance_mode != GameType.ChanceMode.DETERMINISTIC
+    history = _observes_history(loader.owner, kind, observation, secrets)
+    measure = theirs.information_state_tensor_shape if history else theirs.observation_tensor_shape
+    try:
+        shape = measure()
+    except RuntimeError as error:  # Some promise an array that they do not have.
+        raise refusal(loader.owner, options, error) from error
+    bridge = Bridge(loader, history, secrets)
+    takes_openings = (
+        not (secrets or chance)
+        and theirs.max_game_length() >= _LEAST_LENGTH_FOR_OPENINGS
+        and theirs.num_distinct_actions() <= _MOST_ACTIONS_FOR_OPENINGS
+    )
+    return arena.Rules(
+        players=theirs.num_players(),
+        actions=Discrete(theirs.num_distinct_actions()),
+        observation=Box(-np.inf, np.inf, shape),
+        start=bridge.start,
+        legal=bridge.legal,
+        step=bridge.step,
+        observe=bridge.observe,
+        max_steps=max_steps,
+        opening_plies=OPENING_PLIES if takes_openings else 0,
+        chance=chance,
+        # A generator inside OpenSpiel cannot be reseeded, so a copy would tell the future.
+        copyable=not (secrets or loader.draws_its_own_chance),
+        text=bridge.text,
+    )
+
+
+def _observes_history(owner: str, kind: Any, wanted: str | None, secrets: bool) -> bool:
+    """With secrets, what a player saw earlier matters, so that is the default."""
+    offered = {
+        "current": kind.provides_observation_tensor,
+        "history": kind.provides_information_state_tensor,
+    }
+    order = ["history", "current"] if secrets else ["current", "history"]
+    choices = [name for name in order if offered[name]]
+    if not choices:
+        raise arena.InputError(f"{owner} offers no observation as an array")
+    if wanted not in (None, *choices):
+        raise arena.InputError(f"{owner} offers only observation={choices[0]}")
+    return (wanted or choices[0]) == "history"

@@ -1,0 +1,61 @@
+"""PettingZoo's turn-based environments as games."""
+
+import functools
+from typing import Annotated, Any
+
+import pettingzoo
+from gymnasium.spaces import Dict, Space
+from pydantic import Field
+
+import arena
+from arena_games.foreign import episodes, spaces
+from arena_games.foreign.options import constructor_options, parameter_names, refusal
+from arena_games.pettingzoo_bridge.catalogue import find_spec, load_constructor
+from arena_games.pettingzoo_bridge.rules import MASK, OBSERVATION, Bridge
+
+EPISODES_AT_ONCE = 64
+
+
+def from_pettingzoo(
+    id: str = "", max_steps: Annotated[int, Field(ge=1, le=1_000_000)] = 10_000, **options: Any
+) -> arena.Rules:
+    spec, owner = find_spec(id), f"pettingzoo:{id}"
+    own = parameter_names(from_pettingzoo)
+    options = constructor_options(owner, load_constructor(owner, spec), options, own)
+    make = functools.partial(pettingzoo.make, "aec", spec, **options)
+    try:
+        environment = make()
+    except Exception as error:
+        raise refusal(owner, options, error) from error
+    seats = list(environment.possible_agents)
+    seen = _shared(owner, "observation", [environment.observation_space(seat) for seat in seats])
+    masked = isinstance(seen, Dict) and seen.keys() == {OBSERVATION, MASK}
+    observations = spaces.observations(owner, seen[OBSERVATION] if masked else seen)
+    actions = spaces.actions(
+        owner, _shared(owner, "action", [environment.action_space(seat) for seat in seats])
+    )
+    # Nothing promises that a reset leaves no trace, so each game gets a new environment.
+    bridge = Bridge(episodes.Pool(make, reuse=False), seats, observations, actions, masked)
+    drawable = "rgb_array" in environment.metadata.get("render_modes", ())
+    return arena.Rules(
+        players=len(seats),
+        actions=actions.space,
+        observation=observations.space,
+        start=bridge.start,
+        legal=bridge.legal,
+        step=bridge.step,
+        observe=bridge.observe,
+        max_steps=max_steps,
+        # PettingZoo does not say which games have chance or secrets, so assume both.
+        chance=True,
+        copyable=False,
+        batch_size=EPISODES_AT_ONCE,
+        draw=episodes.draw if drawable else None,
+        canvas=(560, 560),
+    )
+
+
+def _shared(owner: str, kind: str, by_seat: list[Space[Any]]) -> Any:
+    if any(space != by_seat[0] for space in by_seat):
+        raise arena.InputError(f"{owner} has a different {kind} space for each seat")
+    return by_seat[0]

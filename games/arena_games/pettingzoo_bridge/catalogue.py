@@ -1,0 +1,42 @@
+"""Finds an environment in PettingZoo's registry, and says what to install when it is missing."""
+
+import importlib
+import pkgutil
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import pettingzoo
+from pettingzoo.env_registry.exceptions import PettingZooRegistryError
+
+import arena
+from arena_games.foreign.options import hint
+
+
+def find_spec(typed: str) -> pettingzoo.EnvSpec:
+    """`typed` is an id, or `module:id` where importing the module registers it."""
+    if not typed:
+        raise arena.InputError("name an environment, as in pettingzoo:classic/connect_four_v3")
+    module, _, name = typed.rpartition(":")
+    try:
+        importlib.import_module(module or "pettingzoo")
+        return pettingzoo.spec("aec", name)
+    except (ImportError, TypeError) as error:
+        message = f"cannot import '{module}' for pettingzoo:{typed}: {error}"
+        raise arena.InputError(message) from error
+    except PettingZooRegistryError as error:
+        known = [each.replace("-v", "_v") for each in pettingzoo.aec_registry]
+        message = f"unknown PettingZoo environment '{name}'; {hint(name, known)}"
+        raise arena.InputError(message) from error
+
+
+def load_constructor(owner: str, spec: pettingzoo.EnvSpec) -> Callable[..., Any]:
+    """What names the options. By convention, `env(**options)` wraps a `raw_env` beside it."""
+    target: Any = spec.entry_point
+    try:
+        creator = pkgutil.resolve_name(target) if isinstance(target, str) else target
+    except ImportError as error:
+        how = f"pip install 'pettingzoo[{spec.namespace}]'"
+        own = target.startswith("pettingzoo.")
+        raise arena.InputError(f"{owner} needs more installed: {how if own else error}") from error
+    return getattr(sys.modules.get(creator.__module__), "raw_env", creator)
