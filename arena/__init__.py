@@ -1,7 +1,7 @@
 """Train game-playing agents, pit them against each other, and trust the table.
 
-`__init__.pyi` lists the public API; every submodule is internal. Each name is imported on first
-use, so that listing plugins loads neither NumPy nor Numba.
+`__init__.pyi` lists the public API; every submodule but `testing` and `gym` is internal. Each name
+is imported on first use, so that listing plugins loads neither NumPy nor Numba.
 """
 
 import os

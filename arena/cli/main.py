@@ -7,7 +7,17 @@ from typing import Annotated
 
 import typer
 
-from arena.cli import checking, contests, learning, listing, stored, viewing
+from arena.cli import (
+    checking,
+    contests,
+    examining,
+    learning,
+    listing,
+    reporting,
+    scaffolding,
+    stored,
+    viewing,
+)
 from arena.errors import ArenaError, InputError, describe
 from arena.terminal import notice
 
@@ -19,11 +29,14 @@ app.command()(contests.compare)
 app.command()(learning.train)
 app.command()(stored.show)
 app.command()(stored.export)
+app.command()(reporting.report)
 app.command()(viewing.replay)
 app.command()(viewing.watch)
 app.command()(viewing.play)
+app.command("exam")(examining.exam)
 app.command()(stored.remove)
 app.command("check")(checking.check)
+app.command()(scaffolding.new)
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,0 +1,30 @@
+"""`arena new`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument
+
+import arena
+
+_NEXT_STEPS = {
+    "game": ["pip install -e ./{0}", "arena check {0}", "arena league {0}"],
+    "agent": [
+        "pip install -e ./{0}",
+        "arena check connect4 {0}",
+        "arena match connect4 {0} random",
+    ],
+    "bot": ["arena check connect4 {0}", "arena match connect4 {0} random"],
+}
+
+
+def new(
+    kind: Annotated[Literal["game", "agent", "bot"], Argument(help="What to make.")],
+    name: Annotated[str, Argument(help="Its name, and that of its folder or file.")],
+) -> None:
+    """Start a game or an agent as a package, or a bot as a file."""
+    path = arena.new(kind, name)
+    files = [path] if kind == "bot" else sorted(filter(Path.is_file, path.rglob("*")))
+    steps = [step.format(path) for step in _NEXT_STEPS[kind]]
+    print("Wrote:", *files, sep="\n  ")
+    print("\nIt works as it is. Try it, and then make it your own:", *steps, sep="\n  ")

@@ -1,0 +1,139 @@
+"""Plugins as their authors and users meet them: generated, built, installed and played."""
+
+import contextlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import arena
+from arena.testing import state_after
+
+ROOT = Path(__file__).parents[2]
+EXAMPLE = ROOT / "examples" / "arena-dots-and-boxes"
+RULES = EXAMPLE / "src" / "arena_dots_and_boxes" / "rules.py"
+PACKAGES = ["arena-dots-and-boxes", "stones", "Middle-Man"]
+
+
+def python(*arguments, **options):
+    command = [sys.executable, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def workshop(tmp_path_factory):
+    """The example and two generated packages, built and installed into its `site` folder."""
+    folder = tmp_path_factory.mktemp("workshop")
+    shutil.copytree(EXAMPLE, folder / EXAMPLE.name)
+    with contextlib.chdir(folder):
+        arena.new("game", "stones")
+        arena.new("agent", "Middle-Man")
+    offline = ["--no-index", "--no-deps", "--no-build-isolation", "--disable-pip-version-check"]
+    sources = [folder / name for name in PACKAGES]
+    python("-m", "pip", "install", *offline, "--target", folder / "site", *sources)
+    return folder
+
+
+@pytest.fixture
+def installed(workshop, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(workshop / "site"), prepend=os.pathsep)
+
+
+def test_installed_packages_are_listed_and_join_a_league_unasked(installed, cli):
+    listed = cli.json("list")
+    assert {"dots-and-boxes", "stones"} <= {game["name"] for game in listed["games"]}
+    assert {"box-taker", "Middle-Man"} <= {agent["name"] for agent in listed["agents"]}
+    league = cli.json("league", "dots-and-boxes", "--games", 10, "--jobs", 1)
+    order = [standing["agent"] for standing in league["standings"]]
+    assert "Middle-Man" in order
+    assert max(order.index("mcts"), order.index("box-taker")) < order.index("random")
+    assert not any(standing["forfeits"] for standing in league["standings"])
+    league = cli.json("league", "stones:heap=5", "--games", 2, "--jobs", 1)
+    assert {"Middle-Man", "mcts"} <= {standing["agent"] for standing in league["standings"]}
+
+
+def test_their_own_tests_pass_as_written(installed, workshop):
+    output = python("-m", "pytest", "-q", *(workshop / name for name in PACKAGES))
+    assert "8 passed" in output
+
+
+def test_built_in_learners_learn_the_example(installed):
+    script = """if True:
+        import arena
+        game = "dots-and-boxes:rows=2,cols=2"
+        for agent, steps in [("es-agent", 1_500_000), ("ddqn", 30_000)]:
+            model = arena.train(game, agent, steps=steps, seed=1, jobs=1)
+            (pairing,) = arena.match(game, model, "random", games=400, jobs=1).pairings
+            print(pairing.wins, pairing.losses)
+    """
+    results = [line.split() for line in python("-c", script).splitlines()]
+    assert [int(wins) > 2 * int(losses) for wins, losses in results] == [True, True], results
+
+
+def test_a_heavy_registration_fails_the_check(workshop, folder, monkeypatch, cli):
+    shutil.copytree(workshop / "site", folder / "site")
+    with (folder / "site" / "arena_stones" / "__init__.py").open("a") as file:
+        file.write("import arena_stones.rules\n")
+    monkeypatch.setenv("PYTHONPATH", str(folder / "site"))
+    report = json.loads(cli("check", "stones", "--games", 2, "--json", code=1).stdout)
+    (failed,) = [step for step in report["steps"] if step["status"] == "failed"]
+    assert (failed["name"], "numpy" in failed["detail"]) == ("light", True)
+
+
+def test_a_generated_game_compiles_once_its_record_is_declared(folder):
+    rules = arena.new("game", "stones") / "src" / "arena_stones" / "rules.py"
+    rules.write_text(rules.read_text().replace("# record=", "record="))
+    steps = {step.name: step.status for step in arena.check(rules).steps}
+    assert steps["compiled"] == "ok"
+
+
+def test_a_generated_bot_passes_the_commands_that_new_prints(cli):
+    assert "arena check connect4 ann.py" in cli("new", "bot", "ann").stdout
+    assert {step.status for step in arena.check("connect4", "ann.py").steps} == {"ok"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "message"),
+    [
+        ("gaem", "x", "did you mean 'game'"),
+        ("game", "../out", "cannot name a new game"),
+        ("game", "my game", "cannot name a new game"),
+        ("game", "connect4", "the plugin 'arena-games' from game-ai-arena"),
+        ("agent", "self", "arena reserves it"),
+        ("game", "plugins", "a module called arena_plugins"),
+        ("bot", "random.py", "would hide the Python module"),
+        ("bot", "mine", "mine.py already exists"),
+    ],
+)
+def test_new_refuses_a_bad_name_and_touches_nothing(folder, kind, name, message):
+    (folder / "mine.py").write_text("precious")
+    with pytest.raises(arena.InputError, match=message):
+        arena.new(kind, name)
+    assert {path.name: path.read_text() for path in folder.iterdir()} == {"mine.py": "precious"}
+
+
+def test_checking_a_package_before_installing_it_says_to_install_it():
+    arena.new("game", "stones"), arena.new("agent", "middle")
+    for arguments in (["stones"], ["connect4", "middle"]):
+        with pytest.raises(arena.InputError, match="first run: pip install -e"):
+            arena.check(*arguments)
+
+
+def test_the_tutorials_code_is_the_examples():
+    tutorial = (ROOT / "docs" / "tutorial.md").read_text()
+    sources = "".join(path.read_text() for path in EXAMPLE.rglob("*.py"))
+    blocks = re.findall(r"```python\n(.*?)```", tutorial, re.DOTALL)
+    assert [line for block in blocks for line in block.splitlines() if line not in sources] == []
+
+    Path("rules.py").write_text("\n\n".join(blocks[:4]))
+    assert arena.check("rules.py").steps[-1].status == "skipped"  # It is not compiled yet.
+    arena.match("rules.py", "random", games=10, jobs=1)
+    for line in arena.export():
+        assert list(state_after(RULES, line["actions"])["score"]) == line["scores"]
