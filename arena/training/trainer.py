@@ -66,7 +66,7 @@ class Trainer(ABC):
     """How long to train when a user names this learner and no model exists: some seconds."""
 
     validation_games: int | None = None
-    """Fewer games for each validation than the host would play, if the agent is slow."""
+    """Games for each validation, if the agent is too slow or too uneven for the host's number."""
 
     @staticmethod
     def defaults(game: Game) -> dict[str, Any]:

@@ -41,14 +41,13 @@ class Validation:
         seed: int,
         opponent: Agent | None,
         build: Callable[[Model], Agent],
-        most_games: int | None,
+        games: int | None,
     ) -> None:
         self._game = game
         self._seed = seed
         self._opponent = opponent
         self._build = build
-        rounds = _usual_rounds(game, opponent)
-        self._rounds = min(rounds, max(1, most_games // game.players)) if most_games else rounds
+        self._rounds = max(1, games // game.players) if games else _usual_rounds(game, opponent)
         self._openings = Openings(game, usual_plies(game), seed, Purpose.VALIDATION)
 
     def judge(self, model: Model, best: Model | None) -> Verdict:
