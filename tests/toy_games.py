@@ -174,6 +174,18 @@ def dice_duel():
     return _simple(2, Discrete(6), 1, step, nothing, start=roll, legal=legal, opening_plies=2)
 
 
+def gamble(wins_in_four: int = 1):
+    """After an idle move, the second player takes a draw (0) or stakes the game on a die (1)."""
+
+    def step(state, action):
+        state["done"] = state["steps"] == 1
+        if state["done"] and action == 1:
+            state["score"][int(arena.random_int(state, 4) < wins_in_four)] = 1
+        state["player"] = 1
+
+    return _simple(2, Discrete(2), 1, step, lambda state, out: None)
+
+
 def _simple(players, actions, inputs, step, observe, start=lambda state: None, **more):
     return arena.Rules(
         players=players,

@@ -93,7 +93,7 @@ class _Reader:
         cells = self._split(place, line)
         if any(cells[len(self._columns) :]) or len(cells) <= self._columns.index(_SCORES):
             raise InputError(
-                f"{place}: {len(cells)} columns, but the header has {len(self._columns)}"
+                f"{place}: the header has {len(self._columns)} columns, and this line {len(cells)}"
             )
         row = dict(zip(self._columns, cells, strict=False))
         scores = self._scores(place, row[_SCORES])

@@ -49,7 +49,7 @@ def load_tensors(
         with safetensors.safe_open(path, framework="numpy", backend="pread") as file:
             metadata = file.metadata() or {}
             _check_format(path, metadata)
-            arrays = _large_arrays(path, file) if with_arrays and mapped else {}
+            arrays = _large_arrays(path) if with_arrays and mapped else {}
             unread = [name for name in file.offset_keys() if with_arrays and name not in arrays]
             arrays |= {name: file.get_tensor(name) for name in unread}
         if with_arrays and checksum(arrays, metadata["facts"]) != metadata["checksum"]:
@@ -64,18 +64,17 @@ def load_tensors(
         raise InputError(f"{path} is damaged or is not a model ({error})") from error
 
 
-def _large_arrays(path: Path, file: safetensors.safe_open) -> dict[str, Array]:
-    """Copy-on-write maps of the file, which safetensors does not offer for NumPy."""
-    with path.open("rb") as raw:
-        header = json.loads(raw.read(int.from_bytes(raw.read(8), "little")))
-        data_start, arrays = raw.tell(), {}
-        for name in file.offset_keys():
-            (start, end), shape = header[name]["data_offsets"], header[name]["shape"]
-            if end - start >= _LEAST_MAPPED_BYTES and (
-                kind := _KINDS.get(header[name]["dtype"][0])
-            ):
+def _large_arrays(path: Path) -> dict[str, Array]:
+    """Copy-on-write maps into a file that safetensors has accepted. It offers none for NumPy."""
+    with path.open("rb") as file:
+        header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
+        del header["__metadata__"]
+        data_start, arrays = file.tell(), {}
+        for name, entry in header.items():
+            (start, end), shape = entry["data_offsets"], tuple(entry["shape"])
+            if end - start >= _LEAST_MAPPED_BYTES and (kind := _KINDS.get(entry["dtype"][0])):
                 dtype = f"<{kind}{(end - start) // math.prod(shape)}"
-                arrays[name] = np.asarray(np.memmap(raw, dtype, "c", data_start + start, shape))
+                arrays[name] = np.asarray(np.memmap(file, dtype, "c", data_start + start, shape))
     return arrays
 
 

@@ -5,10 +5,10 @@ from threadpoolctl import ThreadpoolController
 
 import arena
 from arena import Array
-from arena_plugins.alphazero.network import Encoder, convolve_arrays, forward
+from arena_plugins.alphazero.network import Encoder, forward, multiply_arrays
 from arena_plugins.alphazero.search import Exploration, Search, Simulations, most_trees
 
-_TILE = 16
+_MOST_AT_ONCE = 256  # More would only take memory.
 
 
 class AlphaZeroAgent(arena.Agent):
@@ -25,22 +25,17 @@ class AlphaZeroAgent(arena.Agent):
         simulations = simulations or model.options["simulations"]
         exploration = model.options["exploration"] if exploration is None else exploration
         self._search = Search(game, simulations, exploration)
-        self._at_once = most_trees(game, simulations)
+        self._at_once = min(most_trees(game, simulations), _MOST_AT_ONCE)
         self._weights = model.weights
         self._encode = Encoder(game, model.options["network"] == "conv")
         self._threads = ThreadpoolController()
 
     def act(self, batch: arena.Batch) -> Array:
         parts = np.array_split(np.arange(len(batch)), -(-len(batch) // self._at_once))
-        with self._threads.limit(limits=1):
+        with self._threads.limit(limits=1):  # Threads would vary the rounding.
             found = [self._search.run(batch.states.take(rows), self.evaluate) for rows in parts]
         return np.concatenate([each.best for each in found])
 
     def evaluate(self, observations: Array, seats: Array) -> tuple[Array, Array]:
-        """Matrix products round differently at each size and thread count, so both are fixed."""
-        count = len(observations)
-        inputs = np.zeros((-(-count // _TILE), _TILE, *self._encode.shape), np.float32)
-        inputs.reshape(-1, *self._encode.shape)[:count] = self._encode(observations, seats)
-        outputs = [forward(self._weights, tile, convolve_arrays) for tile in inputs]
-        logits, values = (np.concatenate(each)[:count] for each in zip(*outputs, strict=True))
+        logits, values = forward(self._weights, self._encode(observations, seats), multiply_arrays)
         return logits, np.tanh(values)

@@ -61,13 +61,15 @@ class Learner:
         load_optimiser(self._optimiser, checkpoint, "adam")
 
     def _forward(self, observations: Array, seats: Array) -> tuple[torch.Tensor, torch.Tensor]:
-        return forward(self._weights, self._tensor(self._encode(observations, seats)), _convolve)
+        return forward(self._weights, self._tensor(self._encode(observations, seats)), _multiply)
 
     def _tensor(self, array: Array) -> torch.Tensor:
         return torch.from_numpy(array).to(self._device)
 
 
-def _convolve(boards: torch.Tensor, kernel: torch.Tensor) -> torch.Tensor:
-    """torch lists the axes in another order. The memory stays channels-last, which is faster."""
-    planes = functional.conv2d(boards.permute(0, 3, 1, 2), kernel.permute(3, 2, 0, 1), padding=1)
+def _multiply(values: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
+    if weight.ndim == 2:
+        return values @ weight
+    # torch lists the axes in another order. The memory stays channels-last, which is faster.
+    planes = functional.conv2d(values.permute(0, 3, 1, 2), weight.permute(3, 2, 0, 1), padding=1)
     return planes.permute(0, 2, 3, 1)

@@ -16,21 +16,20 @@ from arena import Array
 
 Tensor: TypeAlias = Any
 """Of either library."""
-Convolve: TypeAlias = Callable[[Tensor, Tensor], Tensor]
+Multiply: TypeAlias = Callable[[Tensor, Tensor], Tensor]
+"""Applies a layer's weight to its inputs."""
 
 MAX_WEIGHTS = 50_000_000
 _HEAD_CHANNELS, _VALUE_UNITS = 8, 64
 
 
 def forward(
-    weights: Mapping[str, Tensor], inputs: Tensor, convolve: Convolve
+    weights: Mapping[str, Tensor], inputs: Tensor, multiply: Multiply
 ) -> tuple[Tensor, Tensor]:
     """The logit of each action, and the mover's value before its tanh."""
 
     def layer(name: str, values: Tensor) -> Tensor:
-        weight = weights[f"{name}.weight"]
-        product = convolve(values, weight) if weight.ndim == 4 else values @ weight
-        return product + weights[f"{name}.bias"]
+        return multiply(values, weights[f"{name}.weight"]) + weights[f"{name}.bias"]
 
     def relu(values: Tensor) -> Tensor:
         return values.clip(min=0)
@@ -44,10 +43,14 @@ def forward(
     return layer("policy", trunk), layer("value", relu(layer("judge", trunk)))[:, 0]
 
 
-def convolve_arrays(boards: Array, kernel: Array) -> Array:
-    padded = np.pad(boards, [(0, 0), (1, 1), (1, 1), (0, 0)])
-    patches = np.moveaxis(sliding_window_view(padded, (3, 3), axis=(1, 2)), 3, -1)
-    return np.tensordot(patches, kernel, axes=3)
+def multiply_arrays(values: Array, weight: Array) -> Array:
+    """One product for each position. In a shared one, its rounding would depend on the batch."""
+    shape = (*values.shape[:-1], weight.shape[-1])
+    if weight.ndim == 4:
+        padded = np.pad(values, [(0, 0), (1, 1), (1, 1), (0, 0)])
+        values = np.moveaxis(sliding_window_view(padded, (3, 3), axis=(1, 2)), 3, -1)
+        weight = weight.reshape(-1, shape[-1])
+    return (values.reshape(len(values), -1, len(weight)) @ weight).reshape(shape)
 
 
 class Encoder:

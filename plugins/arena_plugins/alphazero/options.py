@@ -17,7 +17,7 @@ class AlphaZeroOptions(arena.Options):
     exploration: Exploration = 1.5
     """PUCT's constant."""
     network: Literal["dense", "conv"] = "dense"
-    """What the residual blocks are made of: dense layers, or 3x3 convolutions."""
+    """What the residual blocks are made of: dense layers, or on a board 3x3 convolutions."""
     width: Annotated[int, Field(ge=1, le=4096)] | None = None
     """Units or channels in a layer. By default 192 or 32."""
     blocks: Annotated[int, Field(ge=0, le=64)] = 2

@@ -19,7 +19,7 @@ _PLAIN_GAMES = 32  # Rules in plain Python cost more than the network, so batche
 
 
 class AlphaZeroTrainer(arena.Trainer):
-    quick_steps = 15_000
+    quick_steps = 10_000
     validation_games = 100
 
     def __init__(self, training: arena.Training, options: AlphaZeroOptions) -> None:
@@ -38,7 +38,10 @@ class AlphaZeroTrainer(arena.Trainer):
 
     @staticmethod
     def defaults(game: arena.Game) -> dict[str, Any]:
-        options = {"memory": usual_capacity(AlphaZeroOptions().memory, row_bytes(game))}
+        options: dict[str, Any] = {
+            "memory": usual_capacity(AlphaZeroOptions().memory, row_bytes(game)),
+            "network": "conv" if len(game.rules.observation.shape) > 1 else "dense",
+        }
         return options if game.compiled else options | {"games": _PLAIN_GAMES}
 
     def learn(self) -> int:

@@ -19,7 +19,7 @@ class TdAgent(arena.Agent):
         self,
         game: Game,
         model: arena.Model,
-        nodes: Annotated[int, Field(ge=0, le=10_000_000)] = 0,
+        nodes: Annotated[int, Field(ge=0, le=1_000_000)] = 0,
         exploration: Annotated[float, Field(ge=0)] = 0.2,
     ) -> None:
         self.game = game
@@ -28,9 +28,11 @@ class TdAgent(arena.Agent):
         self._network = make_network(game, Board(game, options), tuples, options.gamma, weights)
         self._ahead = make_lookahead(game, self._network)
         self._nodes, self._exploration = nodes, exploration
-        self._searches = nodes >= game.action_count * (game.action_count if game.chance else 2)
+        # With an `afterstate`, a step goes on beyond the position that was evaluated.
+        self._samples = game.chance or game.rules.afterstate is not None
+        self._searches = nodes >= game.action_count * (game.action_count if self._samples else 2)
         # Positions have fewer moves as a board fills, so the budget may stretch over more of them.
-        expansions = 2 if game.chance else 1 + 2 * nodes // game.action_count
+        expansions = 2 if self._samples else 1 + 3 * nodes // game.action_count
         self._states = game.blank_states(expansions)
         self._edges = np.zeros((expansions, game.action_count), EDGE)
 
@@ -46,7 +48,7 @@ class TdAgent(arena.Agent):
 
     def _search(self) -> int:
         game, network, ahead, nodes = self.game, self._network, self._ahead, self._nodes
-        if game.chance:
+        if self._samples:
             return expectimax(game, self._states, network, ahead, nodes)
         return best_first(game, self._states, self._edges, network, ahead, nodes, self._exploration)
 

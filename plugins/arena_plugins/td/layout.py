@@ -44,7 +44,7 @@ class Board:
             length = min(
                 self.cells, max(1, int(math.log2(_USUAL_TABLE) / math.log2(self.contents)))
             )
-            count = 1 if length == self.cells else min(2 * self.cells, _MOST_USUAL_TUPLES)
+            count = 1 if length == self.cells else min(3 * self.cells // 2, _MOST_USUAL_TUPLES)
             wanted = f"{count}x{length}"
         tuples = self._walks(wanted, rng) if "x" in wanted else self._listed(wanted)
         weights = self._game.players * len(tuples) * self.contents ** tuples.shape[1]

@@ -45,17 +45,16 @@ def make_learner(network: Network, options: TdOptions, games: int) -> Learner:
 def play_alone(
     game: Game, states: States, plies: Array, learner: Learner, ahead: Lookahead, budget: int
 ) -> int:
-    """Play every seat of each game in turn, for up to `budget` steps. Returns how many it took."""
-    steps = 0
+    """Play every seat of each game in turn, for up to `budget` steps. Returns the steps left."""
     for index in range(len(states)):
         state = states[index]
-        while steps < budget and not state["done"]:
+        while budget and not state["done"]:
             opening = state["steps"] < plies[index]
             game.step(state, _study(game, state, learner, 0, ahead, opening))
-            steps += 1
+            budget -= 1
             if state["done"]:
                 finish(learner, 0, standing(state), bool(state["truncated"]))
-    return steps
+    return budget
 
 
 @arena.kernel

@@ -59,7 +59,7 @@ def rate_moves(game: Game, state: State, network: Network, ahead: Lookahead) -> 
             worths[action] = standing(afterstates[action])
             if not has_ended(afterstates[action]):
                 worths[action] += network.gamma * value(network, ahead.indices[action])
-            if side(state) * worths[action] > best_worth:
+            if best < 0 or side(state) * worths[action] > best_worth:
                 best, best_worth = action, side(state) * worths[action]
     return best
 

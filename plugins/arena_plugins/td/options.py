@@ -39,7 +39,9 @@ class TdOptions(arena.Options):
 
 
 def suited_to(game: arena.Game) -> dict[str, Any]:
-    options: dict[str, Any] = {"opening_plies": 4 * game.rules.opening_plies}
+    options: dict[str, Any] = {"opening_plies": 3 * game.rules.opening_plies}
+    if game.players == 2:
+        options |= {"learning_rate": 2.0, "trace": 0.75}  # The tanh damps each step.
     if game.name == "2048":
         options["epsilon"] = 0.0  # New tiles explore enough, and one random move can ruin a game.
         if game.options["size"] == 4:

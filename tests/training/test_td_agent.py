@@ -1,0 +1,191 @@
+import dataclasses
+import mmap
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import arena
+from arena.engine.table import Table
+from arena.store.models import load_model
+from arena.store.tensors import load_tensors
+from arena_games.connect4 import connect4
+from arena_games.twenty48 import twenty48
+from arena_plugins.td.agent import TdAgent
+from arena_plugins.td.layout import Board
+from arena_plugins.td.network import adjust, locate, make_network
+from arena_plugins.td.options import TdOptions, suited_to
+from arena_plugins.td.trainer import TdTrainer
+from toy_games import again, endless, gamble, lure, nim, toy
+
+
+def learn(rules, steps, opponent=None, **options):
+    game = arena.Game(rules)
+    trainer = TdTrainer(arena.Training(game, 0, 1, opponent), TdOptions(**options))
+    while steps > 0:
+        steps -= trainer.learn()
+    return game, SimpleNamespace(weights=trainer.weights(), options=options)
+
+
+def first_moves(game, agent, count=1):
+    return agent.act(Table(game, np.arange(count), np.arange(count)).batch()).tolist()
+
+
+def network_for(game, **options):
+    options = TdOptions(**suited_to(game) | options)
+    board = Board(game, options)
+    return make_network(
+        game, board, board.choose_tuples(options.tuples, np.random.default_rng(0)), 1
+    )
+
+
+def indices_of(network, observation, seat=0):
+    found = np.zeros(network.indices.shape[1], np.uint32)
+    locate(network, observation.ravel(), seat, found)
+    return found.tolist()
+
+
+@pytest.mark.parametrize(("really_ends", "value"), [(False, 1 / (1 - 0.9)), (True, 1)])
+def test_a_time_limit_bootstraps_and_a_real_ending_does_not(really_ends, value):
+    _, model = learn(endless(really_ends), 500, gamma=0.9)
+    assert model.weights["weights"].sum() == pytest.approx(value, rel=0.01)
+
+
+def test_illegal_moves_add_nothing_to_a_value():
+    _, model = learn(lure(), 500, epsilon=1)
+    assert not model.weights["weights"].any()
+
+
+def test_a_value_keeps_its_sign_when_the_mover_moves_again():
+    game, model = learn(again(), 500, epsilon=0.5)
+    assert model.weights["weights"].sum() > 2
+    assert first_moves(game, TdAgent(game, model)) == [1]
+
+
+def test_training_does_not_foresee_chance():
+    # A second player who saw the die would win a quarter of the games and draw the rest.
+    _, model = learn(gamble(wins_in_four=1), 4000, epsilon=0)
+    assert np.tanh(model.weights["weights"].sum()) == pytest.approx(0.125, abs=0.1)
+
+
+def test_each_game_against_an_opponent_explores_by_its_own_draw():
+    replies = []
+
+    class Watcher(arena.Agent):
+        def act(self, batch):
+            replies.append(batch.observations.argmax(axis=1))
+            return np.zeros(len(batch), np.int64)
+
+    learn(nim(), 1, Watcher(None), epsilon=0.5)
+    assert set(replies[-1].tolist()) == {6, 7, 8, 9}
+
+
+@pytest.mark.parametrize("opponent", ["self", "pool", "alphabeta"])
+def test_it_learns_a_two_player_game(opponent):
+    game = toy("nim", "compiled=true")
+    trained = arena.train(game, "td-agent:epsilon=0.3", steps=10_000, opponent=opponent)
+    # Ten stones are a win for the first player, who must get every move right.
+    assert arena.match(game, trained, "alphabeta", games=20).pairings[0].wins == 10
+    assert any(each.training_results for each in trained.info.curve) == (opponent != "self")
+
+
+def test_it_learns_2048_and_search_adds_to_it():
+    trained = arena.train("2048", "td-agent:tuples=0-1-2-3/4-5-6-7/0-1-4-5", steps=200_000)
+    plain, searching = (
+        arena.match("2048", agent, games=30, jobs=1).standings[0].mean_score
+        for agent in (trained, f"{trained.model}:nodes=200")
+    )
+    assert plain > 5000  # Random play scores about 1,100.
+    assert searching > 1.25 * plain
+
+
+@pytest.mark.parametrize(
+    ("rules", "move"), [(nim(7), 2), (again(), 1), (nim(6), 1)], ids=["7", "again", "6"]
+)
+def test_search_finds_a_win_with_nothing_learned(rules, move):
+    game, model = learn(rules, 0)
+    assert first_moves(game, TdAgent(game, model)) == [0]
+    assert first_moves(game, TdAgent(game, model, nodes=200)) == [move]
+
+
+@pytest.mark.parametrize("nodes", [10, 100])
+def test_search_evaluates_no_more_positions_than_its_budget(nodes):
+    seen, rules = [], nim(stones=40)
+    counting = dataclasses.replace(rules, observe=lambda state, out: seen.append(state["stones"]))
+    game, model = learn(counting, 0)
+    first_moves(game, TdAgent(game, model, nodes=nodes))
+    assert nodes - 3 < len(seen) <= nodes
+
+
+def test_2048_reads_four_six_cell_tuples_in_eight_symmetries():
+    network = network_for(arena.Game(twenty48(), "2048", {"size": 4}))
+    board = np.random.default_rng(0).integers(18, size=(4, 4), dtype=np.int8)
+    views = [np.rot90(each, turns).ravel() for each in (board, board.T) for turns in range(4)]
+    shapes = [[0, 1, 2, 3, 4, 5], [4, 5, 6, 7, 8, 9], [0, 1, 2, 4, 5, 6], [4, 5, 6, 8, 9, 10]]
+    expected = [
+        table * 16**6 + view[cells].clip(max=15) @ 16 ** np.arange(6)
+        for table, cells in enumerate(shapes)
+        for view in views
+    ]
+    indices_of(network, board[::-1].copy())  # Whatever came before must leave no trace.
+    assert sorted(indices_of(network, board)) == sorted(expected)
+
+
+def test_gravity_tells_a_resting_cell_from_one_in_mid_air_and_each_seat_has_its_tables():
+    game = arena.Game(connect4(), "connect4", {"gravity": True})
+    network, board = network_for(game, tuples="21/28"), np.zeros((2, 6, 7), np.int8)
+    assert indices_of(network, board)[:2] == [0, 4]
+    board[1, 5, 0] = 1
+    assert indices_of(network, board)[:2] == [0, 4 + 1]
+    board[0, 4, 0] = 1
+    assert indices_of(network, board)[:2] == [1, 4 + 2]
+    assert indices_of(network, board, seat=1)[:2] == [8 + 1, 12 + 2]
+
+
+def test_a_weight_slows_down_when_its_errors_cancel_out():
+    network = network_for(arena.Game(lure()))
+    coherence = np.zeros((len(network.weights), 2), np.float32)
+    for index, errors in enumerate([(3, 1, 2), (3, -1, 2)]):
+        for error in errors:
+            adjust(network, coherence, np.array([index], np.uint32), float(error), 1.0)
+    assert network.weights[:2].tolist() == [3 + 1 + 2, 3 - 1 + 2 * (3 - 1) / (3 + 1)]
+
+
+def test_training_resumes_with_its_coherence(folder):
+    game = toy("nim", "compiled=true")
+    arena.train(game, "td-agent:tuples=3x4", steps=50_000, save="mine")
+    before, _ = load_tensors(folder / "home/models/mine.checkpoint")
+    arena.train(game, "mine", steps=1, resume=True)
+    after, _ = load_tensors(folder / "home/models/mine.checkpoint")
+    assert after["tuples"].tolist() == before["tuples"].tolist()
+    assert after["weights"] == pytest.approx(before["weights"], abs=0.5)
+    assert (after["coherence"][:, 1] >= before["coherence"][:, 1]).all()
+
+
+def test_a_large_table_is_mapped_for_play_and_still_checked_for_damage():
+    trained = arena.train(toy("nim", "stones=19"), "td-agent:tuples=1x20", steps=1)
+    weights = load_model(trained.path, mapped=True).weights["weights"]
+    assert isinstance(weights.base.base, mmap.mmap)
+    assert weights.any()
+    assert (weights == load_model(trained.path).weights["weights"]).all()
+    del weights
+    trained.path.write_bytes(trained.path.read_bytes()[:-1] + b"\x01")
+    with pytest.raises(arena.InputError, match="checksum is wrong"):
+        arena.match(toy("nim", "stones=19"), trained)
+
+
+@pytest.mark.parametrize(
+    ("game", "options", "message"),
+    [
+        ("flappy", "", "needs a board of small whole numbers"),
+        ("2048", ":tuples=4x8", "more than the limit of 268,435,456 weights"),
+        ("2048", ":tuples=0-1/15-16", "cells are 0 to 15"),
+        ("2048", ":tuples=0-1/2-2", "as many cells, all different"),
+        ("2048", ":tuples=1x17", "only 16 cells"),
+        ("2048", ":tuples=many", "as in 70x8"),
+        ("2048", ":gravity=true", "two planes"),
+    ],
+)
+def test_what_cannot_work_is_refused_with_the_reason(game, options, message):
+    with pytest.raises(arena.InputError, match=message):
+        arena.train(game, f"td-agent{options}", steps=1)
