@@ -14,15 +14,20 @@ from arena_plugins import STARTERS
 STEPS = {
     ("rl-mlp", "connect4"): 3_000_000,
     ("es-agent", "flappy"): 600_000_000,
+    # Short tuples fit in 1 MB, and a dense network keeps a league quick.
+    ("td-agent:levels=14,tuples=0-1-2-3/4-5-6-7/0-1-4-5/1-2-5-6/5-6-9-10", "2048"): 40_000_000,
+    ("td-agent:tuples=29x6", "connect4"): 20_000_000,
+    ("alphazero:network=dense", "connect4"): 1_500_000,
 }
 
 
 def main(wanted: list[str]) -> None:
-    for (learner, game), steps in STEPS.items():
+    for (agent, game), steps in STEPS.items():
+        learner = agent.partition(":")[0]
         if learner in wanted or not wanted:
             with tempfile.TemporaryDirectory() as home:
                 os.environ["ARENA_HOME"] = home
-                trained = arena.train(game, learner, steps=steps, seed=0)
+                trained = arena.train(game, agent, steps=steps, seed=0)
                 (STARTERS / learner).mkdir(parents=True, exist_ok=True)
                 shutil.copy(trained.path, STARTERS / learner / f"{game}.safetensors")
 
