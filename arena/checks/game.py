@@ -116,8 +116,10 @@ class GameCheck:
         play = Playthrough(self._game, self._seeds[0])
         while play.can_move() and len(play.moves) < _MOST_MOVES:
             play.play(play.random_move())
-        if not play.can_move():
+        if play.state["done"]:
             return "ok", "random play finishes it"
+        if not play.can_move():
+            return "skipped", "it runs out of legal moves first"
         return "failed", (
             f"with seed={play.seed}, random play was not over after {len(play.moves):,} moves\n"
             "step must set state['done'] in place, or the rules need max_steps"

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import sys
 from collections.abc import Callable
 from importlib.metadata import entry_points
@@ -14,6 +15,7 @@ from arena.plugins.registry import Registry
 Returned = TypeVar("Returned")
 
 HEAVY = ("gymnasium", "jax", "numba", "numpy", "pandas", "pygame", "scipy", "tensorflow", "torch")
+_IDLE_SECONDS = 30  # Then it exits, even if the check was killed.
 
 
 class Newcomer:
@@ -21,7 +23,13 @@ class Newcomer:
 
     def __init__(self) -> None:
         hash_seed = "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"
-        self._executor = loky.ProcessPoolExecutor(1, env={"PYTHONHASHSEED": hash_seed})
+        self._executor = loky.ProcessPoolExecutor(
+            1,
+            timeout=_IDLE_SECONDS,
+            initializer=signal.signal,
+            initargs=(signal.SIGINT, signal.SIG_IGN),  # The parent decides what Ctrl-C means.
+            env={"PYTHONHASHSEED": hash_seed},
+        )
 
     def call(self, function: Callable[..., Returned], *args: Any) -> Returned:
         return self._executor.submit(_quietly, function, *args).result()

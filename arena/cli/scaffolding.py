@@ -8,7 +8,7 @@ from typer import Argument
 import arena
 
 _NEXT_STEPS = {
-    "game": ["pip install -e ./{0}", "arena check {0}", "arena league {0}"],
+    "game": ["pip install -e ./{0}", "arena check {0}", "arena league {0} --games 4"],
     "agent": [
         "pip install -e ./{0}",
         "arena check connect4 {0}",

@@ -17,6 +17,7 @@ from arena.testing import state_after
 ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples" / "arena-dots-and-boxes"
 RULES = EXAMPLE / "src" / "arena_dots_and_boxes" / "rules.py"
+FOUR_BOXES = f"{RULES}:game,rows=2,cols=2"
 PACKAGES = ["arena-dots-and-boxes", "stones", "Middle-Man"]
 
 
@@ -44,37 +45,43 @@ def workshop(tmp_path_factory):
 @pytest.fixture
 def installed(workshop, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(workshop / "site"), prepend=os.pathsep)
+    monkeypatch.setenv("ARENA_COMPILE", "0")  # Compiling would take longer than these few games.
 
 
 def test_installed_packages_are_listed_and_join_a_league_unasked(installed, cli):
     listed = cli.json("list")
     assert {"dots-and-boxes", "stones"} <= {game["name"] for game in listed["games"]}
     assert {"box-taker", "Middle-Man"} <= {agent["name"] for agent in listed["agents"]}
-    league = cli.json("league", "dots-and-boxes", "--games", 10, "--jobs", 1)
-    order = [standing["agent"] for standing in league["standings"]]
-    assert "Middle-Man" in order
-    assert max(order.index("mcts"), order.index("box-taker")) < order.index("random")
-    assert not any(standing["forfeits"] for standing in league["standings"])
-    league = cli.json("league", "stones:heap=5", "--games", 2, "--jobs", 1)
-    assert {"Middle-Man", "mcts"} <= {standing["agent"] for standing in league["standings"]}
+    for game, agents in [
+        ("dots-and-boxes:rows=1,cols=2", {"box-taker", "Middle-Man", "mcts"}),
+        ("stones:heap=2", {"Middle-Man", "mcts"}),
+    ]:
+        standings = cli.json("league", game, "--games", 2, "--jobs", 1)["standings"]
+        assert agents <= {standing["agent"] for standing in standings}
+        assert not any(standing["forfeits"] for standing in standings)
 
 
 def test_their_own_tests_pass_as_written(installed, workshop):
     output = python("-m", "pytest", "-q", *(workshop / name for name in PACKAGES))
-    assert "8 passed" in output
+    assert "9 passed" in output
 
 
-def test_built_in_learners_learn_the_example(installed):
-    script = """if True:
-        import arena
-        game = "dots-and-boxes:rows=2,cols=2"
-        for agent, steps in [("es-agent", 1_500_000), ("ddqn", 30_000)]:
-            model = arena.train(game, agent, steps=steps, seed=1, jobs=1)
-            (pairing,) = arena.match(game, model, "random", games=400, jobs=1).pairings
-            print(pairing.wins, pairing.losses)
-    """
-    results = [line.split() for line in python("-c", script).splitlines()]
-    assert [int(wins) > 2 * int(losses) for wins, losses in results] == [True, True], results
+def test_mcts_plays_the_example_well(monkeypatch):
+    monkeypatch.setenv("ARENA_COMPILE", "0")
+    (pairing,) = arena.match(FOUR_BOXES, "mcts:30", "random", games=20, jobs=1).pairings
+    assert pairing.wins > 3 * pairing.losses
+
+
+@pytest.mark.parametrize(("agent", "steps"), [("es-agent", 5_000_000), ("ddqn", 15_000)])
+def test_built_in_learners_learn_the_example(agent, steps):
+    model = arena.train(FOUR_BOXES, agent, steps=steps, seed=1, jobs=1)
+    (pairing,) = arena.match(FOUR_BOXES, model, "random", games=400, jobs=1).pairings
+    assert pairing.wins > 2 * pairing.losses
+
+
+def test_the_example_passes_the_check_compiled():
+    checkup = arena.check(FOUR_BOXES)
+    assert (checkup.passed, checkup.steps[-1].status) == (True, "ok")
 
 
 def test_a_heavy_registration_fails_the_check(workshop, folder, monkeypatch, cli):
@@ -85,6 +92,21 @@ def test_a_heavy_registration_fails_the_check(workshop, folder, monkeypatch, cli
     report = json.loads(cli("check", "stones", "--games", 2, "--json", code=1).stdout)
     (failed,) = [step for step in report["steps"] if step["status"] == "failed"]
     assert (failed["name"], "numpy" in failed["detail"]) == ("light", True)
+
+
+def test_a_broken_package_and_a_clash_of_games_harm_nothing_else(
+    workshop, folder, monkeypatch, cli
+):
+    site = shutil.copytree(workshop / "site", folder / "site")
+    (site / "arena_middle_man" / "__init__.py").write_text("import not_installed")
+    stones = site / "arena_stones" / "__init__.py"
+    stones.write_text(stones.read_text().replace('"stones"', '"dots-and-boxes"'))
+    monkeypatch.setenv("PYTHONPATH", str(site))
+    errors = {plugin["name"]: plugin["error"] for plugin in cli.json("list", "plugins")}
+    assert "No module named 'not_installed'" in errors["arena-middle-man"]
+    refusal = cli("check", "dots-and-boxes", code=2).stderr
+    assert "from arena-dots-and-boxes 0.1.0 and 'arena-stones'" in refusal
+    python("-W", "error", "-c", "import arena.gym, gymnasium; gymnasium.spec('arena/Flappy-v0')")
 
 
 def test_a_generated_game_compiles_once_its_record_is_declared(folder):
@@ -134,6 +156,6 @@ def test_the_tutorials_code_is_the_examples():
 
     Path("rules.py").write_text("\n\n".join(blocks[:4]))
     assert arena.check("rules.py").steps[-1].status == "skipped"  # It is not compiled yet.
-    arena.match("rules.py", "random", games=10, jobs=1)
+    arena.match("rules.py:game,rows=2,cols=2", "random", games=10, jobs=1)
     for line in arena.export():
-        assert list(state_after(RULES, line["actions"])["score"]) == line["scores"]
+        assert list(state_after(FOUR_BOXES, line["actions"])["score"]) == line["scores"]

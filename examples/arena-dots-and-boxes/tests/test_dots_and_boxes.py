@@ -1,3 +1,4 @@
+import arena
 from arena.testing import check_agent, check_game, state_after
 
 TWO_BOXES = "dots-and-boxes:rows=1,cols=2"
@@ -8,7 +9,13 @@ def test_the_game_passes_arenas_checks():
 
 
 def test_the_agent_passes_arenas_checks():
-    check_agent("dots-and-boxes", "box-taker")
+    check_agent(TWO_BOXES, "box-taker")
+
+
+def test_the_agent_beats_random_play(tmp_path, monkeypatch):
+    monkeypatch.setenv("ARENA_HOME", str(tmp_path))
+    (pairing,) = arena.match("dots-and-boxes", "box-taker", "random", games=40, jobs=1).pairings
+    assert pairing.wins >= 36
 
 
 def test_closing_a_box_scores_and_gives_another_turn():
