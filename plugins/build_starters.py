@@ -14,6 +14,11 @@ from arena_plugins import STARTERS
 STEPS = {
     ("rl-mlp", "connect4"): 3_000_000,
     ("es-agent", "flappy"): 600_000_000,
+    ("ddqn", "connect4"): 1_500_000,
+    ("ddqn", "flappy"): 500_000,
+    ("ddqn", "2048"): 1_500_000,
+    ("ddqn", "zelda"): 1_200_000,
+    ("cnn-player", "minecraft"): 500_000,
     # Short tuples fit in 1 MB, and a dense network keeps a league quick.
     ("td-agent:levels=14,tuples=0-1-2-3/4-5-6-7/0-1-4-5/1-2-5-6/5-6-9-10", "2048"): 40_000_000,
     ("td-agent:tuples=29x6", "connect4"): 20_000_000,

@@ -13,9 +13,9 @@ Share = Annotated[float, Field(ge=0, le=1)]
 class QOptions(Design):
     double: bool = True
     """The learning network picks the next action, and the target network values it."""
-    gamma: Share = 0.99
+    gamma: Share = 0.995
     """The discount for each step."""
-    n_step: Annotated[int, Field(ge=1, le=64)] = 3
+    n_step: Annotated[int, Field(ge=1, le=64)] = 5
     """How many rewards a target adds up before it bootstraps."""
     reward_scale: Annotated[float, Field(gt=0)] = 1.0
     learning_rate: Annotated[float, Field(gt=0, le=1)] = 0.001
@@ -31,13 +31,13 @@ class QOptions(Design):
     """Steps before the first update. They also show how to scale observations."""
     prioritised: Share = 0.0
     """A step is replayed in proportion to its last error to this power. 0 is uniform."""
-    target_period: Annotated[int, Field(ge=1)] = 100
+    target_period: Annotated[int, Field(ge=1)] = 50
     """Updates between changes to the target network."""
     tau: Annotated[float, Field(gt=0, le=1)] = 1.0
     """How far it then moves towards the learning network: 1 is a hard copy."""
     epsilon_start: Share = 1.0
     epsilon_end: Share = 0.02
-    epsilon_steps: Annotated[int, Field(ge=1)] = 20_000
+    epsilon_steps: Annotated[int, Field(ge=1)] = 10_000
     """The chance of a random action moves from start to end over this many steps."""
     games: Annotated[int, Field(ge=1, le=4096)] = 16
     """Played side by side."""
