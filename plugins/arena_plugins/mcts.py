@@ -17,6 +17,8 @@ from arena import Array, Game, State, States
 NODE = np.dtype(
     [
         ("total", np.float64),  # Sum of returns, for the player who chose `move`.
+        ("mean", np.float64),
+        ("doubt", np.float64),  # 1 / sqrt(visits). Kept, as it is read more often than it changes.
         ("visits", np.int32),
         ("move", np.int32),
         ("player", np.int32),
@@ -47,6 +49,7 @@ class Mcts(arena.Agent):
         self.horizon = default_horizon if horizon is None else horizon
         self.moves = _candidate_moves(game)
         self.tree = np.zeros(simulations + 1, NODE)
+        self.sqrt_logs = np.sqrt(np.log(np.arange(simulations + 1).clip(1)))  # By visits.
         self.scratch = game.blank_states(1)
 
     def act(self, batch: arena.Batch) -> Array:
@@ -58,6 +61,7 @@ class Mcts(arena.Agent):
                 index,
                 self.scratch,
                 self.tree,
+                self.sqrt_logs,
                 self.moves,
                 self.exploration,
                 self.horizon,
@@ -83,6 +87,7 @@ def _search(
     index: int,
     scratch: States,
     tree: Array,
+    sqrt_logs: Array,
     moves: Array,
     exploration: float,
     horizon: int,
@@ -99,7 +104,7 @@ def _search(
         state["rng"] = arena.derive_key(key, simulation)
         # Scaling by the range of returns lets one `exploration` suit any game's scores.
         spread = 2.0 if game.players == 2 else max(highest - lowest, 1e-9)
-        leaf = _descend(game, state, tree, simulation, moves, mask, exploration * spread)
+        leaf = _descend(game, state, tree, sqrt_logs, simulation, moves, mask, exploration * spread)
         _roll_out(game, state, moves, mask, horizon)
         _value(game, state, returns)
         lowest, highest = min(lowest, returns[0]), max(highest, returns[0])
@@ -108,21 +113,27 @@ def _search(
 
 
 def _descend(
-    game: Game, state: State, tree: Array, spare: int, moves: Array, mask: Array, exploration: float
+    game: Game,
+    state: State,
+    tree: Array,
+    sqrt_logs: Array,
+    spare: int,
+    moves: Array,
+    mask: Array,
+    exploration: float,
 ) -> int:
     """Follow the best children until a move is untried, and add it as node `spare`."""
     node = ROOT
     while not state["done"]:
         untried = _legal_moves(game, state, mask)
-        bonus = exploration * math.sqrt(math.log(max(tree[node]["visits"], 1)))
+        bonus = exploration * sqrt_logs[tree[node]["visits"]]
         best, best_bound = NO_NODE, -math.inf
         child = tree[node]["first_child"]
         while child != NO_NODE:
             if mask[tree[child]["move"]]:
                 mask[tree[child]["move"]] = False
                 untried -= 1
-                share = 1.0 / tree[child]["visits"]
-                bound = tree[child]["total"] * share + bonus * math.sqrt(share)
+                bound = tree[child]["mean"] + bonus * tree[child]["doubt"]
                 if bound > best_bound:
                     best, best_bound = child, bound
             child = tree[child]["next_sibling"]
@@ -173,6 +184,8 @@ def _back_up(tree: Array, node: int, returns: Array) -> None:
     while node != ROOT:
         tree[node]["visits"] += 1
         tree[node]["total"] += returns[tree[node]["player"]]
+        share = 1.0 / tree[node]["visits"]
+        tree[node]["mean"], tree[node]["doubt"] = tree[node]["total"] * share, math.sqrt(share)
         node = tree[node]["parent"]
     tree[ROOT]["visits"] += 1
 
