@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 
 import arena
-from targets import Row, report
+from targets import Row, chosen, report
 
 SEEDS = range(1, 6)
 EPISODES, GAMES = 100, 2000
@@ -61,12 +61,5 @@ def starters() -> Iterator[Row]:
     yield from connect4_rows("The `rl-mlp` starter", "rl-mlp")
 
 
-SECTIONS = {
-    "wide-gap": wide_gap,
-    "default-gap": default_gap,
-    "connect4": connect4,
-    "starters": starters,
-}
-
 if __name__ == "__main__":
-    sys.exit(report(*(SECTIONS[name]() for name in sys.argv[1:] or SECTIONS)))
+    sys.exit(report(*chosen([wide_gap, default_gap, connect4, starters])))

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 
 import arena
-from targets import Row, report
+from targets import Row, chosen, report
 
 
 def standing(game: str, agent: arena.Trained | str, episodes: int):
@@ -58,7 +58,5 @@ def minecraft() -> Iterator[Row]:
     yield what, f"{share:.0%} ({mean:.2f}) in {seconds(model)}", "75% in 15 min", share >= 0.75
 
 
-SECTIONS = {each.__name__: each for each in (cartpole, lander, flappy, zelda, minecraft)}
-
 if __name__ == "__main__":
-    sys.exit(report(*(SECTIONS[name]() for name in sys.argv[1:] or SECTIONS)))
+    sys.exit(report(*chosen([cartpole, lander, flappy, zelda, minecraft])))

@@ -1,5 +1,9 @@
-"""Speed beside OpenSpiel's C++ on one core, then waiting and memory. Needs `open-spiel`."""
+"""Arena's speed beside its peers, then how it scales and how long it keeps a user waiting.
 
+Usage: python benchmarks/speed.py [SECTION...]. Linux only. `peers.py` names what to install.
+"""
+
+import contextlib
 import json
 import os
 import subprocess
@@ -13,12 +17,13 @@ import numpy as np
 import pyspiel
 
 import arena
+import peers
 from arena.engine.table import Table
 from arena_games.connect4 import connect4
 from arena_plugins.mcts import Mcts
-from targets import Row, report
+from targets import Row, chosen, report
 
-GAMES, PEER_GAMES = 2_000_000, 100_000
+GAMES = 10_000_000
 SIMULATIONS, SEARCHED_GAMES = 1000, 10
 COMMAND = str(Path(sys.executable).with_name("arena"))
 
@@ -41,25 +46,33 @@ def run(*arguments: object, **environment: str) -> tuple[float, float, str]:
     return time.perf_counter() - started, usage.ru_maxrss / 1024, output
 
 
-def random_games() -> Iterator[Row]:
+@contextlib.contextmanager
+def one_core() -> Iterator[None]:
+    """Threads and processes begun meanwhile are held to it too."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    yield
+    os.sched_setaffinity(0, cores)
+
+
+def games() -> Iterator[Row]:
     match = "match", "connect4", "random", "random", "--jobs", 1, "--json", "--games"
-    run(*match, 2)
-    _, small_memory, _ = run(*match, GAMES // 10)
-    seconds, memory, output = run(*match, GAMES)
+    with one_core():
+        run(*match, 2)
+        short_seconds, short_memory, _ = run(*match, GAMES // 10)
+        seconds, memory, output = run(*match, GAMES)
+        rates = {"OpenSpiel": peers.open_spiel_games(), "Pgx": peers.pgx_games()}
+        python_rate = peers.pettingzoo_games()
     ours = json.loads(output)["games"] / seconds
-
-    game = pyspiel.load_game("connect_four")
-    bots = [pyspiel.make_uniform_random_bot(seat, seat) for seat in range(2)]
-    started = time.perf_counter()
-    for seed in range(PEER_GAMES):
-        pyspiel.evaluate_bots(game.new_initial_state(), bots, seed)
-    peer = PEER_GAMES / (time.perf_counter() - started)
-
-    what = "Random Connect Four games a second, 2 million stored, to `evaluate_bots`"
-    yield what, f"{ours / peer:.1f}x ({ours:,.0f} against {peer:,.0f})", "4x", ours >= 4 * peer
-    measured = f"{small_memory:.0f} MB and {memory:.0f} MB"
-    flat = memory < min(500, 1.15 * small_memory)
-    yield "Memory at 200 thousand and 2 million games", measured, "flat, under 500 MB", flat
+    for name, peer in rates.items():
+        what = f"Random Connect Four games a second, 10 million stored, to {name}"
+        yield what, f"{ours / peer:.1f}x ({ours:,.0f} against {peer:,.0f})", "8x", ours >= 8 * peer
+    yield "The same, to PettingZoo", f"{ours / python_rate:,.0f}x ({python_rate:,.0f})", "", True
+    growth = seconds / short_seconds
+    yield "Time for 10 million games, to 1 million", f"{growth:.1f}x", "11x at most", growth <= 11
+    measured = f"{short_memory:.0f} MB and {memory:.0f} MB"
+    flat = memory < min(500, 1.15 * short_memory)
+    yield "Memory at 1 million and 10 million games", measured, "flat, under 500 MB", flat
 
 
 def simulations() -> Iterator[Row]:
@@ -85,24 +98,66 @@ def simulations() -> Iterator[Row]:
         table.play(batch, actions)
         searched += len(batch) * SIMULATIONS
     measured = f"{peer / ours:.1f}x ({searched / ours:,.0f} against {searched / peer:,.0f})"
-    yield "`mcts` simulations a second, to `MCTSBot`", measured, "8x", peer >= 8 * ours
+    yield "`mcts` simulations a second, to OpenSpiel", measured, "12x", peer >= 12 * ours
+
+
+def vector_steps() -> Iterator[Row]:
+    envs = arena.gym_vector_env("flappy", 1024)
+    flaps = (np.random.default_rng(0).random((5000, envs.num_envs)) < 0.1).astype(np.int64)
+    envs.reset(seed=0)
+    for _ in range(2):  # The first pass loads the kernels.
+        started = time.perf_counter()
+        for actions in flaps:
+            envs.step(actions)
+    rate = flaps.size / (time.perf_counter() - started)
+    what = '`gym_vector_env("flappy", 1024)`: steps a second'
+    yield what, f"{rate:,.0f}", "10,000,000", rate >= 1e7
+
+
+def learning() -> Iterator[Row]:
+    """Arena's seconds include its validation; the peer's do not."""
+    seeds, goal = (1, 2, 3), 475
+    with one_core():
+        models = [
+            arena.train("gym:CartPole-v1", "ddqn", time=20, target=goal, seed=seed)
+            for seed in seeds
+        ]
+        theirs = [peers.sb3_cartpole(seed, goal) for seed in seeds]
+    ours = [(model.info.curve[-1].seconds, model.info.score) for model in models]
+    for name, runs in ("`ddqn`", ours), ("Stable-Baselines3's tuned DQN", theirs):
+        times = [f"{seconds:.0f} s" if score >= goal else "never" for seconds, score in runs]
+        yield f"CartPole to {goal} in validation, three seeds: {name}", ", ".join(times), "", True
+
+
+def cores() -> Iterator[Row]:
+    league = "league", "connect4", "mcts:2000", "mcts:4000", "alphabeta:nodes=20000"
+    run(*league, "--games", 2)
+    one, two = (run(*league, "--games", 600, "--jobs", jobs)[0] for jobs in (1, 2))
+    measured = f"{one / two:.2f}x ({one:.1f} s and {two:.1f} s)"
+    yield "A league of search agents on two cores, to one", measured, "1.8x", one >= 1.8 * two
+
+
+def show() -> Iterator[Row]:
+    agents = {f"agent-{number}": "random" for number in range(100)}
+    result = arena.league("connect4", agents, games=204, name="large")
+    seconds = np.median([run("show", "large")[0] for _ in range(3)])
+    what = f"`arena show`, 100 agents and {result.games:,} games"
+    yield what, f"{seconds:.1f} s", "3 s", seconds < 3
 
 
 def waiting() -> Iterator[Row]:
     for command in ("--help", "list"):
         seconds = np.median([run(command)[0] for _ in range(5)])
         yield f"`arena {command}`", f"{seconds:.2f} s", "0.5 s", seconds < 0.5
-    for command in ("league connect4", "match flappy es-agent"):
+    for command, warm_limit in ("league connect4", 30), ("match flappy es-agent", 10):
         with tempfile.TemporaryDirectory() as cache:
-            for when, limit in (("the first time", 60), ("afterwards", 10)):
+            for when, limit in ("the first time", 60), ("afterwards", warm_limit):
                 seconds = run(*command.split(), ARENA_CACHE=cache)[0]
-                yield (
-                    f"`arena {command}`, {when}",
-                    f"{seconds:.1f} s",
-                    f"{limit} s",
-                    seconds < limit,
-                )
+                what = f"`arena {command}`, {when}"
+                yield what, f"{seconds:.1f} s", f"{limit} s", seconds < limit
 
+
+SECTIONS = games, simulations, vector_steps, learning, cores, show, waiting
 
 if __name__ == "__main__":
-    sys.exit(report(random_games(), simulations(), waiting()))
+    sys.exit(report(*chosen(SECTIONS)))

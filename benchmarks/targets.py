@@ -1,11 +1,20 @@
 """What the benchmarks share: a table of figures and targets, and a scratch data folder."""
 
 import os
+import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 Row = tuple[str, str, str, bool]
 """What was measured, the figure, the target, and whether it was met."""
+
+
+def chosen(sections: Iterable[Callable[[], Iterable[Row]]]) -> list[Iterable[Row]]:
+    """The sections named on the command line, or else all of them."""
+    named = {section.__name__.replace("_", "-"): section for section in sections}
+    if unknown := set(sys.argv[1:]) - set(named):
+        sys.exit(f"there is no section {min(unknown)}; choose from {', '.join(named)}")
+    return [named[name]() for name in sys.argv[1:] or named]
 
 
 def report(*sections: Iterable[Row]) -> int:
