@@ -1,4 +1,4 @@
-"""The same work, done by other libraries. Needs open-spiel, pgx, pettingzoo and stable-baselines3."""
+"""The same work in other libraries: open-spiel, pgx, pettingzoo and stable-baselines3."""
 
 import random
 import time
