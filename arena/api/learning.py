@@ -120,6 +120,7 @@ def train(
         training = TrainingRun(spec, setting.game, info, setting.jobs, rival)
         if resumed and save:
             _resume(training, resumed, save, models)
+        del resumed  # So that a large model is freed once a better one replaces it.
         keeper = Keeper(training, models, save, claimed=resume)
 
         def on_interval(interval: Interval, latest: Model) -> None:
