@@ -1,1 +1,1 @@
-"""`arena check`: named steps that each look for one kind of trouble."""
+"""`arena check`, whose steps each look for one kind of trouble, and `arena exam`."""

@@ -8,12 +8,12 @@ from arena import Array
 from arena_plugins.alphazero.network import Encoder, forward, initial_weights
 from arena_plugins.alphazero.options import AlphaZeroOptions
 from arena_plugins.alphazero.replay import Examples
+from arena_plugins.alphazero.search import RULED_OUT
 from arena_plugins.deep.arrays import load_optimiser, optimiser_arrays
 from arena_plugins.deep.runtime import choose_device
 
 _USUAL_WIDTH = {"dense": 192, "conv": 32}
 _LONGEST_GRADIENT = 5.0
-_RULED_OUT = -1e9  # As a logit. Infinity times a target of zero would be NaN.
 
 
 class Learner:
@@ -36,7 +36,7 @@ class Learner:
 
     def update(self, examples: Examples, learning_rate: float) -> None:
         logits, values = self._forward(examples.observations, examples.seats)
-        logits = logits.masked_fill(~self._tensor(examples.legal), _RULED_OUT)
+        logits = logits.masked_fill(~self._tensor(examples.legal), RULED_OUT)
         policy_loss = functional.cross_entropy(logits, self._tensor(examples.policies))
         value_loss = functional.mse_loss(values.tanh(), self._tensor(examples.values))
         self._optimiser.zero_grad()

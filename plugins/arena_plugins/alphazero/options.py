@@ -12,16 +12,16 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class AlphaZeroOptions(arena.Options):
-    simulations: Simulations = 32
-    """For each move."""
-    exploration: Exploration = 1.5
-    """PUCT's constant."""
     network: Literal["dense", "conv"] = "dense"
     """What the residual blocks are made of: dense layers, or on a board 3x3 convolutions."""
     width: Annotated[int, Field(ge=1, le=4096)] | None = None
     """Units or channels in a layer. By default 192 or 32."""
     blocks: Annotated[int, Field(ge=0, le=64)] = 2
     """Residual blocks, of two layers each."""
+    simulations: Simulations = 32
+    """For each move."""
+    exploration: Exploration = 1.5
+    """PUCT's constant."""
     learning_rate: Annotated[float, Field(gt=0, le=1)] = 0.002
     """AdamW's first step size. It falls to a twentieth over the run."""
     weight_decay: Share = 0.05

@@ -6,7 +6,7 @@ its edge has a child for each outcome seen so far, and every visit draws the out
 
 import math
 from collections.abc import Callable
-from typing import Annotated, NamedTuple, TypeAlias
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from pydantic import Field
@@ -34,6 +34,7 @@ EDGE = np.dtype(
 )
 ROOT = NO_NODE = 0  # The root is nobody's child, so its index can end a list of children.
 ILLEGAL = -1.0  # As a prior.
+RULED_OUT = -1e9  # As a logit. Infinity times a target of zero would be NaN.
 _FOREST_BYTES = 256 * 2**20
 
 
@@ -97,24 +98,31 @@ class Search:
             observations=game.blank_observations(count),
             legal=np.zeros((count, game.action_count), np.bool_),
         )
-        rule, priors = (self._exploration, game.chance), edges["prior"]
-        for simulation in range(self._size):
+        exploration, priors = self._exploration, edges["prior"]
+        for new in range(self._size):
             leaves.observations.fill(0)
-            _descend(game, roots, self._states, nodes, edges, leaves, simulation, *rule)
+            _descend(game, roots, self._states, nodes, edges, leaves, new, exploration, game.chance)
             if len(asked := np.flatnonzero(~leaves.ended)):
-                logits, values = evaluate(leaves.observations[asked], leaves.seats[asked])
-                legal = leaves.legal[asked]
-                chances = _softmax(np.where(legal, logits, -np.inf))
-                chances = noise(chances) if noise and simulation == 0 else chances
+                seats, legal = leaves.seats[asked], leaves.legal[asked]
+                logits, values = evaluate(leaves.observations[asked], seats)
+                chances = _softmax(np.where(legal, logits, RULED_OUT))
+                chances = noise(chances) if noise and new == ROOT else chances
                 priors[asked, leaves.nodes[asked]] = np.where(legal, chances, ILLEGAL)
-                leaves.values[asked] = values * (1 - 2 * leaves.seats[asked])
-            if simulation == 0:
-                sides = 1 - 2 * leaves.seats
+                leaves.values[asked] = _side(seats) * values
             _back_up(nodes, edges, leaves.nodes, leaves.values)
-        visits = edges["visits"][:, ROOT]
-        means = sides[:, None] * edges["total"][:, ROOT] / np.maximum(visits, 1)
-        best = np.where(visits == visits.max(axis=1, keepdims=True), means, -np.inf).argmax(axis=1)
-        return Findings(visits, best, means[np.arange(count), best])
+        return _findings(edges[:, ROOT], np.array([root["player"] for root in roots]))
+
+
+def _findings(edges: Array, seats: Array) -> Findings:
+    visits = edges["visits"]
+    means = _side(seats)[:, None] * edges["total"] / np.maximum(visits, 1)
+    contenders = np.where(visits == visits.max(axis=1, keepdims=True), means, -np.inf)
+    return Findings(visits, contenders.argmax(axis=1), contenders.max(axis=1))
+
+
+def _side(seat: Any) -> Any:
+    """Turns the first seat's value into this seat's, and back."""
+    return 1 - 2 * seat
 
 
 def _softmax(logits: Array) -> Array:
@@ -130,24 +138,24 @@ def _descend(
     nodes: Array,
     edges: Array,
     leaves: Leaves,
-    spare: int,
+    new: int,
     exploration: float,
     chance: bool,
 ) -> None:
-    """Follow PUCT down each tree to a finished game, or to a position that becomes node `spare`."""
+    """Follow PUCT down each tree to a finished game, or to a position that becomes node `new`."""
     for tree in range(len(roots)):
         first = tree * nodes.shape[1]  # Node `n` has the state `states[first + n]`.
-        if spare == ROOT:
+        if new == ROOT:
             states[first] = roots[tree]
-        key, node = arena.derive_key(roots[tree]["rng"], spare), ROOT
+        key, node = arena.derive_key(roots[tree]["rng"], new), ROOT
         while nodes[tree, node]["visits"] and not states[first + node]["done"]:
             seat = int(states[first + node]["player"])
             action = _select(nodes, edges, tree, node, seat, exploration)
             edge = edges[tree, node, action]
             child = edge["first_child"]
             if chance or child == NO_NODE:
-                states[first + spare] = states[first + node]
-                state = states[first + spare]
+                states[first + new] = states[first + node]
+                state = states[first + new]
                 state["rng"] = arena.derive_key(key, node)
                 game.step(state, action)
                 state["rng"] = 0  # Or no two outcomes would ever be equal.
@@ -155,9 +163,9 @@ def _descend(
                 while child != NO_NODE and nodes[tree, child]["outcome"] != outcome:
                     child = nodes[tree, child]["next_sibling"]
                 if child == NO_NODE:
-                    child, added = spare, nodes[tree, spare]
+                    child, added = new, nodes[tree, new]
                     added["outcome"], added["parent"], added["action"] = outcome, node, action
-                    added["next_sibling"], edge["first_child"] = edge["first_child"], spare
+                    added["next_sibling"], edge["first_child"] = edge["first_child"], new
             node = child
 
         leaf = states[first + node]
@@ -176,12 +184,12 @@ def _select(nodes: Array, edges: Array, tree: int, node: int, seat: int, explora
     """An action not yet tried is taken to be worth as much as its position."""
     visits = nodes[tree, node]["visits"]
     untried, curiosity = nodes[tree, node]["total"] / visits, exploration * math.sqrt(visits)
-    best, best_bound = 0, -math.inf
+    best, best_bound = -1, -math.inf
     for action in range(edges.shape[2]):
         edge = edges[tree, node, action]
         mean = edge["total"] / edge["visits"] if edge["visits"] else untried
-        bound = (1 - 2 * seat) * mean + curiosity * edge["prior"] / (1 + edge["visits"])
-        if edge["prior"] != ILLEGAL and bound > best_bound:
+        bound = _side(seat) * mean + curiosity * edge["prior"] / (1 + edge["visits"])
+        if edge["prior"] != ILLEGAL and (best < 0 or bound > best_bound):
             best, best_bound = action, bound
     return best
 

@@ -99,10 +99,11 @@ class AlphaZeroTrainer(arena.Trainer):
 
     def _remember(self, history: list[tuple[Any, ...]], result: float) -> None:
         """Blend each search's value with what came after it. `result` is the last mover's."""
-        game = Examples(*map(np.array, zip(*history, strict=True)))
-        trace, later, later_seat = self._options.trace, result, game.seats[-1]
+        played = Examples(*map(np.array, zip(*history, strict=True)))
+        seats, values = played.seats, played.values
+        later, later_seat = result, seats[-1]
         for step in reversed(range(len(history))):
-            later = later if game.seats[step] == later_seat else -later
-            game.values[step] += trace * (later - game.values[step])
-            later, later_seat = game.values[step], game.seats[step]
-        self._replay.add(game)
+            later = later if seats[step] == later_seat else -later
+            values[step] += self._options.trace * (later - values[step])
+            later, later_seat = values[step], seats[step]
+        self._replay.add(played)

@@ -40,20 +40,14 @@ class Board:
 
     def choose_tuples(self, wanted: str | None, rng: np.random.Generator) -> Array:
         """Cell numbers, of shape (tuples, length)."""
-        if wanted is None:
-            length = min(
-                self.cells, max(1, int(math.log2(_USUAL_TABLE) / math.log2(self.contents)))
-            )
-            count = 1 if length == self.cells else min(3 * self.cells // 2, _MOST_USUAL_TUPLES)
-            wanted = f"{count}x{length}"
-        tuples = self._walks(wanted, rng) if "x" in wanted else self._listed(wanted)
-        weights = self._game.players * len(tuples) * self.contents ** tuples.shape[1]
-        if weights > MAX_WEIGHTS:
-            raise arena.InputError(
-                f"tuples={wanted} makes more than the limit of {MAX_WEIGHTS:,} weights, at "
-                f"{self.contents:,} values a cell; use shorter tuples or fewer"
-            )
-        return tuples
+        if wanted and "x" not in wanted:
+            tuples = self._listed(wanted)
+            self._check_size(*tuples.shape)
+            return tuples
+        count, length = map(int, wanted.split("x")) if wanted else self._usual_size()
+        self._check_size(count, length)
+        firsts = np.resize(rng.permutation(self.cells), count)  # In turn, to cover the board.
+        return np.array([self._walk(int(first), length, rng) for first in firsts])
 
     def strides(self, tuples: Array) -> tuple[Array, Array]:
         """Each view's first weight, (seats, views), and its strides, (elements, views).
@@ -82,12 +76,20 @@ class Board:
             raise arena.InputError(f"tuples={text}: this board's cells are 0 to {self.cells - 1}")
         return np.array(tuples)
 
-    def _walks(self, text: str, rng: np.random.Generator) -> Array:
-        count, length = map(int, text.split("x"))
+    def _usual_size(self) -> tuple[int, int]:
+        length = max(1, int(math.log2(_USUAL_TABLE) / math.log2(self.contents)))
+        if length >= self.cells:
+            return 1, self.cells
+        return min(3 * self.cells // 2, _MOST_USUAL_TUPLES), length
+
+    def _check_size(self, count: int, length: int) -> None:
         if length > self.cells:
-            raise arena.InputError(f"tuples={text}: this board has only {self.cells} cells")
-        firsts = np.resize(rng.permutation(self.cells), count)  # In turn, to cover the board.
-        return np.array([self._walk(int(first), length, rng) for first in firsts])
+            raise arena.InputError(f"tuples of {length}: this board has only {self.cells} cells")
+        if self._game.players * count * self.contents**length > MAX_WEIGHTS:
+            raise arena.InputError(
+                f"{count} tuples of {length} cells, at {self.contents:,} values a cell, make more "
+                f"than the limit of {MAX_WEIGHTS:,} weights; use shorter tuples or fewer"
+            )
 
     def _walk(self, first: int, length: int, rng: np.random.Generator) -> list[int]:
         """The first `length` cells that a wandering chess king visits."""

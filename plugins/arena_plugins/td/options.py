@@ -9,13 +9,13 @@ import arena
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
-# Two rectangles and two axes: Yeh and others' network for 2048.
+# Two axe shapes and two rectangles, on the edge and one row in.
 _FOUR_SIX_TUPLES = "0-1-2-3-4-5/4-5-6-7-8-9/0-1-2-4-5-6/4-5-6-8-9-10"
 
 
 def _check_tuples(text: str) -> str:
-    if not re.fullmatch(r"[1-9]\d{0,3}x[1-9]\d?|\d{1,6}([-/]\d{1,6})*", text):
-        raise ValueError("should be a count and a length, as in 70x8, or cells, as in 0-1-2/3-4-5")
+    if not re.fullmatch(r"[1-9]\d{0,2}x[1-9]\d?|\d{1,6}([-/]\d{1,6})*", text):
+        raise ValueError("should be up to 999 walks, as in 70x8, or cells, as in 0-1-2/3-4-5")
     return text
 
 
