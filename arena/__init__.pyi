@@ -52,6 +52,7 @@ from .plugins.specs import GameSpec as GameSpec
 from .results.result import Comparison as Comparison
 from .results.result import Result as Result
 from .store.models import Model as Model
+from .store.models import load_model as load_model
 from .training.environments import Environments as Environments
 from .training.environments import Transitions as Transitions
 from .training.trainer import Trainer as Trainer

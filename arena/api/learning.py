@@ -124,7 +124,7 @@ def train(
         keeper = Keeper(training, models, save, claimed=resume)
 
         def on_interval(interval: Interval, latest: Model) -> None:
-            notice(_progress_line(interval, rival_name))
+            notice(_progress_line(interval, rival_name, training.trainer.status()))
             keeper.on_interval(latest)
 
         training.run(budget, f"Training {agent}", on_interval)
@@ -205,8 +205,10 @@ def _opponent(
     return entrant.info.spec, stage.agent(entrant, setting.limits)
 
 
-def _progress_line(interval: Interval, opponent: str | None) -> str:
+def _progress_line(interval: Interval, opponent: str | None, status: str) -> str:
     parts = [f"{interval.seconds:6.1f} s", f"{interval.steps:>13,} steps"]
+    if status:
+        parts.append(status)
     if interval.training_results:
         side = "training" if opponent else "first seat"
         parts.append("{} {}-{}-{}".format(side, *interval.training_results))

@@ -77,6 +77,10 @@ class Trainer(ABC):
     def learn(self) -> int:
         """Train for a fraction of a second. Returns the number of game steps played."""
 
+    def status(self) -> str:
+        """A few words for the line that each validation prints, such as a stage or a loss."""
+        return ""
+
     @abstractmethod
     def weights(self) -> dict[str, Array]:
         """Everything that the agent needs in order to play. The host copies it."""
