@@ -1,1 +1,5 @@
-"""Evolution strategies over an MLP policy."""
+"""Evolution strategies: `es-agent`, and `optimise` for any objective."""
+
+from arena_plugins.es.objective import optimise
+
+__all__ = ["optimise"]

@@ -9,7 +9,7 @@ import numpy as np
 
 import arena
 from arena import Array
-from arena_plugins.es.evaluation import Generation
+from arena_plugins.population.evaluation import Generation
 
 _LONG_EPISODE = 500
 _SCOUTS, _SCOUT_STEPS = 128, 32
@@ -64,9 +64,9 @@ class Rehearsal:
     def note_episodes(self, mean_steps: float) -> None:
         self._episode_steps += 0.1 * (mean_steps - self._episode_steps)
 
-    def play(self, generation: Generation) -> Array:
+    def play(self, generation: Generation, centre: Array) -> Array:
         """The results of a stretch from each of some starts: (candidates, starts)."""
-        self._scout(generation)
+        self._scout(generation, centre)
         rng = self._training.rng
         starts = self._scouts[0].take(rng.integers(_SCOUTS, size=_STRETCHES))
         # Scouts seldom restart, so the beginning of the game would be forgotten.
@@ -83,11 +83,11 @@ class Rehearsal:
             shaping = np.where(ended, shaping, shaping.max(axis=0))
         return scores + shaping
 
-    def _scout(self, generation: Generation) -> None:
+    def _scout(self, generation: Generation, centre: Array) -> None:
         raw = self._scouts.view(np.uint8)  # NumPy copies records field by field, which is slow.
         raw[1:] = raw[:-1].copy()
         now, earliest = self._scouts[0], self._scouts[-1]
-        generation.advance(now, _SCOUT_STEPS)
+        generation.advance(now, centre, _SCOUT_STEPS)
         if not now["done"].any():
             return
         ended = earliest[now["done"] & ~now["truncated"]]

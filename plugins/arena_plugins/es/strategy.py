@@ -1,12 +1,26 @@
 """The optimiser: mirrored sampling, rank shaping and Adam. It knows nothing of games."""
 
+from typing import Annotated
+
 import numpy as np
+from pydantic import Field
 
 from arena import Array
 from arena_plugins.mlp.adam import Adam
 
 _WIDENING = 1.3
 _WIDEST = 100.0
+_FINAL_SIGMA_SHARE, _FINAL_RATE_SHARE = 0.4, 0.1
+
+PopulationSize = Annotated[int, Field(ge=4, le=10_000, multiple_of=2)]
+Sigma = Annotated[float, Field(gt=0, le=100)]
+LearningRate = Annotated[float, Field(gt=0, le=10)]
+WeightDecay = Annotated[float, Field(ge=0, le=1)]
+
+
+def anneal(sigma: float, learning_rate: float, age: float) -> tuple[float, float]:
+    """What the two have fallen to at an `age` from 0 to 1."""
+    return sigma * _FINAL_SIGMA_SHARE**age, learning_rate * _FINAL_RATE_SHARE**age
 
 
 class Strategy:

@@ -28,7 +28,10 @@ def widths(text: str) -> list[int]:
 
 
 def layer_sizes(game: arena.Game, hidden: str, history: int = 1) -> Array:
-    inputs = history * math.prod(game.rules.observation.shape)
+    return sizes_from(history * math.prod(game.rules.observation.shape), game, hidden)
+
+
+def sizes_from(inputs: int, game: arena.Game, hidden: str) -> Array:
     outputs = game.action_count or math.prod(game.rules.actions.shape or ())
     sizes = np.array([inputs, *widths(hidden), outputs], np.int64)
     if (count := weight_count(sizes)) > MAX_WEIGHTS:
@@ -99,6 +102,7 @@ def forward_each(weights: Array, sizes: Array, inputs: Array) -> Array:
     return outputs
 
 
+@arena.kernel
 def forward_lanes(weights: Array, sizes: Array, activations: Array) -> int:
     """`forward_one` for many networks at once, one a column of both arrays, with the same bits.
 
@@ -149,3 +153,13 @@ def backward(weights: Array, sizes: Array, activations: list[Array], errors: Arr
             errors = errors @ matrix.T
             errors *= inputs > 0
     return gradient
+
+
+def input_gradient(weights: Array, sizes: Array, activations: list[Array]) -> Array:
+    """For each row, the gradient of the sum of the outputs with respect to the inputs."""
+    first, *later = (matrix for matrix, _ in layers(weights, sizes))
+    slopes = np.ones_like(activations[-1])
+    for matrix, inputs in zip(reversed(later), reversed(activations[1:-1]), strict=True):
+        slopes = slopes @ matrix.T
+        slopes *= inputs > 0
+    return slopes @ first.T

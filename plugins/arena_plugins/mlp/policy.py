@@ -8,6 +8,7 @@ from gymnasium.spaces import Box
 
 import arena
 from arena import Array, Game
+from arena_plugins.mlp.convolution import NO_CONVOLUTIONS, convolve_lanes, values_read
 from arena_plugins.mlp.network import forward_one
 
 
@@ -19,12 +20,15 @@ class Policy(NamedTuple):
     """See `Normaliser.scaling`."""
     bounds: Array
     """The low and the high corner of a continuous action. No columns if actions are discrete."""
+    convolutions: Array
 
 
-def make_policy(game: Game, sizes: Array, scaling: Array) -> Policy:
+def make_policy(
+    game: Game, sizes: Array, scaling: Array, convolutions: Array = NO_CONVOLUTIONS
+) -> Policy:
     space = game.rules.actions
     corners = arena.finite_bounds(space) if isinstance(space, Box) else np.zeros((2, 0))
-    return Policy(sizes, scaling, np.array(corners).reshape(2, -1))
+    return Policy(sizes, scaling, np.array(corners).reshape(2, -1), convolutions)
 
 
 def blank_actions(game: Game, count: int) -> Array:
@@ -33,18 +37,23 @@ def blank_actions(game: Game, count: int) -> Array:
 
 
 def model_weights(policy: Policy, weights: Array) -> dict[str, Array]:
-    return {"weights": weights, "sizes": policy.sizes, "scaling": policy.scaling}
+    """`weights` is one vector, or a row for each seat."""
+    arrays = {"weights": weights, "sizes": policy.sizes, "scaling": policy.scaling}
+    return arrays | ({"convolutions": policy.convolutions} if len(policy.convolutions) else {})
 
 
 class Population(arena.Agent):
-    """Several sets of weights: the game in row `i` is played by `weights[owners[i]]`."""
+    """Several sets of weights: the game in row `i` is played by `weights[owners[i]]`.
+
+    Without `owners`, there is one set for each seat, or one for all.
+    """
 
     def __init__(self, game: Game, policy: Policy, weights: Array, owners: Array | None) -> None:
         self.game = game
         self._policy = policy
         self._weights = weights
         self._owners = owners
-        self._inputs = int(policy.sizes[0])
+        self._inputs = input_count(policy.sizes, policy.convolutions)
         self._remembers = self._inputs > policy.scaling.shape[1]
 
     def act(self, batch: arena.Batch) -> Array:
@@ -54,17 +63,24 @@ class Population(arena.Agent):
             for window, memory in zip(windows, batch.memory, strict=True):
                 window[:] = memory.get("window", 0)
                 memory["window"] = window
-        owners = np.zeros(count, np.int64) if self._owners is None else self._owners[batch.rows]
+        owners = self._owners_of(batch)
         actions = blank_actions(self.game, count)
         seen, chosen = batch.observations.reshape(count, -1), actions.reshape(count, -1)
         _act(*self._policy, self._weights, owners, windows, seen, batch.legal, chosen)
         return actions
 
+    def _owners_of(self, batch: arena.Batch) -> Array:
+        if self._owners is not None:
+            return self._owners[batch.rows]
+        return batch.players if len(self._weights) > 1 else np.zeros(len(batch), np.int64)
+
 
 class MlpAgent(Population):
     def __init__(self, game: Game, model: arena.Model) -> None:
-        policy = make_policy(game, model.weights["sizes"], model.weights["scaling"])
-        super().__init__(game, policy, model.weights["weights"][None], owners=None)
+        arrays = model.weights
+        convolutions = arrays.get("convolutions", NO_CONVOLUTIONS)
+        policy = make_policy(game, arrays["sizes"], arrays["scaling"], convolutions)
+        super().__init__(game, policy, np.atleast_2d(arrays["weights"]), owners=None)
 
 
 @arena.kernel
@@ -72,6 +88,7 @@ def _act(
     sizes: Array,
     scaling: Array,
     bounds: Array,
+    convolutions: Array,
     weights: Array,
     owners: Array,
     windows: Array,
@@ -79,15 +96,24 @@ def _act(
     legal: Array,
     actions: Array,
 ) -> None:
-    activations = np.empty(sizes.sum(), np.float32)
+    activations = np.empty(values_read(convolutions) + sizes.sum(), np.float32)
+    dense = activations[values_read(convolutions) :]
     for index in range(len(actions)):
         remember(scaling, windows[index], observations[index])
-        for unit in range(sizes[0]):
+        for unit in range(windows.shape[1]):
             activations[unit] = windows[index, unit]
-        first = forward_one(weights[owners[index]], sizes, activations)
-        decide(bounds, activations[first:], legal[index], actions[index])
+        own, skipped = weights[owners[index]], 0
+        if len(convolutions):
+            skipped = convolve_lanes(own.reshape(-1, 1), convolutions, activations.reshape(-1, 1))
+        first = forward_one(own[skipped:], sizes, dense)
+        decide(bounds, dense[first:], legal[index], actions[index])
 
 
+def input_count(sizes: Array, convolutions: Array) -> int:
+    return int(values_read(convolutions[:1]) if len(convolutions) else sizes[0])
+
+
+@arena.kernel
 def remember(scaling: Array, window: Array, observation: Array) -> None:
     """Put a normalised observation at the front of `window`, pushing the older ones back."""
     size = len(observation)

@@ -7,34 +7,45 @@ import numpy as np
 
 import arena
 from arena import Array, States
-from arena_plugins.es.lanes import play_lanes
 from arena_plugins.mlp.normaliser import add_observations
 from arena_plugins.mlp.policy import Policy, Population, blank_actions
+from arena_plugins.population.lanes import Rivals, play_lanes
 
 _LANES = 64
+_MAX_POPULATION_WEIGHTS = 100_000_000
+_NO_RIVALS = Rivals(np.zeros((0, 0), np.float32), np.zeros(0, np.int64), np.zeros(0))
 _threads = cache(ThreadPoolExecutor)  # A generation can take less time than starting threads.
 
 
-class Generation:
-    """Candidates, who all play the same games. In self-play, `centre` is their rival."""
+def check_population(population: int, weights_each: int) -> None:
+    if population * weights_each > _MAX_POPULATION_WEIGHTS:
+        raise arena.InputError(
+            f"population={population} of {weights_each:,} weights each is past the limit of "
+            f"{_MAX_POPULATION_WEIGHTS:,} in all"
+        )
 
-    def __init__(
-        self, training: arena.Training, policy: Policy, candidates: Array, centre: Array
-    ) -> None:
+
+class Generation:
+    """Candidates, who all play the same games."""
+
+    def __init__(self, training: arena.Training, policy: Policy, candidates: Array) -> None:
         self._training = training
         self._game = training.game
         self._policy = policy
         self._candidates = candidates
-        self._centre = centre
         self.steps = 0
         self.sums = np.zeros((3, policy.scaling.shape[1]))
         """Of some of the observations seen; see `Normaliser.sums`."""
 
-    def play_episodes(self, seeds: Array) -> Array:
-        """The results of whole episodes, with shaping: (candidates, seeds)."""
+    def play_episodes(self, seeds: Array, rivals: Rivals | None = None) -> Array:
+        """The results of whole episodes, with shaping: (candidates, seeds).
+
+        Self-play needs `rivals`.
+        """
         if self._training.opponent:
             return self._play_opponent(seeds)
-        scores, shaping, _ = self._play_trials(seeds, None, self._game.rules.max_steps)
+        steps = self._game.rules.max_steps
+        scores, shaping, _ = self._play_trials(seeds, None, steps, rivals or _NO_RIVALS)
         return scores + shaping
 
     def play_stretches(self, starts: States, steps: int) -> Array:
@@ -42,14 +53,16 @@ class Generation:
 
         Each is (candidates, starts).
         """
-        return self._play_trials(np.zeros(len(starts), np.int64), starts, steps)
+        return self._play_trials(np.zeros(len(starts), np.int64), starts, steps, _NO_RIVALS)
 
-    def advance(self, states: States, steps: int) -> None:
-        """Let the centre play on in `states`."""
-        weights = np.repeat(self._centre[:, None], len(states), axis=1)
-        self.steps += self._run(states, weights, np.zeros(1, np.int64), steps)[1]
+    def advance(self, states: States, weights: Array, steps: int) -> None:
+        """Let one set of weights play on in `states`."""
+        columns = np.repeat(weights[:, None], len(states), axis=1)
+        self.steps += self._run(states, columns, _NO_RIVALS, np.zeros(1, np.int64), steps)[1]
 
-    def _play_trials(self, seeds: Array, starts: States | None, steps: int) -> Array:
+    def _play_trials(
+        self, seeds: Array, starts: States | None, steps: int, rivals: Rivals
+    ) -> Array:
         game, training = self._game, self._training
         lanes = min(_LANES, training.games_at_once)
         squads = [slice(first, first + lanes) for first in range(0, len(self._candidates), lanes)]
@@ -66,7 +79,8 @@ class Generation:
             squad, trials = part
             each = trials.repeat(weights[squad].shape[1])
             states = arena.start_states(game, seeds[each]) if starts is None else starts.take(each)
-            return self._run(states, weights[squad], seeds[trials], steps)
+            met = Rivals(*(field[trials] for field in rivals)) if game.players == 2 else rivals
+            return self._run(states, weights[squad], met, seeds[trials], steps)
 
         mapping = _threads(training.jobs).map if game.compiled and training.jobs > 1 else map
         results = np.zeros((3, len(self._candidates), len(seeds)))
@@ -78,16 +92,16 @@ class Generation:
         return results
 
     def _run(
-        self, states: States, weights: Array, seeds: Array, steps: int
+        self, states: States, weights: Array, rivals: Rivals, seeds: Array, steps: int
     ) -> tuple[Array, int, Array]:
         game = self._game
-        rival = np.repeat(self._centre[:, None], weights.shape[1] * (game.players - 1), axis=1)
         sums = np.zeros((len(seeds), *self.sums.shape))
         ends, moves = play_lanes(
             game,
             states,
             *self._policy,
-            (weights, rival),
+            weights,
+            rivals,
             seeds,
             steps,
             game.rules.opening_plies,

@@ -1,14 +1,26 @@
 """The kernel that plays many candidates' games in step, so that their networks run as one."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 import arena
 from arena import Array, Game, States
+from arena_plugins.mlp.convolution import convolve_lanes, values_read
 from arena_plugins.mlp.network import forward_lanes
 from arena_plugins.mlp.normaliser import add_observations
-from arena_plugins.mlp.policy import decide, remember
+from arena_plugins.mlp.policy import decide, input_count, remember
 
-_RIVAL_NOISE = 0.25  # In self-play, the share of random moves that keeps the rival varied.
+
+class Rivals(NamedTuple):
+    """Whom the candidates meet in each trial of a two-player game."""
+
+    weights: Array
+    """A row for each trial."""
+    seats: Array
+    """The seat that is left to the candidates."""
+    noise: Array
+    """The share of the rival's moves that are random, if actions are discrete."""
 
 
 @arena.kernel
@@ -18,7 +30,9 @@ def play_lanes(
     sizes: Array,
     scaling: Array,
     bounds: Array,
-    sides: tuple[Array, Array],
+    convolutions: Array,
+    weights: Array,
+    rivals: Rivals,
     seeds: Array,
     most_steps: int,
     opening_plies: int,
@@ -31,17 +45,22 @@ def play_lanes(
     Returns the candidates' scores (with two players, leads), their shaping and whether each
     game really ended, as (3, lanes, trials); and the number of moves made.
     """
-    lanes = sides[0].shape[1]
+    lanes, inputs = weights.shape[1], input_count(sizes, convolutions)
+    sides = weights, np.zeros((len(weights) * (game.players - 1), lanes), np.float32)
     seen, action = observation.reshape((1, -1)), actions.reshape(-1)
     mask, outputs = np.zeros(game.action_count, np.bool_), np.zeros(sizes[-1], np.float32)
-    activations = np.zeros((sizes.sum(), lanes), np.float32)
+    activations = np.zeros((values_read(convolutions) + sizes.sum(), lanes), np.float32)
+    dense = activations[values_read(convolutions) :]
     waiting = np.zeros(lanes, np.int64)
     ends, moves = np.zeros((3, lanes, len(seeds))), 0
     for trial in range(len(seeds)):
         seed, first_state = seeds[trial], trial * lanes
-        seat = arena.derive_key(seed, -2) % game.players
+        seat = rivals.seats[trial] if game.players == 2 else 0
+        for index in range(len(sides[1])):
+            for lane in range(lanes):
+                sides[1][index, lane] = rivals.weights[trial, index]
         plies = arena.derive_key(seed, -3) % (opening_plies + 1)
-        windows = np.zeros((game.players, lanes, sizes[0]), np.float32)
+        windows = np.zeros((game.players, lanes, inputs), np.float32)
         last_move = -1
         for turn in range(most_steps * game.players):
             side, count = turn % game.players, 0
@@ -54,7 +73,7 @@ def play_lanes(
                     if count == 0:
                         add_observations(sums[trial], seen)
                     remember(scaling, windows[side, lane], seen[0])
-                    for index in range(sizes[0]):
+                    for index in range(inputs):
                         activations[index, lane] = windows[side, lane, index]
                     waiting[count] = lane
                     count += 1
@@ -63,18 +82,19 @@ def play_lanes(
                     break
                 continue
             last_move, moves = turn, moves + count
-            first_output = forward_lanes(sides[side], sizes, activations)
+            skipped = convolve_lanes(sides[side], convolutions, activations)
+            first_output = forward_lanes(sides[side][skipped:], sizes, dense)
             for place in range(count):
                 lane = waiting[place]
                 state = states[first_state + lane]
                 for index in range(len(outputs)):
-                    outputs[index] = activations[first_output + index, lane]
+                    outputs[index] = dense[first_output + index, lane]
                 if game.action_count:
                     game.legal(state, mask)
                 decide(bounds, outputs, mask, action)
                 if game.players == 2 and game.action_count:
                     key = arena.derive_key(seed, state["steps"])
-                    if state["steps"] < plies or (side and key % 1024 < _RIVAL_NOISE * 1024):
+                    if state["steps"] < plies or (side and key % 1024 < rivals.noise[trial] * 1024):
                         action[0] = arena.random_action(mask, key)
                 game.step(state, actions[0])
         for lane in range(lanes):

@@ -1,0 +1,1 @@
+"""Scores many networks at once, for the learners that evolve them."""
