@@ -48,6 +48,25 @@ def arena_agents() -> list[arena.AgentSpec]:
             starters=STARTERS / "es-agent",
         ),
         arena.AgentSpec(
+            "ga-agent",
+            "arena_plugins.mlp.policy:MlpAgent",
+            "A network whose weights are bred by a genetic algorithm.",
+            trainer="arena_plugins.genetic.trainer:GaTrainer",
+        ),
+        arena.AgentSpec(
+            "cns-agent",
+            "arena_plugins.mlp.policy:MlpAgent",
+            "A network bred as a few cosine coefficients: compressed network search.",
+            trainer="arena_plugins.genetic.trainer:CnsTrainer",
+        ),
+        arena.AgentSpec(
+            "q-table",
+            "arena_plugins.qtable.agent:TableAgent",
+            "Q-learning in a table, for small games.",
+            needs=["discrete"],
+            trainer="arena_plugins.qtable.trainer:TableTrainer",
+        ),
+        arena.AgentSpec(
             "td-agent",
             "arena_plugins.td.agent:TdAgent",
             "An n-tuple network that learns the values of afterstates by temporal differences.",
@@ -66,6 +85,15 @@ def arena_agents() -> list[arena.AgentSpec]:
         _q_learner("dqn", "DqnTrainer", "Deep Q-learning."),
         _q_learner("ddqn", "DdqnTrainer", "Double deep Q-learning, which overestimates less."),
         _q_learner("cnn-player", "CnnTrainer", "Double deep Q-learning with convolutions."),
+        _controller("ddpg", "DdpgTrainer", "An actor that follows a critic's gradient."),
+        _controller("td3", "Td3Trainer", "DDPG with twin critics, which overestimates less."),
+        arena.AgentSpec(
+            "world-model",
+            "arena_plugins.world_model.agent:WorldModelAgent",
+            "A linear controller, found by CMA-ES, on a learned model of a game's pictures.",
+            needs=["one-player"],
+            trainer="arena_plugins.world_model.trainer:WorldModelTrainer",
+        ),
         arena.AgentSpec(
             "sb3",
             "arena_plugins.sb3:Sb3Agent",
@@ -83,6 +111,16 @@ def _q_learner(name: str, trainer: str, summary: str) -> arena.AgentSpec:
         needs=["discrete"],
         trainer=f"arena_plugins.qlearning.trainer:{trainer}",
         starters=STARTERS / name,
+    )
+
+
+def _controller(name: str, trainer: str, summary: str) -> arena.AgentSpec:
+    return arena.AgentSpec(
+        name,
+        "arena_plugins.mlp.policy:MlpAgent",
+        summary,
+        needs=["continuous"],
+        trainer=f"arena_plugins.control.trainer:{trainer}",
     )
 
 
