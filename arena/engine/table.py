@@ -175,11 +175,13 @@ def _start(game: Game, states: States, rows: Array, blank: States, generators: A
 def _waiting(
     game: Game, states: States, seat: int, game_keys: Array, rows: Array, masks: Array, keys: Array
 ) -> int:
+    assert masks.shape[1] == game.action_count  # Lets the compiler unroll loops over a mask.
     count = 0
     for row in range(len(states)):
         rows[count] = row
-        moves = seat == ANY_SEAT or states[row]["player"] == seat
-        count += 1 if moves and not states[row]["done"] else 0
+        # `or` and `and` would branch, and which games have ended is unpredictable.
+        moves = (seat == ANY_SEAT) | (states[row]["player"] == seat)
+        count += int(moves & (not states[row]["done"]))
     for index in range(count):
         state = states[rows[index]]
         keys[index] = derive_key(game_keys[rows[index]], state["steps"])

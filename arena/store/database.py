@@ -13,8 +13,11 @@ _APPLICATION_ID = 0x4152454E  # "AREN"
 _BUSY_SECONDS = 120
 _MAX_CHECKED_BYTES = 128 * 2**20  # Reading a larger store whole would delay every run.
 
-_SCHEMA = (
+_LAYOUT = (
+    "PRAGMA page_size = 16384",  # Blocks are large, and each page costs a system call.
     "PRAGMA auto_vacuum = FULL",  # So that removing a run gives its space back.
+)
+_SCHEMA = (
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT_VERSION}",
     """CREATE TABLE runs (
@@ -88,9 +91,10 @@ class Database:
 
     def _check_format(self) -> None:
         if self._is_empty():
-            self.execute(_SCHEMA[0])  # Has no effect inside a transaction.
+            for statement in _LAYOUT:  # These have no effect inside a transaction.
+                self.execute(statement)
             with self.transaction():
-                for statement in _SCHEMA[1:] if self._is_empty() else ():
+                for statement in _SCHEMA if self._is_empty() else ():
                     self.execute(statement)
         if self.execute("PRAGMA application_id")[0][0] != _APPLICATION_ID:
             raise InputError(f"{self.path} is not an arena store; it was left as it is")

@@ -93,7 +93,8 @@ def _search(
     horizon: int,
 ) -> int:
     """The most visited move from `roots[index]`, after one simulation per spare node."""
-    mask = np.ones(len(moves), np.bool_)
+    # A length that the compiler knows lets it unroll every loop over the mask.
+    mask = np.ones(game.action_count or CONTINUOUS_MOVES, np.bool_)
     returns = np.zeros(game.players)
     key = int(roots[index]["rng"])
     lowest, highest = math.inf, -math.inf

@@ -97,7 +97,8 @@ def test_a_damaged_or_newer_store_is_refused_and_left_alone(harm, complaint, sto
 
 def test_no_new_run_is_written_beside_a_damaged_page(store, cli):
     ((page,),) = sql("SELECT rootpage FROM sqlite_master WHERE name = 'logs'")(store)
-    overwrite((page - 1) * 4096, page * 4096)(store)
+    ((size,),) = sql("PRAGMA page_size")(store)
+    overwrite((page - 1) * size, page * size)(store)
     before = store.read_bytes()
     (line,) = cli("league", "pile", *PAIR, code=2).stderr.splitlines()
     assert f"{store} is damaged" in line
