@@ -1,0 +1,58 @@
+"""How the genetic learners are trained."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+import arena
+from arena_plugins.mlp.network import Hidden
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Games = Annotated[int, Field(ge=1, le=1000)]
+Strength = Annotated[float, Field(gt=0, le=100)]
+
+
+class GeneticOptions(arena.Options):
+    hidden: Hidden = "16"
+    """The widths of the dense layers."""
+    channels: Hidden = "0"
+    """The widths of the convolutions before them."""
+    history: Annotated[int, Field(ge=1, le=64)] = 1
+    """How many of the latest observations the network sees."""
+    population: Annotated[int, Field(ge=4, le=10_000)] = 64
+    """Candidates that play in a generation."""
+    episodes: Games = 4
+    """Games for each candidate."""
+    elites: Annotated[float, Field(gt=0, le=0.75)] = 0.2
+    """The share of the candidates that are the best so far, unchanged."""
+    crossover: Share = 0.5
+    """The chance that a child has two parents."""
+    hall: Annotated[int, Field(ge=1, le=1000)] = 32
+    """In self-play: past champions kept for each seat."""
+    rival_noise: Share = 0.5
+    """In self-play: the share of a rival's moves that are random, which keeps games varied."""
+
+    @property
+    def elite_count(self) -> int:
+        return max(1, round(self.elites * self.population))
+
+
+class GaOptions(GeneticOptions):
+    mutation: Annotated[float, Field(gt=0, le=1)] = 0.1
+    """The largest share of a child's weights that mutate."""
+    strength: Strength = 0.3
+    """The size of an ordinary mutation, relative to the weight."""
+    retests: Games = 8
+    """Fresh games that decide between the champion and a challenger."""
+
+
+class CnsOptions(GeneticOptions):
+    hidden: Hidden = "64"
+    compression: Annotated[float, Field(ge=1, le=1_000_000)] = 10.0
+    """The network's weights for each number in a genome. A gene is two numbers."""
+    pool: Annotated[int, Field(ge=1, le=10_000)] = 32
+    """The most genomes kept to breed from."""
+    mutation: Annotated[float, Field(gt=0, le=1)] = 0.3
+    """The largest share of a child's genes that mutate."""
+    strength: Strength = 0.5
+    """The size of a mutation, relative to a new gene's value."""
