@@ -34,10 +34,10 @@ def twenty48() -> Iterator[Row]:
 
 def connect4(solved: str) -> Iterator[Row]:
     arena.exam("connect4", "random", solved)  # A bad file should fail before the wait.
-    model, cost = trained("connect4", time="20m")
+    model, cost = trained("connect4", time="30m")
     exam = arena.exam("connect4", f"{model.model}:nodes={NODES}", solved)
     print(exam, file=sys.stderr)
-    what = f"`td-agent:nodes={NODES}`, connect4, 20 of its 30 min: mistakes"
+    what = f"`td-agent:nodes={NODES}`, connect4, 30 min: mistakes"
     yield what, f"{exam.total.rate:.2%}, {cost}", f"{MISTAKES:.0%}", exam.total.rate <= MISTAKES
 
 

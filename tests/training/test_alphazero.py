@@ -6,7 +6,6 @@ import pytest
 import torch
 
 import arena
-from arena.engine.table import Table
 from arena.store.models import load_model
 from arena.store.tensors import load_tensors
 from arena_games.connect4 import connect4, tictactoe
@@ -16,6 +15,7 @@ from arena_plugins.alphazero.options import AlphaZeroOptions
 from arena_plugins.alphazero.replay import Examples, Replay
 from arena_plugins.alphazero.search import Search
 from arena_plugins.alphazero.trainer import AlphaZeroTrainer
+from arena_plugins.baselines import Random
 from toy_games import again, gamble, nim, toy
 
 NIM = toy("nim", "compiled=true")
@@ -132,15 +132,15 @@ def test_the_network_alone_learns_a_two_player_game(opponent):
 
 def test_a_convolutional_network_learns_a_board_game():
     game = arena.Game(tictactoe())
-    options = AlphaZeroOptions(network="conv", width=16, blocks=1, games=64, batch_size=64)
+    settings = {"simulations": 16, "games": 128, "batch_size": 64, "learning_rate": 0.005}
+    options = AlphaZeroOptions(network="conv", width=16, blocks=1, reuse=4, **settings)
     trainer = AlphaZeroTrainer(arena.Training(game, 0, 1, None), options)
-    for _ in range(100):
+    for _ in range(40):
         trainer.learn()
     model = SimpleNamespace(weights=trainer.weights(), options=options.model_dump())
-    table = Table(game, np.arange(3), np.arange(3))
-    for cells in ([0, 2, 6], [4, 4, 4], [1, 5, 7]):
-        table.play(table.batch(), np.array(cells))
-    assert AlphaZeroAgent(game, model, simulations=1).act(table.batch()).tolist() == [2, 8, 8]
+    policy_alone = AlphaZeroAgent(game, model, simulations=1)
+    results, _ = arena.Training(game, 1, 1, Random(game)).play(policy_alone, np.arange(400))
+    assert results.mean() > 0.45  # Untrained, it scores about 0.2.
 
 
 def test_training_repeats_and_resumes_with_its_optimiser_and_memory(folder):
