@@ -1,5 +1,6 @@
 """Compiles a kernel and its helpers with Numba, and caches the machine code."""
 
+import contextlib
 import functools
 import os
 import tempfile
@@ -60,14 +61,18 @@ def compile_kernel(function: Any, game: Game | None, args: tuple[Any, ...]) -> C
 
 
 def _compile(dispatcher: Any, signature: tuple[Any, ...]) -> None:
-    try:
-        dispatcher.compile(signature)
-    except errors.NumbaError:
-        raise
-    except Exception:
-        # A damaged cache file, or no room to write one. Any other cause will recur.
-        dispatcher._cache.disable()
-        dispatcher.compile(signature)
+    # A cache entry may be damaged, or name a module that is gone: an earlier edit of a local
+    # game. Then there may be no room to replace it. Any other cause will recur.
+    for remedy in (dispatcher._cache.flush, dispatcher._cache.disable):
+        try:
+            dispatcher.compile(signature)
+            return
+        except errors.NumbaError:
+            raise
+        except Exception:
+            with contextlib.suppress(OSError):
+                remedy()
+    dispatcher.compile(signature)
 
 
 def _register(helper: FunctionType) -> None:

@@ -67,6 +67,7 @@ def test_editing_a_helper_in_another_file_recompiles(cli, folder):
     for cached in (folder / "cache").rglob("*.nb?"):
         cached.write_bytes(b"damaged")
     assert play(2) == (True, [2])
+    assert play(2) == (False, [2])
 
 
 def test_a_rule_that_will_not_compile_is_named_and_still_played(cli, folder):
