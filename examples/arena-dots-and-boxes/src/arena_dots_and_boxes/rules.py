@@ -57,8 +57,9 @@ def claim(grid: Array, row: int, col: int, mover: int) -> int:
 
 
 def observe(state: State, out: Array) -> None:
-    out[:] = state["grid"]
-    out[1::2, 1::2] *= 1 - 2 * state["player"]  # The mover's boxes are always 1.
+    side = 1 - 2 * state["player"]  # Makes the mover's boxes 1.
+    for (row, col), value in np.ndenumerate(state["grid"]):
+        out[row, col] = value * side if row % 2 and col % 2 else value
 
 
 def text(state: State) -> str:
