@@ -1,9 +1,14 @@
 import re
+import shlex
+import shutil
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
+import typer
 
 import arena
+from arena.cli.main import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -45,3 +50,24 @@ def test_the_configuration_example_runs(folder):
     (folder / "arena.toml").write_text(examples("docs/configuration.md", "toml")[0])
     result = arena.league("weekly", games=2)
     assert (result.game, result.seed, len(result.standings)) == ("big", 1, 3)
+
+
+def commands(page):
+    lines = "".join(examples(page, "sh")).splitlines()
+    typed = [shlex.split(line, comments=True) for line in lines if line.startswith("arena ")]
+    return [list(takewhile(lambda word: word not in (">", "|"), words[1:])) for words in typed]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_have_real_names_and_flags(page):
+    known = typer.main.get_command(app).commands
+    for name, *arguments in commands(page):
+        known[name].make_context(name, arguments)
+
+
+def test_the_readmes_commands_run_in_short(cli, folder):
+    shutil.copytree(ROOT / "examples/bots", folder / "examples/bots")
+    for name, *arguments in commands("README.md"):
+        shorter = {"league": ["--games", 2], "match": ["--games", 2], "train": ["--time", 1]}
+        if name != "play":  # It needs a person.
+            assert cli(name, *arguments, *shorter.get(name, [])).stdout
