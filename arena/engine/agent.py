@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from arena.engine.game import Game
 from arena.engine.rules import Array
@@ -15,9 +15,11 @@ class Forfeit(Exception):
     """Raised by an agent to lose the game in hand for a stated reason."""
 
     def __init__(self, reason: ForfeitReason, detail: str) -> None:
-        super().__init__(reason, detail)
+        if reason not in (reasons := get_args(ForfeitReason)):
+            raise ValueError(f"a forfeit's reason is one of {', '.join(reasons)}, not {reason!r}")
         self.reason = reason
-        self.detail = detail
+        self.detail = str(detail)
+        super().__init__(reason, self.detail)
 
     @property
     def cause(self) -> str:

@@ -8,6 +8,7 @@ import dis
 import hashlib
 import sys
 from collections.abc import Iterator
+from enum import Enum, EnumType
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -92,6 +93,11 @@ def _spell(value: Any) -> str:
         return _spell((value.co_code, value.co_names, value.co_consts, value.co_argcount))
     if isinstance(value, np.ndarray):
         return f"{value.dtype}{value.shape}{hashlib.sha256(value.tobytes()).hexdigest()}"
+    if isinstance(value, EnumType):
+        members: dict[str, Enum] = dict(value.__members__)
+        return _spell(tuple((name, member.value) for name, member in members.items()))
+    if isinstance(value, Enum):
+        return _spell((type(value), value.name))
     if isinstance(value, tuple):
         return f"({','.join(map(_spell, value))})"
     if isinstance(value, frozenset):

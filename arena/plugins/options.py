@@ -6,11 +6,12 @@ import os
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, get_type_hints
 
 import pydantic
 
-from arena.errors import InputError, unknown
+from arena.errors import ArenaError, InputError, describe, unknown
 from arena.files import read_text, typed_path
 
 
@@ -114,9 +115,18 @@ class Signature:
 
     @cached_property
     def _hints(self) -> dict[str, Any]:
+        """Only the options' own, as the others may name what is imported for type checkers."""
         target: Any = self._target
         function = target.__init__ if isinstance(target, type) else target  # type: ignore[misc]
-        return get_type_hints(function, include_extras=True)
+        written = {p.name: p.annotation for p in self._parameters if p.annotation is not p.empty}
+        scope = getattr(inspect.unwrap(function), "__globals__", {})
+        try:
+            return get_type_hints(
+                SimpleNamespace(__annotations__=written), scope, include_extras=True
+            )
+        except Exception as error:
+            cause = describe(error)
+            raise ArenaError(f"cannot read the options of {self._owner}: {cause}") from error
 
     @cached_property
     def _options_class(self) -> type[Options] | None:
@@ -137,4 +147,8 @@ class Signature:
             else:
                 guess = Any if parameter.default is None else type(parameter.default)
                 fields[parameter.name] = (self._hints.get(parameter.name, guess), parameter.default)
-        return pydantic.create_model("Options", __config__=config, **fields)
+        try:
+            return pydantic.create_model("Options", __config__=config, **fields)
+        except (pydantic.PydanticUserError, NameError) as error:
+            cause = str(error).partition(". ")[0]
+            raise ArenaError(f"cannot read the options of {self._owner}: {cause}") from error

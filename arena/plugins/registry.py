@@ -57,7 +57,7 @@ class Registry:
             try:
                 with contextlib.redirect_stdout(sys.stderr):
                     answers.append(listener.function(*map(arguments.get, listener.argnames)))
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 notice(f"The plugin {listener.plugin_name} failed in {hook}: {describe(error)}")
         return [answer for answer in answers if answer is not None]
 

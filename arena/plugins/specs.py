@@ -2,7 +2,7 @@
 
 import importlib.util
 import pkgutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -28,11 +28,20 @@ class Spec:
     requires: Mapping[str, str] = field(default_factory=dict)
     """Each module that the target imports, and the command that installs it."""
 
+    def __post_init__(self) -> None:
+        """A slip here would otherwise break `arena list` and leagues for every other plugin."""
+        for name in ("name", "target", "summary", "version"):
+            self._require(name, isinstance(getattr(self, name), str), "text")
+        self._require("requires", isinstance(self.requires, Mapping), "a dict")
+
+    def _require(self, name: str, holds: bool, wanted: str) -> None:
+        if not holds:
+            given = getattr(self, name)
+            raise TypeError(f"`{name}` of '{self.name}' should be {wanted}, not {given!r}")
+
     def missing(self) -> list[str]:
         """How to get each required module that is not installed."""
-        return [
-            how for module, how in self.requires.items() if not importlib.util.find_spec(module)
-        ]
+        return [how for module, how in self.requires.items() if not _is_installed(module)]
 
     def load(self, target: str | None = None) -> Any:
         """Import `target`, by default the spec's own."""
@@ -61,3 +70,22 @@ class AgentSpec(Spec):
     """For an agent that learns: the `"module:attribute"` of its `Trainer`."""
     starters: Path | None = None
     """A folder of ready models, each named `GAME.safetensors`."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._require("needs", _is_names(self.needs), "a list of traits")
+        self._require("games", self.games is None or _is_names(self.games), "a list of names")
+        self._require("starters", isinstance(self.starters, Path | None), "a Path")
+
+
+def _is_names(value: object) -> bool:
+    if isinstance(value, str) or not isinstance(value, Collection):
+        return False
+    return all(isinstance(each, str) for each in value)
+
+
+def _is_installed(module: str) -> bool:
+    try:
+        return importlib.util.find_spec(module) is not None
+    except ImportError:  # The package that a dotted name lies in is absent.
+        return False

@@ -21,7 +21,7 @@ _QUICK_SEED = 0
 def starter_path(spec: AgentSpec, game: Game) -> Path | None:
     """The model that the learner's plugin ships for this game, if one fits."""
     for name in filter(None, (game.name, game.rules.same_as)):
-        path = spec.starters and Path(spec.starters) / f"{name}{SUFFIX}"
+        path = spec.starters and spec.starters / f"{name}{SUFFIX}"
         if path and path.is_file() and not misfit(load_model(path, with_weights=False).info, game):
             return path
     return None

@@ -65,12 +65,13 @@ class Roster:
         return ready
 
     def _is_ready(self, spec: AgentSpec) -> bool:
-        if spec.trainer:
-            return starter_path(spec, self.game) is not None
         try:
+            if spec.trainer:
+                return starter_path(spec, self.game) is not None
             player_signature(spec).check({})
         except ArenaError as error:
-            if not isinstance(error, InputError):  # An option that it needs is no fault.
+            # An option that it needs is no fault, but a damaged starter model is.
+            if spec.trainer or not isinstance(error, InputError):
                 notice(f"Left out {spec.name}: {error}.")
             return False
         return True

@@ -1,3 +1,4 @@
+import enum
 import os
 import textwrap
 
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 import arena
 from arena.engine.chance import derive_keys
+from arena.engine.reach import digest
 from toy_games import toy
 
 GAME_FILE = """
@@ -91,6 +93,17 @@ def test_a_changed_global_reaches_a_kernel_made_afterwards(monkeypatch, folder):
     assert arena.kernel(lambda number: scaled(number))(2) == 6
     monkeypatch.setitem(globals(), "FACTOR", 5)
     assert arena.kernel(lambda number: scaled(number))(2) == 10
+
+
+@pytest.mark.parametrize("kind", [enum.Enum, enum.IntEnum])
+def test_an_edited_enum_changes_a_kernels_cache_key(kind):
+    def digests(value):
+        prizes = kind("Prize", {"GOLD": value})
+        gold = prizes.GOLD
+        return {digest(lambda: prizes.GOLD.value), digest(lambda: gold.value)}
+
+    assert digests(1) == digests(1)
+    assert not digests(1) & digests(2)
 
 
 compiled_key = arena.kernel(arena.derive_key)

@@ -144,6 +144,23 @@ def test_an_agent_forfeits_only_the_games_in_which_it_raises():
     assert errors[0]["detail"].endswith("RuntimeError: unlucky")
 
 
+@pytest.mark.parametrize(
+    ("reason", "ending", "detail"),
+    [
+        ("timeout", "timeout", "7"),
+        ("resign", "error", "not 'resign'"),
+        ("limit", "error", "'limit'"),
+    ],
+)
+def test_an_agent_may_forfeit_only_for_a_known_reason(reason, ending, detail):
+    def give_up(turn):
+        raise arena.Forfeit(reason, 7)
+
+    line = games_of(toy("coin"), give_up, games=1)[0]
+    assert (line["ending"], line["culprit"]) == (ending, 0)
+    assert line["detail"].endswith(detail)
+
+
 def test_an_agent_cannot_make_a_move_legal():
     class Cheat(arena.Agent):
         def act(self, batch):

@@ -175,6 +175,7 @@ def offering(spec):
         ("import not_installed", "No module named 'not_installed'"),
         ("raise SystemExit(3)", "SystemExit: 3"),
         (offering("'x', 'x:y', api=99"), "needs plugin API 99"),
+        (offering("'x', 'x:y', requires=['chess']"), "`requires` of 'x' should be a dict"),
         (offering("'x', 'x:y'").replace("arena_agents", "arena_agent"), "unknown hook"),
     ],
 )
@@ -193,5 +194,52 @@ def test_two_plugins_with_one_name_are_both_named(cli, install):
 
 
 def test_a_missing_requirement_says_what_to_install(cli, install):
-    env = install("needy", offering("'needy', 'x:y', requires={'absent': 'pip install absent'}"))
+    env = install("needy", offering("'needy', 'x:y', requires={'absent.a': 'pip install absent'}"))
+    assert "pip install absent" in cli("list", "agents", env=env).stdout
     assert "pip install absent" in cli("match", "tictactoe", "needy", code=2, env=env).stderr
+
+
+@pytest.mark.parametrize(
+    "slip", [{"name": 2048}, {"version": 2}, {"needs": "discrete"}, {"starters": "models"}], ids=str
+)
+def test_a_spec_refuses_a_field_of_the_wrong_type(slip):
+    with pytest.raises(TypeError, match=f"`{min(slip)}` of .* should be"):
+        arena.AgentSpec(**{"name": "x", "target": "x:y"} | slip)
+
+
+TYPED_AGENTS = """\
+from __future__ import annotations
+from pathlib import Path
+from typing import TYPE_CHECKING
+import arena
+if TYPE_CHECKING:
+    from arena import Game
+    from nowhere import Depth
+
+class Typed(arena.Agent):
+    def __init__(self, game: Game, depth: int = 1): ...
+    def act(self, batch): return batch.random_actions()
+
+class Unresolved(Typed):
+    def __init__(self, game, depth: Depth = 1): ...
+
+class Untypable(Typed):
+    def __init__(self, game, helper: Typed | None = None): ...
+
+@arena.hookimpl
+def arena_agents():
+    return [
+        *(arena.AgentSpec(n.lower(), f"typed:{n}") for n in ("Typed", "Unresolved", "Untypable")),
+        arena.AgentSpec("damaged", "typed:Typed", trainer="typed:Typed", starters=Path()),
+    ]
+"""
+
+
+def test_an_agent_with_unreadable_options_or_starter_is_left_out_of_a_league(cli, install, folder):
+    (folder / "toy_games.safetensors").write_text("junk")
+    env = install("typed", TYPED_AGENTS) | {"ARENA_COMPILE": "0"}
+    done = cli("league", toy("nim", "stones=1"), "--games", 2, "--jobs", 1, "--json", env=env)
+    assert '"agent": "typed"' in done.stdout
+    assert "cannot read the options of unresolved: NameError: name 'Depth'" in done.stderr
+    assert "Left out untypable: cannot read the options of untypable" in done.stderr
+    assert "Left out damaged: toy_games.safetensors is damaged" in done.stderr
