@@ -2,6 +2,7 @@
 
 import contextlib
 import difflib
+import functools
 import importlib.util
 import os
 import shlex
@@ -167,7 +168,8 @@ def contest(
         if address := setting.flags.cluster:
             cluster = _join_cluster(address, setting, entrants, frozenset(stage.refused))
             stack.callback(cluster.close)
-        run = store.begin(run, numbered_name=name is None, check=check_continues)
+        check = functools.partial(check_continues, setting.source)
+        run = store.begin(run, numbered_name=name is None, check=check)
         runner = Runner(store, run, setting.source, stage, entrants, openings)
         yield Contest(setting, store, run, runner, cluster)
 

@@ -24,7 +24,7 @@ from arena.store.names import check_name
 from arena.terminal import notice
 from arena.tournament.stage import Stage
 from arena.training.keeper import Keeper
-from arena.training.loop import Budget, TrainingRun, trainer_options
+from arena.training.loop import Budget, TrainingRun, trainer_options, trainer_signature
 from arena.training.pool import MOST_MEMBERS, POOL, Pool
 
 DEFAULT_SECONDS = 60
@@ -72,7 +72,7 @@ class Trained:
 
 def train(
     game: str,
-    agent: str,
+    agent: str | Trained,
     *,
     time: float | str | None = None,
     steps: int | None = None,
@@ -88,6 +88,9 @@ def train(
     It stops early once validation scores `target`.
     `resume` goes on with the model named by `save` or `agent`, or else the learner's latest.
     """
+    agent = agent.model if isinstance(agent, Trained) else agent
+    if not isinstance(agent, str):
+        raise InputError(f"train takes a learner's or a model's name, not {type(agent).__name__}")
     length = check(_Length, {"time": time, "steps": steps, "target": target})
     if length.time and length.steps:
         raise InputError("give --time or --steps, not both")
@@ -114,7 +117,7 @@ def train(
             raise InputError(f"cannot resume '{save}': its opponent was {info.opponent or 'self'}")
         flags = {"time": budget.seconds, "steps": budget.steps, "target": budget.target}
         more = {"opponent": rival_name, "seed": info.seed, "resume": resume}
-        command = command_line(["train", game, agent], flags | more)
+        command = command_line(["train", setting.source.label, agent], flags | more)
         command = f"{info.command} && {command}" if resumed else command
         info = info.model_copy(update={"opponent": rival_name, "command": command, "curve": []})
         training = TrainingRun(spec, setting.game, info, setting.jobs, rival)
@@ -148,7 +151,7 @@ def _learner(setting: Setting, agent: str, models: ModelFolder) -> tuple[AgentSp
         raise InputError(f"'{agent}' is a model; add --resume to train it further")
     spec = registry().agent(name.name, setting.project.agents)
     check_suitable(spec, setting.game)
-    return spec, trainer_options(spec, setting.game, name)
+    return spec, trainer_options(spec, setting.game, name.settled(trainer_signature(spec)))
 
 
 def _resumed(
@@ -156,7 +159,7 @@ def _resumed(
 ) -> tuple[str, Model]:
     """The model to go on with, provided that nothing given now contradicts it."""
     game = setting.game
-    now: dict[str, Any] = {"game": game.name, **game.options}
+    given: dict[str, Any] = {}
     if agent in models:
         name = agent
         if save not in (None, agent):
@@ -169,14 +172,19 @@ def _resumed(
         if name not in models:
             raise unknown("model", name, models.names())
         defaults = trainer_options(spec, game, Name(spec.name))
-        now |= {"agent": spec.name} | {k: v for k, v in options.items() if v != defaults[k]}
+        given = {"agent": spec.name} | {k: v for k, v in options.items() if v != defaults[k]}
     model = load_model(models.path(name))
     info = model.info
-    before = {"game": info.game, "agent": info.agent, "seed": info.seed}
-    before |= info.game_options | info.options
-    for key, value in (now | ({} if seed is None else {"seed": seed})).items():
-        if before.get(key, value) != value:
-            raise InputError(f"cannot resume '{name}': its {key} was {before[key]}, not {value}")
+    trained_with = {"agent": info.agent, **info.options}
+    settings = [
+        ("game", (info.game, game.name)),
+        *setting.source.changed_options(info.game_options).items(),
+        *((key, (trained_with.get(key, value), value)) for key, value in given.items()),
+        ("seed", (info.seed, info.seed if seed is None else seed)),
+    ]
+    for key, (before, now) in settings:
+        if before != now:
+            raise InputError(f"cannot resume '{name}': its {key} was {before}, not {now}")
     return name, model
 
 

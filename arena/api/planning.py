@@ -1,7 +1,7 @@
 """Decides what a run is, and whether it may continue the one stored under its name."""
 
 import platform
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
@@ -9,6 +9,8 @@ from typing import Any
 from arena.api.setting import Setting, command_line
 from arena.errors import InputError, unknown
 from arena.project.flags import MAX_GAMES
+from arena.project.games import GameSource
+from arena.project.names import split_label
 from arena.referee.actions import action_type
 from arena.referee.openings import usual_plies
 from arena.results.verdict import DEFAULT_MARGINS, ample_games
@@ -78,7 +80,7 @@ def plan_run(
     if run.planned_games > MAX_GAMES:
         raise InputError(f"that is {run.planned_games:,} games, past the limit of {MAX_GAMES:,}")
     if stored:
-        check_continues(run, stored)
+        check_continues(setting.source, run, stored)
         _tell_changes(run, stored)
     if rounds * game.players > values["games"]:
         notice(f"Playing {rounds * game.players} games a pairing: each round uses both seats.")
@@ -111,26 +113,27 @@ def _settled(run: Run) -> dict[str, Any]:
     return flags | run.limits.model_dump()
 
 
-def check_continues(run: Run, stored: Run) -> None:
-    def facts(each: Run) -> dict[str, Any]:
-        flags = _spelled(_settled(each))
-        return {
-            # A comparison would cut a league short at its deciding round.
-            "the command": each.kind if "compare" in (run.kind, stored.kind) else None,
-            "the game": each.game.name,
-            "the rules' version": each.game.version,
-            **{f"the option {key}": value for key, value in each.game.options.items()},
-            **{"--" + key.replace("_", "-"): value for key, value in flags.items()},
-        }
-
-    before, now = facts(stored), facts(run)
-    for what, value in before.items():
-        if now.get(what) != value:
-            simple = not any(isinstance(each, dict) for each in (value, now.get(what)))
-            change = f"was {value} and is now {now.get(what)}" if simple else "has changed"
+def check_continues(source: GameSource, run: Run, stored: Run) -> None:
+    for what, before, now in _settings(source, run, stored):
+        if before != now:
+            simple = not (isinstance(before, dict) or isinstance(now, dict))
+            change = f"was {before} and is now {now}" if simple else "has changed"
             raise InputError(
                 f"cannot continue the run '{run.name}': {what} {change}; use another --name"
             )
+
+
+def _settings(source: GameSource, run: Run, stored: Run) -> Iterator[tuple[str, Any, Any]]:
+    """What cannot change within a run, with its value before and now."""
+    if "compare" in (run.kind, stored.kind):  # It would cut a league short at its deciding round.
+        yield "the command", stored.kind, run.kind
+    yield "the game", stored.game.name, run.game.name
+    yield "the rules' version", stored.game.version, run.game.version
+    for key, values in source.changed_options(stored.game.options).items():
+        yield f"the option {key}", *values
+    flags = _spelled(_settled(run))
+    for key, value in _spelled(_settled(stored)).items():
+        yield "--" + key.replace("_", "-"), value, flags[key]
 
 
 def _tell_changes(run: Run, stored: Run) -> None:
@@ -157,10 +160,18 @@ def _command(
     gauntlet: Sequence[str],
     values: dict[str, Any],
 ) -> str:
-    agents = [
-        each.spec if each.label.partition("#")[0] == each.spec else f"{each.label}={each.spec}"
-        for each in entrants
-    ]
     default_limits = Limits().model_dump()
     flags = {key: value for key, value in values.items() if value != default_limits.get(key)}
-    return command_line([kind, game, *agents], _spelled(flags) | {"gauntlet": list(gauntlet)})
+    words = [kind, game, *map(_as_typed, entrants)]
+    return command_line(words, _spelled(flags) | {"gauntlet": list(gauntlet)})
+
+
+def _as_typed(entrant: StoredEntrant) -> str:
+    """A label that cannot be typed, such as `bot.v2`, comes again from its file's name."""
+    labelled = f"{entrant.label}={entrant.spec}"
+    can_be_typed = split_label(labelled)[0] == entrant.label
+    return (
+        labelled
+        if can_be_typed and entrant.label.partition("#")[0] != entrant.spec
+        else entrant.spec
+    )

@@ -1,5 +1,6 @@
 """`show`, `export` and `remove`."""
 
+import os
 from collections.abc import Iterator
 from typing import Any, Literal, overload
 
@@ -45,9 +46,9 @@ def export(run: str | None = None) -> Iterator[dict[str, Any]]:
                 yield {"number": number, **line}
 
 
-def remove(name: str, *, kind: Kind | None = None) -> Kind:
+def remove(name: str | os.PathLike[str], *, kind: Kind | None = None) -> Kind:
     """Delete a run or a model, and return which it was. `kind` is needed if both have the name."""
-    home = find_project().home
+    name, home = os.fspath(name), find_project().home
     models = ModelFolder(home)
     with Store(home) as store:
         found = kind_of(name, kind, store, models)

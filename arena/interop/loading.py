@@ -1,7 +1,6 @@
 """The game and the opponent that an environment was asked for."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from arena.api.setting import Setting, name_of_game
@@ -20,7 +19,7 @@ def load(game: str, options: Mapping[str, Any]) -> Setting:
     """`options` are added to those in the game's name."""
     project, text = find_project(), name_of_game(game)
     name = project.expand(parse_name(text), project.games)
-    source = game_source(text, replace(name, options={**name.options, **options}), project)
+    source = game_source(text, name.with_options(options), project)
     return Setting(project, source, source.load(), project.defaults)
 
 

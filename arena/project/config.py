@@ -52,8 +52,10 @@ class Project:
         remaining = dict(aliases)
         while (alias := remaining.pop(name.name, None)) is not None:
             used = parse_name(alias.use or name.name, self.folder)
-            options = {**used.options, **(alias.model_extra or {}), **name.options}
-            name = replace(used, first=name.first or used.first, options=options)
+            used = used.with_options({**(alias.model_extra or {}), **name.options})
+            if name.first:
+                used = replace(used, first=name.first, after_first=name.after_first)
+            name = used
         return name
 
 

@@ -1,7 +1,8 @@
 """From a game's name to the game, by way of a description that any process can load."""
 
+import contextlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from arena.project.imports import import_bundle, local_imports
 from arena.project.names import Name, parse_name
 
 DEFAULT_FACTORY = "game"
+_UNSET = "unset"  # A game that takes `**options` has only those that were given.
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,18 @@ class GameSource:
     def signature(self) -> Signature:
         return Signature(self._factory(), self.spec.name)
 
+    def changed_options(self, stored: Mapping[str, Any]) -> dict[str, tuple[Any, Any]]:
+        """Those that differ from a stored run's or model's: each one's value then, and now."""
+        if stored.keys() != self.options.keys():
+            # An option that the game has since gained counts as having had its default.
+            with contextlib.suppress(InputError):
+                stored = self.signature().check(stored)
+        values = {
+            key: (stored.get(key, _UNSET), self.options.get(key, _UNSET))
+            for key in {**stored, **self.options}
+        }
+        return {key: (then, now) for key, (then, now) in values.items() if then != now}
+
     def _factory(self) -> Callable[..., Rules]:
         factory: Callable[..., Rules] | None
         if self.files is None:
@@ -70,12 +84,11 @@ def find_game(text: str, project: Project, folder: Path = Path()) -> GameSource:
 
 
 def game_source(label: str, name: Name, project: Project) -> GameSource:
-    first = name.first
     if name.name.endswith(".py"):
         files = bundle(name.path, local_imports(name.path))
-        spec = GameSpec(name.path.stem, first or DEFAULT_FACTORY, version=files.digest)
-        source, first = GameSource(label, spec, {}, files), None
+        spec = GameSpec(name.path.stem, name.first or DEFAULT_FACTORY, version=files.digest)
+        source, name = GameSource(label, spec, {}, files), replace(name, first=None)
     else:
         known = {*project.games, *(project.leagues.keys() - {name.name})}
         source = GameSource(label, registry().game(name.name, known), {})
-    return replace(source, options=source.signature().check(name.options, first, name.folder))
+    return replace(source, options=name.checked_options(source.signature()))

@@ -2,12 +2,14 @@
 
 import os
 import re
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from arena.errors import InputError
 from arena.files import typed_path
+from arena.plugins.options import Signature
 
 _LABEL = re.compile(r"([^:/\\.=]+)=(.+)", re.DOTALL)
 _DRIVE = re.compile(r"[A-Za-z]:[\\/]")
@@ -26,10 +28,25 @@ class Name:
     options: dict[str, Any] = field(default_factory=dict)
     folder: Path = Path()
     """What relative paths in the name and its options are relative to."""
+    after_first: frozenset[str] = field(default=frozenset(), compare=False)
+    """The options given after `first`. One of them may set the same thing, and then it wins."""
 
     @property
     def path(self) -> Path:
         return self.folder / typed_path(self.name)
+
+    def with_options(self, options: Mapping[str, Any]) -> "Name":
+        """`options` override its own."""
+        merged, later = {**self.options, **options}, self.after_first.union(options)
+        return replace(self, options=merged, after_first=later)
+
+    def settled(self, signature: Signature) -> "Name":
+        """Without `first`, if a later option replaces it."""
+        replaced = self.first is not None and self.after_first.intersection(signature.names[:1])
+        return replace(self, first=None) if replaced else self
+
+    def checked_options(self, signature: Signature) -> dict[str, Any]:
+        return signature.check(self.options, self.settled(signature).first, self.folder)
 
 
 def split_label(text: str, folder: Path = Path()) -> tuple[str | None, str]:
@@ -61,7 +78,7 @@ def parse_name(text: str, folder: Path = Path()) -> Name:
         else:
             raise InputError(f"'{value}' in '{text}' needs a name, as in key={value}")
         position = option.end()
-    return Name(name, first, options, folder)
+    return Name(name, first, options, folder, frozenset(options))
 
 
 def _split_at_colon(text: str, folder: Path) -> tuple[str, str]:

@@ -24,7 +24,7 @@ from arena.roster.suitability import check_suitable, obstacle
 from arena.store.models import SUFFIX, ModelFolder, load_model, misfit
 from arena.store.run import StoredEntrant, StoredTraining
 from arena.terminal import notice
-from arena.training.loop import player_signature, trainer_options
+from arena.training.loop import player_signature, trainer_options, trainer_signature
 
 AgentLike: TypeAlias = str | os.PathLike[str] | Callable[..., Any]
 """A name or a path, a `choose` function, or an `Agent` subclass."""
@@ -113,7 +113,7 @@ class Roster:
         check_suitable(spec, self.game)
         player = player_signature(spec)
         if spec.trainer is None:
-            options = player.check(name.options, name.first, name.folder)
+            options = name.checked_options(player)
             return _entrant(label, text, PluginRecipe(spec, options), _identity(spec, options))
 
         to_play = {key: value for key, value in name.options.items() if key in player.names}
@@ -121,7 +121,8 @@ class Roster:
         if not to_train and name.first is None and (path := starter_path(spec, self.game)):
             kind = "the starter model"
         else:
-            options = trainer_options(spec, self.game, replace(name, options=to_train))
+            trainee = replace(name, options=to_train).settled(trainer_signature(spec))
+            options = trainer_options(spec, self.game, trainee)
             player.check(to_play, folder=name.folder)  # Before the wait, not after it.
             place = self.source, self.game, self.project.home, self.jobs
             path, kind = quick_model_path(spec, text, options, *place), "a quickly trained model"
@@ -155,7 +156,7 @@ class Roster:
         if model.info.game == self.game.name and model.info.game_version != self.game.version:
             notice(f"{text} was trained under another version of the rules of {self.game.name}.")
         spec = registry().agent(model.info.agent)
-        options = player_signature(spec).check(name.options, name.first, name.folder)
+        options = name.checked_options(player_signature(spec))
         recipe = PluginRecipe(spec, options, files=bundle(path))
         origin = f"{kind}, after {model.info.steps:,} steps of: {model.info.command}"
         training = StoredTraining(

@@ -6,6 +6,8 @@ import textwrap
 import pytest
 
 import arena
+from arena.project.config import find_project
+from arena.project.games import find_game
 from arena.project.names import Name, parse_name, split_label
 from toy_games import toy
 
@@ -128,14 +130,33 @@ def test_a_mistake_in_arena_toml_is_named(folder, right, wrong, message):
         arena.league("club")
 
 
+ALIASES = """\
+[games.by-place]
+use = "connect4:5"
+
+[games.by-key]
+use = "by-place"
+rows = 7
+"""
+
+
+@pytest.mark.parametrize(
+    ("game", "rows"),
+    [("by-place", 5), ("by-place:rows=8", 8), ("by-key", 7), ("by-key:8", 8), ("by-place:8", 8)],
+)
+def test_the_last_value_for_a_first_option_wins_however_it_is_spelled(folder, game, rows):
+    (folder / "arena.toml").write_text(ALIASES)
+    assert find_game(game, find_project()).options["rows"] == rows
+
+
 def test_remove_deletes_a_run_or_a_model_and_asks_which_if_both(cli):
     arena.match("tictactoe", "random", name="x")
-    arena.train("tictactoe", "rl-mlp", steps=1, save="x")
+    trained = arena.train("tictactoe", "rl-mlp", steps=1, save="x")
     assert "--kind" in cli("remove", "x", code=2).stderr
     cli("remove", "x", "--kind", "run")
     assert cli.json("list", "runs") == []
     assert [model["name"] for model in cli.json("list", "models")] == ["x"]
-    assert arena.remove("x") == "model"
+    assert arena.remove(trained) == "model"
     assert arena.listing("models") == []
 
 

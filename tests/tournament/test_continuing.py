@@ -1,10 +1,13 @@
 """Running a command again under the same `--name`, with something changed."""
 
 import dataclasses
+import shlex
 
 import pytest
 
 import arena
+from arena.project.config import find_project
+from arena.project.games import find_game
 from arena.store.models import load_model
 from tournament.watching import outcome
 
@@ -100,6 +103,39 @@ def test_a_changed_setting_is_refused_by_name(game, flags, difference, folder):
     with pytest.raises(arena.InputError, match=difference):
         arena.league(game, TRIO, name="class", **flags)
     assert (folder / "home/results.sqlite").read_bytes() == before
+
+
+OPEN_GAME = """\
+from toy_games import coin
+
+def game(**options):
+    return coin()
+"""
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "change"), [("", "g=1", "g was unset.* 1"), ("g=1", "", "g was 1.* unset")]
+)
+def test_adding_or_dropping_a_passed_on_option_is_refused(folder, before, now, change):
+    (folder / "open.py").write_text(OPEN_GAME)
+    arena.match(f"open.py:{before}", "random", **CLASS)
+    with pytest.raises(arena.InputError, match=change):
+        arena.match(f"open.py:{now}", "random", **CLASS)
+    model = arena.train(f"open.py:{before}", "rl-mlp", steps=1)
+    with pytest.raises(arena.InputError, match=change):
+        arena.train(f"open.py:{now}", model, resume=True, steps=1)
+
+
+def test_an_option_that_a_game_has_gained_differs_only_from_its_default():
+    assert find_game("pile", find_project()).changed_options({}) == {}
+    assert find_game("pile:stones=9", find_project()).changed_options({}) == {"stones": (21, 9)}
+
+
+def test_the_stored_command_repeats_a_run_whose_bots_have_dots_in_their_names(folder, cli):
+    (folder / "ann.v2.py").write_text(RANDOM_BOT)
+    arena.match("tictactoe", "ann.v2.py", "bob=random", games=2, name="first")
+    cli(*shlex.split(arena.listing("runs")[0]["command"])[1:])
+    assert list(arena.export("tictactoe-1")) == list(arena.export("first"))
 
 
 def test_a_gauntlet_is_part_of_the_round_robin(heard):
