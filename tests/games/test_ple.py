@@ -114,7 +114,7 @@ def test_pipes_can_be_capped():
         ("ple:FlappyBird,pipegap=9", "did you mean 'pipe_gap'"),
         ("ple:Catcher,max_step=9", "did you mean 'max_steps'"),
         ("ple:Catcher,width=1", "width=1"),
-        ("ple:FlappyBird,height=48", "cannot make FlappyBird with height=48"),
+        ("ple:FlappyBird,height=48", "cannot make ple:FlappyBird with height=48"),
         ("ple:Catcher,max_pipes=1", "no pipes"),
         ("ple:RaycastMaze,observation=state", "observation=pixels"),
     ],

@@ -1,10 +1,13 @@
 """Checks the names and options that a bridge passes on to another library."""
 
 import difflib
+import importlib
 import inspect
 import json
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
+
+import pydantic
 
 import arena
 
@@ -19,6 +22,17 @@ def hint(name: str, known: Collection[str]) -> str:
         return f"did you mean '{spellings[nearest[0]]}'?"
     more = ", ..." if len(known) > _MOST_LISTED else ""
     return f"choose from {', '.join(list(known)[:_MOST_LISTED])}{more}"
+
+
+def split_id(bridge: str, typed: str) -> tuple[str, str]:
+    """The parts of `[module:]id`. The module is imported, since that registers the id."""
+    module, _, name = typed.rpartition(":")
+    try:
+        if module:
+            importlib.import_module(module)
+    except (ImportError, TypeError) as error:
+        raise arena.InputError(f"cannot import '{module}' for {bridge}:{typed}: {error}") from error
+    return module, name
 
 
 def parameter_names(function: Callable[..., Any]) -> list[str]:
@@ -43,6 +57,15 @@ def constructor_options(
     if len(names) == len(inspect.signature(constructor).parameters):
         refuse_unknown(owner, given, [name for name in [*names, *own] if name != "render_mode"])
     return {name: _literal(value) for name, value in given.items()}
+
+
+def checked_option(owner: str, name: str, value: Any, kind: Any) -> Any:
+    """`value` as `kind`, which is any type that pydantic knows."""
+    try:
+        return pydantic.TypeAdapter(kind).validate_python(value)
+    except pydantic.ValidationError as error:
+        reason = error.errors()[0]["msg"].removeprefix("Input ")
+        raise arena.InputError(f"{owner} option {name}={value}: {reason}") from error
 
 
 def _literal(value: Any) -> Any:

@@ -1,6 +1,5 @@
 """Finds an environment in Gymnasium's registry, and says what to install when it is missing."""
 
-import importlib
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +7,7 @@ import gymnasium
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 
 import arena
-from arena_games.foreign.options import hint
+from arena_games.foreign.options import hint, split_id
 
 _INSTALL = {
     "box2d": "pip install 'game-ai-arena[box2d]'",
@@ -20,11 +19,7 @@ def find_spec(typed: str) -> EnvSpec:
     """`typed` is an id, or `module:id` where importing the module registers it."""
     if not typed:
         raise arena.InputError("name a Gymnasium environment, as in gym:CartPole-v1")
-    module, _, name = typed.rpartition(":")
-    try:
-        importlib.import_module(module or "gymnasium")
-    except (ImportError, TypeError) as error:
-        raise arena.InputError(f"cannot import '{module}' for gym:{typed}: {error}") from error
+    module, name = split_id("gym", typed)
     if name in gymnasium.registry:
         return gymnasium.registry[name]
     if name.startswith("ALE/") and not module:

@@ -3,12 +3,11 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-import pydantic
 import pyspiel
 from pyspiel import GameType
 
 import arena
-from arena_games.foreign.options import hint, refusal, refuse_unknown
+from arena_games.foreign.options import checked_option, hint, refusal, refuse_unknown
 
 _SEED = "rng_seed"
 
@@ -48,11 +47,7 @@ class Loader:
         """OpenSpiel insists on the type of the default: 7.0 for a float, and never 7."""
         if not isinstance(default, bool | int | float):
             return value
-        try:
-            return pydantic.TypeAdapter(type(default)).validate_python(value)
-        except pydantic.ValidationError as error:
-            reason = error.errors()[0]["msg"].replace("Input should", "should")
-            raise arena.InputError(f"{self.owner} option {name}={value}: {reason}") from error
+        return checked_option(self.owner, name, value, type(default))
 
 
 def _find_type(name: str) -> Any:

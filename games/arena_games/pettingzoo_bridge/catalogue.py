@@ -1,6 +1,5 @@
 """Finds an environment in PettingZoo's registry, and says what to install when it is missing."""
 
-import importlib
 import pkgutil
 import sys
 from collections.abc import Callable
@@ -10,20 +9,16 @@ import pettingzoo
 from pettingzoo.env_registry.exceptions import PettingZooRegistryError
 
 import arena
-from arena_games.foreign.options import hint
+from arena_games.foreign.options import hint, split_id
 
 
 def find_spec(typed: str) -> pettingzoo.EnvSpec:
     """`typed` is an id, or `module:id` where importing the module registers it."""
     if not typed:
         raise arena.InputError("name an environment, as in pettingzoo:classic/connect_four_v3")
-    module, _, name = typed.rpartition(":")
+    _, name = split_id("pettingzoo", typed)
     try:
-        importlib.import_module(module or "pettingzoo")
         return pettingzoo.spec("aec", name)
-    except (ImportError, TypeError) as error:
-        message = f"cannot import '{module}' for pettingzoo:{typed}: {error}"
-        raise arena.InputError(message) from error
     except PettingZooRegistryError as error:
         known = [each.replace("-v", "_v") for each in pettingzoo.aec_registry]
         message = f"unknown PettingZoo environment '{name}'; {hint(name, known)}"

@@ -1,6 +1,5 @@
 """The games of the PyGame Learning Environment (PLE), run from the user's own copy of it."""
 
-import inspect
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -8,6 +7,7 @@ from gymnasium.spaces import Box, Discrete
 from pydantic import Field
 
 import arena
+from arena_games.foreign.options import parameter_names, refusal
 from arena_games.ple import rules
 from arena_games.ple.options import check_game, check_options
 
@@ -32,7 +32,7 @@ def ple(
         raise arena.InputError(f"ple:{name} has no pipes; max_score caps its score")
     if flappy:  # Until the crash, its score is its pipes.
         max_score = min(filter(None, [max_pipes, max_score]), default=1000)
-    own = [option for option in inspect.signature(ple).parameters if option != "options"]
+    own = parameter_names(ple)
     bridge = rules.Bridge(name, check_options(name, options, own), crash_reward, max_score)
 
     try:
@@ -40,8 +40,7 @@ def ple(
     except (AssertionError, ValueError) as error:
         if not options:
             raise
-        given = ", ".join(f"{option}={value}" for option, value in options.items())
-        raise arena.InputError(f"PLE cannot make {name} with {given}: {error}") from error
+        raise refusal(f"ple:{name}", options, error) from error
     if observation == "state" and not sample.figures:
         raise arena.InputError(f"ple:{name} offers no state; use observation=pixels")
     pixels = observation == "pixels" or not sample.figures

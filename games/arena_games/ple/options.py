@@ -4,10 +4,10 @@ import inspect
 from collections.abc import Collection, Mapping
 from typing import Annotated, Any
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import Field
 
 import arena
-from arena_games.foreign.options import hint, refuse_unknown
+from arena_games.foreign.options import checked_option, hint, refuse_unknown
 from arena_games.ple.sandbox import private_ple
 
 GAMES = (
@@ -44,12 +44,6 @@ def check_options(game: str, given: Mapping[str, Any], others: Collection[str]) 
         for name, parameter in parameters.items()
         if isinstance(parameter.default, int | float)
     }
-    refuse_unknown(f"ple:{game}", given, [*kinds, *others])
-    checked = {}
-    for name, value in given.items():
-        try:
-            checked[name] = TypeAdapter(kinds[name]).validate_python(value)
-        except ValidationError as error:
-            reason = error.errors()[0]["msg"].removeprefix("Input ")
-            raise arena.InputError(f"ple:{game} option {name}={value}: {reason}") from error
-    return checked
+    owner = f"ple:{game}"
+    refuse_unknown(owner, given, [*kinds, *others])
+    return {name: checked_option(owner, name, value, kinds[name]) for name, value in given.items()}
