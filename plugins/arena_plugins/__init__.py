@@ -85,6 +85,13 @@ def arena_agents() -> list[arena.AgentSpec]:
         _q_learner("dqn", "DqnTrainer", "Deep Q-learning."),
         _q_learner("ddqn", "DdqnTrainer", "Double deep Q-learning, which overestimates less."),
         _q_learner("cnn-player", "CnnTrainer", "Double deep Q-learning with convolutions."),
+        arena.AgentSpec(
+            "drqn",
+            "arena_plugins.qlearning.recurrent:DrqnAgent",
+            "Double deep Q-learning with an LSTM, for games that need memory.",
+            needs=["discrete"],
+            trainer="arena_plugins.qlearning.recurrent:DrqnTrainer",
+        ),
         _controller("ddpg", "DdpgTrainer", "An actor that follows a critic's gradient."),
         _controller("td3", "Td3Trainer", "DDPG with twin critics, which overestimates less."),
         arena.AgentSpec(

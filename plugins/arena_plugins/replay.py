@@ -112,20 +112,7 @@ class ReplayMemory:
         self, count: int, rng: np.random.Generator, gamma: float, steps: int = 1
     ) -> Experience:
         """Stretches of up to `steps`, drawn by priority and seen through a random symmetry."""
-        slots, priorities = self._tree.draw(rng.random(count)), self._tree.weights
-        ends, returns, discounts = _follow(
-            slots, steps, gamma, self._ring, self._rewards, self._signs, priorities
-        )
-        sample = Experience(
-            slots=slots,
-            observations=self._stacks(slots),
-            actions=self._actions[slots],
-            returns=returns,
-            next_observations=self._stacks(ends),
-            next_legal=self._legal.take(ends, axis=0),
-            discounts=discounts,
-            priorities=priorities[slots],
-        )
+        sample, _ = self._stretches(self._tree.draw(rng.random(count)), gamma, steps)
         choice = int(rng.integers(len(self._symmetries) + 1))
         as_played = choice == len(self._symmetries)
         return sample if as_played else _transformed(sample, self._symmetries[choice])
@@ -135,11 +122,29 @@ class ReplayMemory:
         self._tree.set(slots, priorities)
         self._highest_priority[()] = max(self._highest_priority.item(), priorities.max())
 
+    def _stretches(self, slots: Array, gamma: float, steps: int) -> tuple[Experience, Array]:
+        """Those that begin at `slots`, and the slots at which they end."""
+        priorities = self._tree.weights
+        ends, returns, discounts = _follow(
+            slots, steps, gamma, self._ring, self._rewards, self._signs, priorities
+        )
+        stretches = Experience(
+            slots=slots,
+            observations=self._stacks(slots),
+            actions=self._actions[slots],
+            returns=returns,
+            next_observations=self._stacks(ends),
+            next_legal=self._legal.take(ends, axis=0),
+            discounts=discounts,
+            priorities=priorities[slots],
+        )
+        return stretches, ends
+
     def _advance(self, games: Array, ages: Array | int) -> None:
-        heads = self._heads[games] = _shifted(self._heads[games], 1, self._ring)
+        heads = self._heads[games] = shifted(self._heads[games], 1, self._ring)
         self._ages[heads] = ages
         # The oldest steps go, up to the last whose stack reaches back into this slot.
-        doomed = _shifted(heads[:, None], np.arange(self._frames), self._ring).ravel()
+        doomed = shifted(heads[:, None], np.arange(self._frames), self._ring).ravel()
         self._tree.set(doomed, np.zeros(len(doomed)))
 
     def _stacks(self, slots: Array) -> Array:
@@ -147,10 +152,11 @@ class ReplayMemory:
         if self._frames == 1:
             return self._observations.take(slots, axis=0)[:, None]
         back = np.minimum(np.arange(self._frames)[::-1], self._ages[slots, None])
-        return self._observations.take(_shifted(slots[:, None], -back, self._ring), axis=0)
+        return self._observations.take(shifted(slots[:, None], -back, self._ring), axis=0)
 
 
-def _shifted(slots: Array, by: Array | int, ring: int) -> Array:
+def shifted(slots: Array, by: Array | int, ring: int) -> Array:
+    """Each slot moved round its own ring."""
     return slots - slots % ring + (slots + by) % ring
 
 
@@ -173,7 +179,7 @@ def _follow(
                 break
             returns[row] += discounts[row] * rewards[ends[row]]
             discounts[row] *= gamma * signs[ends[row]]
-            ends[row] = _shifted(ends[row], 1, ring)
+            ends[row] = shifted(ends[row], 1, ring)
     return ends, returns, discounts
 
 

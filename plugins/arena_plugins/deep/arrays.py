@@ -10,6 +10,11 @@ from torch.optim import Optimizer
 from arena import Array
 
 
+def floats_for(module: nn.Module, array: Array) -> torch.Tensor:
+    """`array` in float32, on the device that holds `module`."""
+    return torch.from_numpy(array).to(next(module.parameters()).device, torch.float32)
+
+
 def module_arrays(module: nn.Module, prefix: str) -> dict[str, Array]:
     return {f"{prefix}.{name}": value.cpu().numpy() for name, value in module.state_dict().items()}
 

@@ -11,10 +11,14 @@ from arena_plugins.deep.runtime import threads
 TILE = 16
 
 
-def in_tiles(network: Callable[[torch.Tensor], torch.Tensor], inputs: Array) -> Array:
+def in_tiles(network: Callable[..., torch.Tensor], *inputs: Array) -> Array:
     """torch rounds differently at each batch size and thread count, so both are held fixed."""
-    padded = np.zeros((len(inputs) + -len(inputs) % TILE, *inputs.shape[1:]), np.float32)
-    padded[: len(inputs)] = inputs
     with threads(1), torch.inference_mode():
-        outputs = torch.cat([network(tile) for tile in torch.from_numpy(padded).split(TILE)])
-    return outputs.numpy()[: len(inputs)]
+        outputs = torch.cat(list(map(network, *map(_tiles, inputs))))
+    return outputs.numpy()[: len(inputs[0])]
+
+
+def _tiles(rows: Array) -> tuple[torch.Tensor, ...]:
+    padded = np.zeros((len(rows) + -len(rows) % TILE, *rows.shape[1:]), np.float32)
+    padded[: len(rows)] = rows
+    return torch.from_numpy(padded).split(TILE)  # type: ignore[no-untyped-call]

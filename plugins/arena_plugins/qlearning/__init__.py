@@ -1,1 +1,1 @@
-"""Deep Q-learning: `dqn`, `ddqn` and `cnn-player`."""
+"""Deep Q-learning: `dqn`, `ddqn`, `cnn-player` and `drqn`."""

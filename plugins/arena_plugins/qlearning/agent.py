@@ -21,21 +21,12 @@ class QAgent(arena.Agent):
         self._network = _dense(model) if "sizes" in model.weights else self._convolutional(model)
 
     def act(self, batch: arena.Batch) -> Array:
-        return np.where(batch.legal, self.values(self._stacks(batch)), -np.inf).argmax(axis=1)
+        return best_legal(self.values(recent_frames(batch, self._design.frames)), batch.legal)
 
     def values(self, stacks: Array) -> Array:
         """Of each action, from observations of shape (games, frames, values)."""
-        planes, outputs = self._encode(stacks)
-        values = self._network(planes)
-        return values if outputs is None else np.take_along_axis(values, outputs, axis=1)
-
-    def _stacks(self, batch: arena.Batch) -> Array:
-        seen, frames = batch.observations.reshape(len(batch), -1), self._design.frames
-        if frames == 1:
-            return seen[:, None]
-        for observation, memory in zip(seen, batch.memory, strict=True):
-            memory.setdefault("frames", deque([observation] * frames, frames)).append(observation)
-        return np.array([memory["frames"] for memory in batch.memory])
+        inputs = self._encode(stacks)
+        return inputs.in_game_order(self._network(inputs.planes))
 
     def _convolutional(self, model: arena.Model) -> Callable[[Array], Array]:
         # torch takes seconds to load, in every worker, so only these models ask for it.
@@ -48,6 +39,20 @@ class QAgent(arena.Agent):
             network = QNetwork(self.game, self._design, self._encode.shape)
         load_module(network, model.weights, "network")
         return partial(in_tiles, network)
+
+
+def best_legal(values: Array, legal: Array) -> Array:
+    return np.where(legal, values, -np.inf).argmax(axis=1)
+
+
+def recent_frames(batch: arena.Batch, frames: int) -> Array:
+    """Each game's latest observations, as (games, frames, values). Call it once a move."""
+    seen = batch.observations.reshape(len(batch), -1)
+    if frames == 1:
+        return seen[:, None]
+    for observation, memory in zip(seen, batch.memory, strict=True):
+        memory.setdefault("frames", deque([observation] * frames, frames)).append(observation)
+    return np.array([memory["frames"] for memory in batch.memory])
 
 
 def _dense(model: arena.Model) -> Callable[[Array], Array]:

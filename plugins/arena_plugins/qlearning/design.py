@@ -24,6 +24,10 @@ class Design(arena.Options):
     """With four such planes: the actions that go up, right, down and left."""
     sight: Annotated[int, Field(ge=1, le=64)] = 4
     """For `centred`: how many cells the view reaches. Whatever is further lies on its rim."""
+    encoder: Literal["end-to-end", "autoencoder"] = "end-to-end"
+    """Whether the convolutions learn from rewards, or beforehand as an autoencoder's."""
+    latent: Annotated[int, Field(ge=1, le=1024)] = 32
+    """For `autoencoder`: how many numbers describe a frame."""
 
     @classmethod
     def of(cls, model: arena.Model) -> Self:

@@ -8,6 +8,7 @@ from gymnasium.spaces import Box
 
 import arena
 from arena import Array
+from arena_plugins.pictures import plane_shape
 from arena_plugins.qlearning.centring import Centring
 from arena_plugins.qlearning.design import Design
 
@@ -19,18 +20,16 @@ class Inputs(NamedTuple):
     outputs: Array | None
     """Where a view is turned: which of the network's outputs is each of the game's actions."""
 
-
-def is_picture(space: Box) -> bool:
-    return len(space.shape) > 1 and space.dtype == np.uint8 and bool((space.high == 255).all())
+    def in_game_order(self, values: Array) -> Array:
+        return values if self.outputs is None else np.take_along_axis(values, self.outputs, axis=1)
 
 
 class Encoding:
-    """A vector is as many planes of one cell. `scaling` is a `Normaliser`'s."""
+    """`scaling` is a `Normaliser`'s."""
 
     def __init__(self, game: arena.Game, design: Design, scaling: Array) -> None:
         space = game.rules.observation
-        grid = space.shape[-2:] if len(space.shape) > 1 else (1, 1)
-        self._planes = (math.prod(space.shape) // math.prod(grid), *grid)
+        self._planes = plane_shape(space)
         self._kind = design.encoding
         self.scaling = scaling
         if self._kind == "one-hot":

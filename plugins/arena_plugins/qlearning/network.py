@@ -1,4 +1,4 @@
-"""The Q-network: convolutions if any, dense layers, and a plain or dueling head."""
+"""The Q-network: any convolutions, dense layers, perhaps an LSTM, and a plain or dueling head."""
 
 import math
 from itertools import pairwise
@@ -10,18 +10,29 @@ from torch import Tensor, nn
 import arena
 from arena import Array
 from arena_plugins.deep.arrays import module_arrays
+from arena_plugins.deep.autoencoder import Encoder
+from arena_plugins.deep.convolutions import Shape, convolutions
+from arena_plugins.deep.lstm import Lstm
 from arena_plugins.mlp.network import MAX_WEIGHTS, widths
+from arena_plugins.pictures import is_picture
 from arena_plugins.qlearning.design import Design
-from arena_plugins.qlearning.encoding import is_picture
-
-_PATCH, _LARGE_PATCH, _LARGE_PICTURE = 4, 8, 64  # Pixels along a side.
 
 
 class QNetwork(nn.Module):
-    def __init__(self, game: arena.Game, design: Design, inputs: tuple[int, ...]) -> None:
+    def __init__(self, game: arena.Game, design: Design, inputs: Shape) -> None:
         super().__init__()
-        pictures = is_picture(game.rules.observation)
-        self.convolutions, features = _convolutions(inputs, widths(design.channels), pictures)
+        self.encoder: Encoder | None = None
+        self.convolutions = nn.ModuleList()
+        if design.encoder == "autoencoder":
+            self.encoder = Encoder(game, design.channels, design.latent)
+            if design.encoding != "scaled":
+                raise arena.InputError(f"an autoencoder cannot use encoding={design.encoding}")
+            features = design.frames * design.latent
+        else:
+            pictures = is_picture(game.rules.observation)
+            layers, shapes = convolutions(inputs, widths(design.channels), pictures)
+            self.convolutions.extend(layers)
+            features = math.prod(shapes[-1])
         sizes = [features, *widths(design.hidden)]
         if (count := sum(ins * outs for ins, outs in pairwise(sizes))) > MAX_WEIGHTS:
             raise arena.InputError(
@@ -32,6 +43,22 @@ class QNetwork(nn.Module):
         self._dueling = design.dueling
 
     def forward(self, planes: Tensor) -> Tensor:
+        return self._action_values(self.head(self._features(planes)))
+
+    def model_weights(self) -> dict[str, Array]:
+        """Without convolutions, in the flat form that plays without loading torch."""
+        if self.convolutions or self.encoder:
+            return module_arrays(self, "network")
+        *hidden, head = (_with_bias(layer) for layer in [*self.dense, self.head])
+        # A dueling head is linear, so it folds into the last layer.
+        blocks = [block.cpu().numpy() for block in [*hidden, self._action_values(head)]]
+        sizes = [len(blocks[0]) - 1, *(block.shape[1] for block in blocks)]
+        return {"weights": np.concatenate(blocks, axis=None), "sizes": np.array(sizes)}
+
+    def _features(self, planes: Tensor) -> Tensor:
+        if self.encoder:
+            with torch.no_grad():  # It learned from frames, and rewards do not change it.
+                planes = self.encoder(planes)[0].reshape(len(planes), -1)
         if self.convolutions:
             planes = planes.contiguous(memory_format=torch.channels_last)  # Quicker on a CPU.
         for convolution in self.convolutions:
@@ -39,17 +66,7 @@ class QNetwork(nn.Module):
         features = planes.flatten(1)
         for layer in self.dense:
             features = layer(features).relu_()
-        return self._action_values(self.head(features))
-
-    def model_weights(self) -> dict[str, Array]:
-        """Without convolutions, in the flat form that plays without loading torch."""
-        if self.convolutions:
-            return module_arrays(self, "network")
-        *hidden, head = (_with_bias(layer) for layer in [*self.dense, self.head])
-        # A dueling head is linear, so it folds into the last layer.
-        blocks = [block.cpu().numpy() for block in [*hidden, self._action_values(head)]]
-        sizes = [len(blocks[0]) - 1, *(block.shape[1] for block in blocks)]
-        return {"weights": np.concatenate(blocks, axis=None), "sizes": np.array(sizes)}
+        return features
 
     def _action_values(self, outputs: Tensor) -> Tensor:
         if not self._dueling:
@@ -58,27 +75,19 @@ class QNetwork(nn.Module):
         return advantages + (value - advantages.mean(1, keepdim=True))
 
 
-def _convolutions(
-    inputs: tuple[int, ...], channels: list[int], pictures: bool
-) -> tuple[nn.ModuleList, int]:
-    """The layers, and how many features they leave.
+class RecurrentQNetwork(QNetwork):
+    def __init__(self, game: arena.Game, design: Design, inputs: Shape, width: int) -> None:
+        super().__init__(game, design, inputs)
+        self.lstm = Lstm(self.head.in_features, width)
+        self.head = nn.Linear(width, self.head.out_features)
 
-    A picture is cut into patches and then halved by each layer, which keeps it cheap on a CPU.
-    A board keeps all its cells.
-    """
-    layers = nn.ModuleList()
-    planes, *grid = inputs
-    for width in channels:
-        if pictures and not layers:
-            patch = _LARGE_PATCH if min(grid) >= _LARGE_PICTURE else _PATCH
-            size = stride = min(patch, *grid)
-            padding = 0
-        else:
-            size, padding = (3, 1) if max(grid) > 1 else (1, 0)
-            stride = 2 if pictures else 1
-        layers.append(nn.Conv2d(planes, width, size, stride, padding))
-        planes, grid = width, [(side + 2 * padding - size) // stride + 1 for side in grid]
-    return layers, planes * math.prod(grid)
+    def unroll(self, planes: Tensor, states: Tensor) -> tuple[Tensor, Tensor]:
+        """Each step's values, and each game's last state. `planes` holds one game after another."""
+        outputs, states = self.lstm(self._features(planes).unflatten(0, (len(states), -1)), states)
+        return self._action_values(self.head(outputs.flatten(0, 1))), states
+
+    def model_weights(self) -> dict[str, Array]:
+        return module_arrays(self, "network")
 
 
 def _with_bias(layer: nn.Module) -> Tensor:

@@ -43,6 +43,17 @@ class QOptions(Design):
     """Played side by side."""
     opening_plies: Annotated[int, Field(ge=0, le=1000)] | None = None
     """The most random moves that begin a training game. By default twice the game's opening."""
+    vision_updates: Annotated[int, Field(ge=0, le=10**9)] = 3000
+    """For `encoder=autoencoder`: how long it learns from random play, before Q-learning starts."""
     device: Device = "auto"
     threads: Annotated[int, Field(ge=1, le=256)] = 1
     """Of torch. More pay only for large networks, and change the rounding."""
+
+
+class DrqnOptions(QOptions):
+    lstm: Annotated[int, Field(ge=1, le=2048)] = 64
+    """The width of the LSTM, which follows the dense layers."""
+    sequence: Annotated[int, Field(ge=1, le=1000)] = 32
+    """Steps in a row that are learned from together."""
+    burn_in: Annotated[int, Field(ge=0, le=1000)] = 16
+    """Steps replayed before those, to bring the LSTM's stored state up to date."""

@@ -3,7 +3,7 @@
 from typing import Any
 
 import arena
-from arena_plugins.qlearning.encoding import is_picture
+from arena_plugins.pictures import is_picture
 from arena_plugins.qlearning.options import QOptions
 from arena_plugins.replay import affordable
 
@@ -28,6 +28,7 @@ _TWO_PLAYERS: Preset = {
     "target_period": 50,
 }
 _PICTURES: Preset = {"frames": 2, "learning_rate": 0.0005}
+_RECURRENT: Preset = {"frames": 1, "batch_size": 512, "hidden": "64", "learning_rate": 0.002}
 
 _BY_GAME: dict[str, Preset] = {
     "gym": {"reward_scale": 0.1},
@@ -51,3 +52,7 @@ def preset(game: arena.Game, convolutional: bool) -> Preset:
     if convolutional:
         options |= {"channels": "16x32" if pictures else "32x32", "hidden": "128"}
     return options | {"memory": affordable(game, options.get("memory", QOptions().memory))}
+
+
+def recurrent_preset(game: arena.Game) -> Preset:
+    return preset(game, convolutional=is_picture(game.rules.observation)) | _RECURRENT

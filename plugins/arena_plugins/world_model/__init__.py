@@ -1,0 +1,1 @@
+"""`world-model`: an autoencoder sees, a recurrent network predicts, and a linear map acts."""
