@@ -17,21 +17,22 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
-def plain_console(*, stderr: bool = False) -> "Console":
+@cache
+def _stderr() -> "Console":
     """A console that treats every string as text, not as markup."""
     from rich.console import Console
 
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
-
-
-@cache
-def _stderr() -> "Console":
-    return plain_console(stderr=True)
+    return Console(stderr=True, markup=False, emoji=False, highlight=False)
 
 
 def notice(text: str) -> None:
     """Tell the user something that is not a result."""
     _stderr().print(printable(text), soft_wrap=True)
+
+
+@cache
+def notice_once(text: str) -> None:
+    notice(text)
 
 
 def progress_bar() -> "Progress":

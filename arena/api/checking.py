@@ -56,9 +56,7 @@ def _check_game(game: str, given: flags.Flags) -> Checkup:
 def _check_agent(game: str, agent: AgentLike, given: dict[str, Any]) -> Checkup:
     setting = set_up(game, given)
     with _suggesting_install(agent):
-        entrant, *others = setting.roster.entrants([agent])
-    if others:
-        raise InputError(f"check takes one agent, but {agent} holds {len(others) + 1}")
+        entrant = setting.roster.single(agent, "check")
     with contextlib.closing(Stage(setting.game)) as stage:
         # Isolated, so that an agent that hangs or crashes fails a step like any other.
         trial = AgentCheck(

@@ -4,7 +4,7 @@ from typing import Annotated, Unpack, cast
 
 from pydantic import Field
 
-from arena.api.contests import announce, contest
+from arena.api.running import announce, contest
 from arena.api.setting import SharedFlags, set_up
 from arena.errors import InputError
 from arena.project.flags import Strict, check

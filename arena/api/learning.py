@@ -205,9 +205,7 @@ def _opponent(
         raise InputError(f"{setting.source.label} has one player, so it takes no --opponent")
     if opponent == POOL:
         return POOL, Pool(setting.game)
-    entrant, *others = setting.roster.entrants([opponent])
-    if others:
-        raise InputError(f"--opponent takes one agent, but {opponent} holds several")
+    entrant = setting.roster.single(opponent, "--opponent")
     if problem := stage.problem(entrant, setting.limits):
         raise InputError(f"the opponent {entrant.info.label} cannot start: {problem.cause}")
     return entrant.info.spec, stage.agent(entrant, setting.limits)

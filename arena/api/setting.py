@@ -17,20 +17,25 @@ from arena.store.run import Limits
 from arena.tournament.cores import all_cores
 
 
-class SharedFlags(TypedDict, total=False):
-    """The command line's shared flags, as keyword arguments."""
+class GameFlags(TypedDict, total=False):
+    """The shared flags that bear on a single game, as keyword arguments."""
 
-    games: int | None
     seed: int | None
-    jobs: int | None
-    name: str | None
     opening_plies: int | None
-    anchor: str | None
     move_time: float | str | None
     time_bank: float | str | None
     load_time: float | str | None
     memory: int | str | None
     isolate: bool | None
+
+
+class SharedFlags(GameFlags, total=False):
+    """With those that bear on a whole run."""
+
+    games: int | None
+    jobs: int | None
+    name: str | None
+    anchor: str | None
     cluster: str | None
 
 

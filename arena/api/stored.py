@@ -30,11 +30,7 @@ def show(
 
 
 def anchored(run: Run, anchor: str | None) -> Run:
-    if anchor is None:
-        return run
-    if anchor not in run.labels:
-        raise unknown("agent", anchor, run.labels, f"in the run '{run.name}'")
-    return run.model_copy(update={"anchor": anchor})
+    return run if anchor is None else run.model_copy(update={"anchor": run.entrant(anchor).label})
 
 
 def export(run: str | None = None) -> Iterator[dict[str, Any]]:

@@ -4,10 +4,9 @@ import contextlib
 import os
 import secrets
 from collections.abc import Iterator, Sequence
-from typing import TypedDict, Unpack
+from typing import Unpack
 
-from arena.api.contests import as_list
-from arena.api.setting import Setting, set_up
+from arena.api.setting import GameFlags, Setting, set_up
 from arena.engine.game import Game
 from arena.errors import InputError
 from arena.files import typed_path
@@ -22,18 +21,6 @@ from arena.viewing.console import narrate
 from arena.viewing.display import has_display
 from arena.viewing.moments import Line, Moment, Person, Series, live_moments
 from arena.viewing.pace import check_speed
-
-
-class GameFlags(TypedDict, total=False):
-    """The shared flags that bear on a single game."""
-
-    seed: int | None
-    opening_plies: int | None
-    move_time: float | str | None
-    time_bank: float | str | None
-    load_time: float | str | None
-    memory: int | str | None
-    isolate: bool | None
 
 
 def watch(
@@ -52,8 +39,7 @@ def watch(
     if gif is None and not text and not has_display():
         raise InputError("there is no display for a window; use --gif FILE or --text")
     players = setting.game.players
-    agents = [*as_list(agent), *([] if opponent is None else [opponent])]
-    entrants = setting.roster.seated(agents)
+    entrants = setting.roster.seated(agent, opponent)
     if len(entrants) != players:
         raise InputError(f"{game} seats {players}, not {len(entrants)}")
     plies = usual_plies(setting.game)
@@ -140,9 +126,7 @@ def _seats(setting: Setting, agent: AgentLike | None, second: bool) -> list[Entr
     if agent is None and game.players == 2:
         notice("With no agent named, two people take turns.")
         return [Player("player 1", Person(game)), Player("player 2", Person(game))]
-    rivals = [] if agent is None else setting.roster.entrants([agent])
-    if len(rivals) > 1:
-        raise InputError(f"{agent} holds {len(rivals)} agents; name one of them")
+    rivals = [] if agent is None else [setting.roster.single(agent, "play")]
     you = Player("you", Person(game))
     return [*rivals, you] if second else [you, *rivals]
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import ctypes
-import functools
 import os
 import signal
 import socket
@@ -13,14 +12,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from arena.terminal import notice
+from arena.terminal import notice_once
 
 # A bot or a worker has one core; libraries that spread over all of them would slow other games.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _WARDEN = Path(__file__).with_name("warden.py")
 _SECONDS_TO_DIE = 5.0
-
-notice_once = functools.cache(notice)
 
 
 @dataclass(frozen=True)

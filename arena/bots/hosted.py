@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from arena.bots.groups import ONE_THREAD, Launch, notice_once
+from arena.bots.groups import ONE_THREAD, Launch
 from arena.bots.meters import Clock
 from arena.bots.output import Log, Reply
 from arena.bots.process import BotProcess
@@ -15,6 +15,7 @@ from arena.engine.agent import Agent, Forfeit
 from arena.engine.game import Game
 from arena.engine.table import Batch
 from arena.store.run import Limits
+from arena.terminal import notice_once
 
 _ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", **ONE_THREAD}
 

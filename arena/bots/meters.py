@@ -6,7 +6,7 @@ import time
 
 import psutil
 
-from arena.bots.groups import notice_once
+from arena.terminal import notice_once
 
 _TICK_SECONDS = 0.02
 _MOST_STRETCH = 10  # However busy the machine, a wait ends after this many times its limit.

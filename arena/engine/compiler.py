@@ -1,7 +1,6 @@
 """Compiles a kernel and its helpers with Numba, and caches the machine code."""
 
 import contextlib
-import functools
 import os
 import tempfile
 import uuid
@@ -21,7 +20,7 @@ from arena.engine.game import Game
 from arena.engine.reach import digest, reachable
 from arena.engine.refusals import Refusals
 from arena.engine.states import state_words
-from arena.terminal import notice
+from arena.terminal import notice_once
 
 _OPTIONS = {"error_model": "numpy"}  # Checking each division for zero would slow inner loops.
 _compiled_as: dict[FunctionType, str | None] = {}  # Each helper's digest when last compiled.
@@ -123,11 +122,6 @@ def _enable_cache(dispatcher: Any) -> None:
         numba.config.CACHE_DIR = previous
 
 
-@functools.cache
-def _announce() -> None:
-    notice("Compiling to machine code; later runs reuse it.")
-
-
 class _CacheMiss(event.Listener):  # type: ignore[misc]
     """Numba raises this event only when it must really compile."""
 
@@ -135,7 +129,7 @@ class _CacheMiss(event.Listener):  # type: ignore[misc]
         self._unchecked = list(helpers)
 
     def on_start(self, _: object) -> None:
-        _announce()
+        notice_once("Compiling to machine code; later runs reuse it.")
         while self._unchecked:
             _forget_if_changed(self._unchecked.pop())
 

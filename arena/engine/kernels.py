@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, Generic, ParamSpec, TypeVar
 
 from arena.engine.game import Game
-from arena.terminal import notice
+from arena.terminal import notice_once
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -88,11 +88,8 @@ class Kernel(Generic[Arguments, Returned]):
         except compiler.CompileError as error:
             if game is not None:
                 refused.setdefault(game.fingerprint, str(error))
-            _report_once(f"{error}; running it as plain Python, which is much slower.")
+            notice_once(f"{error}; running it as plain Python, which is much slower.")
             return self.py_func
-
-
-_report_once = functools.cache(notice)
 
 
 def kernel(function: Callable[Arguments, Returned]) -> Kernel[Arguments, Returned]:

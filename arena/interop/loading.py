@@ -48,9 +48,7 @@ def open_session(
 
 
 def _build(setting: Setting, opponent: AgentLike, count: int) -> Agent:
-    entrant, *others = setting.roster.entrants([opponent])
-    if others:
-        raise InputError(f"{opponent} holds {len(others) + 1} agents; name one as the opponent")
+    entrant = setting.roster.single(opponent, "opponent")
     agent = entrant.recipe.build(setting.game, setting.limits)
     if count > (agent.batch_size or count):
         agent.close()

@@ -1,6 +1,5 @@
 """A plugin's options are its target's keyword parameters; pydantic checks what users type."""
 
-import hashlib
 import inspect
 import os
 from collections.abc import Callable, Mapping
@@ -12,7 +11,7 @@ from typing import Any, get_type_hints
 import pydantic
 
 from arena.errors import ArenaError, InputError, describe, unknown
-from arena.files import read_text, typed_path
+from arena.files import hash_file, read_text, typed_path
 
 
 class Options(pydantic.BaseModel):
@@ -57,12 +56,7 @@ class DataFile(pydantic.BaseModel, frozen=True):
         if not isinstance(value, str | os.PathLike):
             return value
         path = Path(info.context or "") / typed_path(value)
-        try:
-            with path.open("rb") as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
-        except OSError as error:
-            raise InputError(f"cannot read {path}: {error.strerror}") from error
-        return {"path": path.absolute(), "digest": digest}
+        return {"path": path.absolute(), "digest": hash_file(path).hex()}
 
 
 class Signature:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from arena.errors import InputError
+from arena.files import hash_file
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,5 @@ def bundle(main: Path, others: Iterable[Path] = (), root: Path | None = None) ->
     names = (first, *sorted({*rest} - {first}))
     digest = hashlib.sha256()
     for name in names:
-        try:
-            with (root / name).open("rb") as file:
-                content = hashlib.file_digest(file, "sha256").digest()
-        except OSError as error:
-            raise InputError(f"cannot read {root / name}: {error.strerror}") from error
-        digest.update(name.encode(errors="replace") + content)
+        digest.update(name.encode(errors="replace") + hash_file(root / name))
     return Bundle(root, names, digest.hexdigest()[:20])

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from arena.errors import unknown
 from arena.results import tables
 from arena.results.conduct import Conduct, Failure
 from arena.results.grid import Grid, grid_text, one_line
@@ -74,9 +73,7 @@ def _indented(text: str) -> str:
 
 
 def dossier(store: Store, run: Run, label: str) -> Dossier:
-    if label not in run.labels:
-        raise unknown("agent", label, run.labels, f"in the run '{run.name}'")
-    entrant = run.entrants[run.labels.index(label)]
+    entrant = run.entrant(label)
     result = summarise(store, run)
     ranking = [standing.agent for standing in result.standings]
     records = tables.records_by_rival(result)

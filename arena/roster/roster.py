@@ -48,9 +48,18 @@ class Roster:
             entrant for label, agent in labelled for entrant in self._resolve(label, agent, folder)
         )
 
-    def seated(self, agents: Agents) -> list[Entrant]:
-        """The same, except that a lone agent takes every seat."""
-        entrants = self.entrants(agents)
+    def single(self, agent: AgentLike, wanted_by: str, folder: Path = Path()) -> Entrant:
+        """Refuses a name that stands for several, such as a folder of bots."""
+        entrant, *others = self.entrants([agent], folder)
+        if others:
+            raise InputError(f"{wanted_by} takes one agent, but {agent} holds {len(others) + 1}")
+        return entrant
+
+    def seated(
+        self, agent: Iterable[AgentLike] | AgentLike, opponent: AgentLike | None
+    ) -> list[Entrant]:
+        """The entrants by seat. A lone agent takes every seat."""
+        entrants = self.entrants([*as_list(agent), *([] if opponent is None else [opponent])])
         return _distinct(entrants * self.game.players) if len(entrants) == 1 else entrants
 
     def everyone(self) -> list[str]:
@@ -167,6 +176,12 @@ class Roster:
         )
         identity = _identity(spec, options) + model.fingerprint
         return _entrant(label, text, recipe, identity, origin=origin, training=training)
+
+
+def as_list(agents: Iterable[AgentLike] | AgentLike) -> list[AgentLike]:
+    if isinstance(agents, Iterable) and not isinstance(agents, str | os.PathLike):
+        return list(agents)
+    return [agents]
 
 
 def _distinct(entrants: Iterable[Entrant]) -> list[Entrant]:

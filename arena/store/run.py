@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import AfterValidator, BaseModel
 
 from arena.engine.chance import text_key
+from arena.errors import unknown
 from arena.store.models import Interval
 
 Text = Annotated[str, AfterValidator(lambda text: text.encode(errors="backslashreplace").decode())]
@@ -125,6 +126,11 @@ class Run(BaseModel, frozen=True):
     @property
     def planned_games(self) -> int:
         return len(self.pairings) * self.rounds * self.game.players
+
+    def entrant(self, label: str) -> StoredEntrant:
+        if label not in self.labels:
+            raise unknown("agent", label, self.labels, f"in the run '{self.name}'")
+        return self.entrants[self.labels.index(label)]
 
     def key(self, pairing: Pairing) -> str:
         return " ".join(self.entrants[index].key for index in pairing)

@@ -264,3 +264,21 @@ def test_an_agent_with_unreadable_options_or_starter_is_left_out_of_a_league(cli
     assert "cannot read the options of unresolved: NameError: name 'Depth'" in done.stderr
     assert "Left out untypable: cannot read the options of untypable" in done.stderr
     assert "Left out damaged: toy_games.safetensors is damaged" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("wanted_by", "call"),
+    [
+        ("check", lambda bots: arena.check("tictactoe", bots)),
+        ("play", lambda bots: arena.play("tictactoe", bots, text=True)),
+        ("opponent", lambda bots: arena.gym_env("tictactoe", bots)),
+        ("--opponent", lambda bots: arena.train("tictactoe", "rl-mlp", opponent=bots)),
+        ("--gauntlet", lambda bots: arena.league("tictactoe", ["bot=random"], gauntlet=bots)),
+    ],
+)
+def test_a_folder_of_bots_is_refused_where_one_agent_is_wanted(folder, wanted_by, call):
+    (folder / "bots").mkdir()
+    for name in ("ann", "bob"):
+        (folder / "bots" / f"{name}.py").write_text("def choose(turn): ...")
+    with pytest.raises(arena.InputError, match=f"^{wanted_by} takes one agent, but bots holds 2"):
+        call("bots")
