@@ -56,7 +56,8 @@ class ReplayMemory:
         self._observations = np.zeros((slots, math.prod(seen.shape)), seen.dtype)
         self._legal = np.zeros((slots, game.action_count), np.bool_)
         self._ages = np.zeros(slots, np.int32)  # Steps since the episode began.
-        self._actions = np.zeros((slots, *(actions.shape or ())), actions.dtype)
+        action_type = actions.dtype if game.discrete else np.float32
+        self._actions = np.zeros((slots, *(actions.shape or ())), action_type)
         self._rewards = np.zeros(slots, np.float32)
         self._signs = np.zeros(slots, np.int8)  # Of the next slot's value; 0 after a real ending.
         self._tree = SumTree(slots)  # A slot with no step has no weight.
@@ -64,7 +65,7 @@ class ReplayMemory:
         self._highest_priority = np.ones(())
         self._added = np.zeros((), np.int64)
         self._frames = frames
-        self._symmetries = game.rules.symmetries
+        self._symmetries = game.rules.symmetries if game.discrete else ()
 
     @property
     def added(self) -> int:
