@@ -1,4 +1,4 @@
-"""Importing this registers every installed game with Gymnasium, as in `arena/Flappy-v0`."""
+"""Importing this registers every installed game with Gymnasium, as in `arena/MyGame-v0`."""
 
 import re
 

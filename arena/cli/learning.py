@@ -10,7 +10,9 @@ from arena.cli.shared import GameName, Jobs, Json, Seed, print_result
 
 def train(
     game: GameName,
-    agent: Annotated[str, Argument(help="A learner, such as es-agent or rl-mlp:hidden=64x64.")],
+    agent: Annotated[
+        str, Argument(help="A learner, as NAME[:KEY=VALUE,...], or a model to resume.")
+    ],
     time: Annotated[str | None, Option(help="How long to train. [default: 60s]")] = None,
     steps: Annotated[
         int | None, Option(help="Game steps to train for, which repeats exactly.")

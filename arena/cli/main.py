@@ -56,7 +56,7 @@ def arena(
 ) -> None:
     """Train game-playing agents, pit them against each other, and trust the table.
 
-    Games and agents take options: connect4:rows=5,cols=6 or mcts:simulations=800.
+    `arena list` names the games and agents. Each takes options as NAME:KEY=VALUE,KEY=VALUE.
     """
 
 

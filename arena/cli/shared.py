@@ -8,7 +8,7 @@ from typing import Annotated, Any, Protocol
 
 from typer import Argument, Option
 
-GameName = Annotated[str, Argument(help="A game, such as connect4 or flappy:pipe_gap=125.")]
+GameName = Annotated[str, Argument(help="A game from `arena list`, as NAME[:KEY=VALUE,...].")]
 RunName = Annotated[str | None, Argument(help="A stored run. [default: the latest]")]
 Seed = Annotated[int | None, Option(help="Decides every random choice. [default: 0]")]
 Jobs = Annotated[int | None, Option(help="Cores to use. [default: all]")]

@@ -41,7 +41,7 @@ def open_session(
         return Session(game, count)
     if opponent is None:
         raise InputError(
-            f"{label} has two players; name an opponent, as in opponent='random', "
+            f"{label} has two players; name an opponent, as in opponent=AGENT, "
             "or use arena.pettingzoo_env"
         )
     return Session(game, count, _build(setting, opponent, count), seat)

@@ -5,8 +5,20 @@ from importlib.metadata import version
 from pathlib import Path
 from string import Template
 
+from arena.plugins.registry import registry
+
+_ARENA = "game-ai-arena"
 _TEMPLATES = Path(__file__).parent / "templates"
 _SUFFIX = ".tmpl"
+
+
+def example_names() -> dict[str, str]:
+    """A game and a rival to try things on: the first of each that is installed with arena."""
+    own = [plugin for plugin in registry().plugins if plugin.package == _ARENA]
+    return {
+        "game": next((spec.name for plugin in own for spec in plugin.games), "GAME"),
+        "rival": next((spec.name for plugin in own for spec in plugin.agents), "AGENT"),
+    }
 
 
 def module_name(name: str) -> str:
@@ -36,5 +48,6 @@ def _fill(template: Path, kind: str, name: str) -> str:
         module=module_name(name),
         distribution=module_name(name).replace("_", "-"),
         agent_class=f"{words}Agent" if words[:1].isalpha() else f"Agent{words}",
-        arena_version=version("game-ai-arena"),
+        arena_version=version(_ARENA),
+        **example_names(),
     )

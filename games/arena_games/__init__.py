@@ -5,6 +5,7 @@ import arena
 
 @arena.hookimpl
 def arena_games() -> list[arena.GameSpec]:
+    """The first is the one that `arena new` suggests trying an agent on."""
     return [
         arena.GameSpec(
             "connect4", "arena_games.connect4:connect4", "Drop stones; four in a line win."
