@@ -99,14 +99,14 @@ def _runs() -> list[Entry]:
 
 def _models() -> list[Entry]:
     from arena.project.config import find_project
-    from arena.store.models import ModelFolder, load_model
+    from arena.store.models import ModelFolder, load_info
 
     folder = ModelFolder(find_project().home)
     entries = []
     for name in folder.names():
         entry: Entry = {"name": name, "path": str(folder.path(name)), "error": None}
         try:
-            info = load_model(folder.path(name), with_weights=False).info
+            info = load_info(folder.path(name))
         except InputError as error:
             entry["error"] = str(error)
         else:

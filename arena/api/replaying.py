@@ -31,12 +31,21 @@ class Verification:
     mismatches: dict[int, str]
     """What differs, by the game's number."""
 
-    def __bool__(self) -> bool:
+    @property
+    def passed(self) -> bool:
         return not self.mismatches
+
+    def __bool__(self) -> bool:
+        return self.passed
 
     def to_dict(self) -> dict[str, Any]:
         mismatches = [{"number": number, "reason": why} for number, why in self.mismatches.items()]
-        return {"run": self.run, "games": self.games, "mismatches": mismatches}
+        return {
+            "passed": self.passed,
+            "run": self.run,
+            "games": self.games,
+            "mismatches": mismatches,
+        }
 
     def __str__(self) -> str:
         lines = [f"game {number}: {why}" for number, why in self.mismatches.items()]

@@ -15,7 +15,7 @@ from arena.project.flags import Strict, check
 from arena.reports.page import SIGNATURE, render
 from arena.reports.paths import PathShortener
 from arena.reports.run_page import RunPage
-from arena.store.models import SUFFIX, ModelFolder, load_model
+from arena.store.models import SUFFIX, ModelFolder, load_info
 from arena.store.run import Run
 from arena.store.runs import Store
 from arena.terminal import notice
@@ -81,7 +81,7 @@ def _claim(out: str | os.PathLike[str] | None, name: str) -> Path:
 
 
 def _model_page(file: Path, project: Project) -> str:
-    info = load_model(file, with_weights=False).info
+    info = load_info(file)
     shorten = PathShortener(project.folder, [info.game_label, info.opponent or ""])
     return render("model.html", shorten, name=file.stem, info=info)
 

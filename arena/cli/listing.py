@@ -12,7 +12,7 @@ from arena.results.grid import Grid, grid_text, number
 _COLUMNS: dict[Kind, tuple[str, ...]] = {
     "games": ("name", "summary", "missing"),
     "agents": ("name", "summary", "starters", "missing"),
-    "models": ("name", "agent", "game", "steps", "score", "error"),
+    "models": ("name", "agent", "game", "steps", "score", "snapshots", "error"),
     "runs": ("name", "game", "agents", "games", "created"),
     "plugins": ("name", "package", "version", "games", "agents", "error"),
 }
@@ -48,7 +48,8 @@ def _table(kind: Kind, entries: list[Entry]) -> str:
 
 def _cell(value: Any) -> str:
     if isinstance(value, list):
-        return ", ".join(value if len(value) <= 8 else [*value[:3], f"{len(value) - 3} more"])
+        shown = value if len(value) <= 8 else [*value[:3], f"{len(value) - 3} more"]
+        return ", ".join(map(str, shown))
     if isinstance(value, int | float):
         return number(value)
     return value or ""

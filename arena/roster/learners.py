@@ -10,7 +10,7 @@ from arena.engine.game import Game
 from arena.errors import InputError
 from arena.plugins.specs import AgentSpec
 from arena.project.games import GameSource
-from arena.store.models import SUFFIX, ModelFolder, ModelInfo, describe_spaces, load_model, misfit
+from arena.store.models import SUFFIX, ModelFolder, ModelInfo, describe_spaces, load_info, misfit
 from arena.terminal import notice
 from arena.training.loop import Budget, TrainingRun
 
@@ -22,7 +22,7 @@ def starter_path(spec: AgentSpec, game: Game) -> Path | None:
     """The model that the learner's plugin ships for this game, if one fits."""
     for name in filter(None, (game.name, game.rules.same_as)):
         path = spec.starters and spec.starters / f"{name}{SUFFIX}"
-        if path and path.is_file() and not misfit(load_model(path, with_weights=False).info, game):
+        if path and path.is_file() and not misfit(load_info(path), game):
             return path
     return None
 

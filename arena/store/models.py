@@ -1,6 +1,7 @@
 """Trained models, and the folder that holds a user's own."""
 
 import json
+import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ import pydantic
 from arena.engine.game import Game
 from arena.engine.rules import Array
 from arena.errors import ArenaError, InputError
+from arena.files import typed_path
 from arena.store.names import is_valid_name, numbered
 from arena.store.tensors import checksum, load_tensors, save_tensors
 
@@ -76,10 +78,21 @@ class Model:
         save_tensors(path, self.weights, self.info.model_dump(mode="json"))
 
 
-def load_model(path: Path, with_weights: bool = True, mapped: bool = False) -> Model:
-    weights, facts = load_tensors(path, with_weights, mapped)
+def load_model(path: str | os.PathLike[str], *, mapped: bool = False) -> Model:
+    """With `mapped`, processes share one copy of each large array."""
+    file = typed_path(path)
+    weights, facts = load_tensors(file, mapped=mapped)
+    return Model(weights, _info(file, facts))
+
+
+def load_info(path: Path) -> ModelInfo:
+    """Quick, since it reads no weights and so checks no checksum."""
+    return _info(path, load_tensors(path, with_arrays=False)[1])
+
+
+def _info(path: Path, facts: dict[str, Any]) -> ModelInfo:
     try:
-        return Model(weights, ModelInfo.model_validate(facts))
+        return ModelInfo.model_validate(facts)
     except pydantic.ValidationError as error:
         raise InputError(f"{path} is damaged or is not a model") from error
 
@@ -137,7 +150,7 @@ class ModelFolder:
     def latest(self, agent: str, game: Game) -> str | None:
         for name in reversed(self.names()):
             try:
-                info = load_model(self.path(name), with_weights=False).info
+                info = load_info(self.path(name))
             except InputError:
                 continue  # `arena list models` reports it.
             if info.agent == agent and misfit(info, game) is None:

@@ -1,7 +1,9 @@
 import os
+import re
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -156,6 +158,8 @@ def test_remove_deletes_a_run_or_a_model_and_asks_which_if_both(cli):
     cli("remove", "x", "--kind", "run")
     assert cli.json("list", "runs") == []
     assert [model["name"] for model in cli.json("list", "models")] == ["x"]
+    header, _, row = cli("list", "models").stdout.splitlines()
+    assert (header.split()[-1], row.split()[-1]) == ("Snapshots", str(trained.info.steps))
     assert arena.remove(trained) == "model"
     assert arena.listing("models") == []
 
@@ -282,3 +286,11 @@ def test_a_folder_of_bots_is_refused_where_one_agent_is_wanted(folder, wanted_by
         (folder / "bots" / f"{name}.py").write_text("def choose(turn): ...")
     with pytest.raises(arena.InputError, match=f"^{wanted_by} takes one agent, but bots holds 2"):
         call("bots")
+
+
+def test_the_host_names_no_game_and_no_agent():
+    names = {entry["name"] for kind in ("games", "agents") for entry in arena.listing(kind)}
+    also_words_or_libraries = {"random", "scripted", "gym", "openspiel", "pettingzoo", "sb3"}
+    named = re.compile(rf"\b({'|'.join(map(re.escape, names - also_words_or_libraries))})\b", re.I)
+    files = [path for path in Path(arena.__file__).parent.rglob("*.*") if path.suffix != ".pyc"]
+    assert [path.name for path in files if named.search(path.read_text("utf-8"))] == []
