@@ -56,7 +56,7 @@ def again():
     return _simple(2, Discrete(2), 2, step, observe)
 
 
-def endless(really_ends: bool = False):
+def endless(really_ends: bool = False, continuous: bool = False):
     """Two steps worth 1 each that look alike, ended by the step limit or by the rules."""
 
     def step(state, action):
@@ -66,7 +66,8 @@ def endless(really_ends: bool = False):
     def observe(state, out):
         out[0] = 1
 
-    return _simple(1, Discrete(1), 1, step, observe, max_steps=2)
+    actions = Box(-1, 1, (1,)) if continuous else Discrete(1)
+    return _simple(1, actions, 1, step, observe, max_steps=2)
 
 
 def counter():
@@ -112,6 +113,23 @@ def aim(compiled: bool = False):
     return _simple(1, Box(-1, 1, (1,)), 1, step, observe, start=_draw_sign, record=record)
 
 
+def stake(same_mover: bool = False):
+    """The first move names a prize. The second collects it, less that move's distance from 3."""
+
+    def step(state, action):
+        if state["steps"] == 0:
+            state["prize"] = action.item()
+            state["player"] = 0 if same_mover else 1
+        else:
+            state["score"][state["player"]] = state["prize"] - abs(action.item() - 3)
+            state["done"] = True
+
+    def observe(state, out):
+        out[:] = min(state["steps"], 1), state.get("prize", 0) / 6
+
+    return _simple(2, Box(2, 6, (1, 1)), 2, step, observe)
+
+
 def recall():
     """A sign is shown on the first step, and must be named on the second."""
 
@@ -142,6 +160,31 @@ def spot():
     picture = Box(0, 255, (1, 8, 8), np.uint8)
     return arena.Rules(
         players=1, actions=Discrete(2), observation=picture, start=start, step=step, observe=observe
+    )
+
+
+def beacon(continuous: bool = False, steps: int = 8):
+    """One half of a picture is lit, and the light changes sides at each step. Name the lit half.
+
+    The light is off at the last step, which takes memory.
+    """
+
+    def step(state, action):
+        state["score"][0] += (np.sum(action) > 0) == (state["sign"] > 0)
+        state["sign"] *= -1
+
+    def observe(state, out):
+        if state["steps"] != steps - 1:
+            np.split(out, 2, axis=2)[state["sign"] > 0][:] = 255
+
+    return arena.Rules(
+        players=1,
+        actions=Box(-1, 1, (1,)) if continuous else Discrete(2),
+        observation=Box(0, 255, (3, 9, 10), np.uint8),
+        start=_draw_sign,
+        step=step,
+        observe=observe,
+        max_steps=steps,
     )
 
 

@@ -68,7 +68,8 @@ class Learner:
         outputs = activations[-1]
         actions = np.tanh(outputs)
         slopes = self._critics[0].slopes(np.hstack([observations, actions]))
-        gains = slopes[:, observations.shape[1] :] * (1 - actions**2)
+        slopes = slopes[:, observations.shape[1] :]
         # An output far out on the flat of tanh could never come back, so it is pulled in.
         excess = outputs - outputs.clip(-_TANH_REACH, _TANH_REACH)
-        self.actor.descend(activations, np.abs(gains).mean() * excess - gains, rate)
+        errors = np.abs(slopes).mean() * excess - slopes * (1 - actions**2)
+        self.actor.descend(activations, errors, rate)

@@ -88,7 +88,7 @@ class Td3Trainer(arena.Trainer):
         )
         sample = sample._replace(
             observations=self._normalised(sample.observations),
-            actions=sample.actions.reshape(options.batch_size, -1).astype(np.float32),
+            actions=sample.actions.reshape(options.batch_size, -1),
             next_observations=self._normalised(sample.next_observations),
         )
         share = 1 - (1 - _FINAL_RATE_SHARE) * training.progress
