@@ -43,7 +43,8 @@ def flappy() -> Iterator[Row]:
 
 
 def zelda() -> Iterator[Row]:
-    model = arena.train("zelda", "ddqn", time="15m", target=11.3, seed=1)
+    # Kills score too, so it takes a high score to be sure of the wins.
+    model = arena.train("zelda", "ddqn", time="15m", target=12.5, seed=1)
     won = standing("zelda", model, 1000).stats["won"]
     yield "`ddqn`, zelda: wins", f"{won:.1%} in {seconds(model)}", "70% in 15 min", won >= 0.7
 

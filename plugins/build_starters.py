@@ -1,6 +1,6 @@
 """Retrains the starter models. Budgets are in steps, so one machine always gets the same weights.
 
-Usage: python plugins/build_starters.py [LEARNER...]
+Usage: python plugins/build_starters.py [LEARNER[/GAME]...]
 """
 
 import os
@@ -29,7 +29,7 @@ STEPS = {
 def main(wanted: list[str]) -> None:
     for (agent, game), steps in STEPS.items():
         learner = agent.partition(":")[0]
-        if learner in wanted or not wanted:
+        if learner in wanted or f"{learner}/{game}" in wanted or not wanted:
             with tempfile.TemporaryDirectory() as home:
                 os.environ["ARENA_HOME"] = home
                 trained = arena.train(game, agent, steps=steps, seed=0)

@@ -28,11 +28,11 @@ _TWO_PLAYERS: Preset = {
     "target_period": 50,
 }
 _PICTURES: Preset = {"frames": 2, "learning_rate": 0.0005}
-_RECURRENT: Preset = {"frames": 1, "batch_size": 512, "hidden": "64", "learning_rate": 0.002}
+_RECURRENT: Preset = {"frames": 1, "batch_size": 512, "hidden": "64", "reuse": 8}
 
 _BY_GAME: dict[str, Preset] = {
     "gym": {"reward_scale": 0.1},
-    "2048": {"reward_scale": 0.01, "gamma": 0.95, "epsilon_end": 0.005, "batch_size": 256},
+    "2048": {"reward_scale": 0.01, "epsilon_end": 0.005, "epsilon_steps": 20_000},
     "zelda": {"gamma": 0.97},
     "minecraft": {"gamma": 0.95},
 }
@@ -55,4 +55,6 @@ def preset(game: arena.Game, convolutional: bool) -> Preset:
 
 
 def recurrent_preset(game: arena.Game) -> Preset:
-    return preset(game, convolutional=is_picture(game.rules.observation)) | _RECURRENT
+    pictures = is_picture(game.rules.observation)
+    options = preset(game, convolutional=pictures) | _RECURRENT
+    return options | {"learning_rate": 0.001 if pictures else 0.005}
