@@ -14,8 +14,8 @@ _LONGEST_MEMORY = 10  # Scorings. Older ones fade, as rivals may have grown stro
 class GenePool:
     """Genomes ranked by their mean score, the best first.
 
-    A newcomer gets in on one scoring. The elites are scored again in every generation, so one that
-    was only lucky soon sinks.
+    The games that pick out the best children flatter them, so only later ones count. The elites
+    are scored again in every generation, and one that was merely lucky soon sinks.
     """
 
     def __init__(self, blueprint: Blueprint, options: CnsOptions, rng: np.random.Generator) -> None:
@@ -31,21 +31,21 @@ class GenePool:
         return self._code.decode(self._proven_best())[0]
 
     def evolve(self, judge: Judge) -> None:
-        options = self._options
-        elites = min(options.elite_count, len(self._genomes))
-        children = self._children(options.population - elites)
-        candidates = np.concatenate([self._genomes[:elites], children])
-        scores = judge(self._code.decode(candidates), options.episodes)
-
-        self._scorings[:elites] += 1
-        memory = np.minimum(self._scorings[:elites], _LONGEST_MEMORY)
-        self._means[:elites] += (scores[:elites] - self._means[:elites]) / memory
+        options, code = self._options, self._code
+        children = self._children(options.population)
+        fitness = judge(code.decode(children), options.episodes)
+        newcomers = children[np.argsort(-fitness, kind="stable")[: options.elite_count]]
         # Ties go to the young, so that a plateau is crossed by drift.
-        means = np.concatenate([scores[elites:], self._means])
+        genomes = np.concatenate([newcomers, self._genomes])
+        means = np.pad(self._means, (len(newcomers), 0))
+        scorings = np.pad(self._scorings, (len(newcomers), 0))
+
+        scored = slice(2 * options.elite_count)  # The newcomers, and as many elites.
+        scores = judge(code.decode(genomes[scored]), options.retests)
+        scorings[scored] += 1
+        means[scored] += (scores - means[scored]) / np.minimum(scorings[scored], _LONGEST_MEMORY)
         kept = np.argsort(-means, kind="stable")[: options.pool]
-        self._genomes = np.concatenate([children, self._genomes])[kept]
-        self._scorings = np.concatenate([np.ones(len(children), np.int64), self._scorings])[kept]
-        self._means = means[kept]
+        self._genomes, self._means, self._scorings = genomes[kept], means[kept], scorings[kept]
 
     def heritage(self) -> dict[str, Array]:
         return {"genome": self._proven_best()[0]}

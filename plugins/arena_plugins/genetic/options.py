@@ -9,6 +9,7 @@ from arena_plugins.mlp.network import Hidden
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Games = Annotated[int, Field(ge=1, le=1000)]
+Elites = Annotated[float, Field(gt=0, le=0.75)]
 Strength = Annotated[float, Field(gt=0, le=100)]
 
 
@@ -23,13 +24,15 @@ class GeneticOptions(arena.Options):
     """Candidates that play in a generation."""
     episodes: Games = 4
     """Games for each candidate."""
-    elites: Annotated[float, Field(gt=0, le=0.75)] = 0.2
-    """The share of the candidates that are the best so far, unchanged."""
+    retests: Games = 8
+    """Fresh games for those that did best."""
+    elites: Elites = 0.2
+    """How many of the best go on unchanged, as a share of `population`."""
     crossover: Share = 0.5
     """The chance that a child has two parents."""
     hall: Annotated[int, Field(ge=1, le=1000)] = 32
     """In self-play: past champions kept for each seat."""
-    rival_noise: Share = 0.5
+    rival_noise: Share = 0.75
     """In self-play: the share of a rival's moves that are random, which keeps games varied."""
 
     @property
@@ -42,15 +45,14 @@ class GaOptions(GeneticOptions):
     """The largest share of a child's weights that mutate."""
     strength: Strength = 0.3
     """The size of an ordinary mutation, relative to the weight."""
-    retests: Games = 8
-    """Fresh games that decide between the champion and a challenger."""
 
 
 class CnsOptions(GeneticOptions):
     hidden: Hidden = "64"
+    elites: Elites = 0.125
     compression: Annotated[float, Field(ge=1, le=1_000_000)] = 10.0
     """The network's weights for each number in a genome. A gene is two numbers."""
-    pool: Annotated[int, Field(ge=1, le=10_000)] = 32
+    pool: Annotated[int, Field(ge=1, le=10_000)] = 16
     """The most genomes kept to breed from."""
     mutation: Annotated[float, Field(gt=0, le=1)] = 0.3
     """The largest share of a child's genes that mutate."""

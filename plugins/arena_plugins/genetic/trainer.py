@@ -91,7 +91,7 @@ class GaTrainer(GeneticTrainer):
 
     @staticmethod
     def defaults(game: arena.Game) -> dict[str, Any]:
-        return {"episodes": 64, "retests": 256} if game.players == 2 else {}
+        return _games_to_play(game)
 
 
 class CnsTrainer(GeneticTrainer):
@@ -100,7 +100,17 @@ class CnsTrainer(GeneticTrainer):
 
     @staticmethod
     def defaults(game: arena.Game) -> dict[str, Any]:
-        return {"episodes": 64} if game.players == 2 else {}
+        # Neighbouring cells of a board can matter quite differently, which takes more genes.
+        board = {"hidden": "32", "compression": 2} if game.players == 2 else {}
+        return _games_to_play(game) | board
+
+
+def _games_to_play(game: arena.Game) -> dict[str, Any]:
+    """A win or a loss says little, so two players need more. Plain Python can afford fewer."""
+    compiled = game.rules.record is not None
+    if game.players == 2:
+        return {"episodes": 64, "retests": 256} if compiled else {"episodes": 8, "retests": 32}
+    return {} if compiled else {"episodes": 2, "retests": 4}
 
 
 def _by_seat(prefix: str, seats: list[dict[str, Array]]) -> dict[str, Array]:

@@ -85,7 +85,7 @@ def forward_one(weights: Array, sizes: Array, activations: Array) -> int:
         for out in range(outputs):
             activations[target + out] = max(activations[target + out] + weights[row + out], floor)
         row, source = row + outputs, target
-    return int(source)
+    return int(np.int64(source))  # To Numba, `int` alone would leave it unsigned.
 
 
 @arena.kernel
@@ -124,7 +124,7 @@ def forward_lanes(weights: Array, sizes: Array, activations: Array) -> int:
             for lane in range(lanes):
                 activations[unit, lane] = max(activations[unit, lane] + weights[bias, lane], floor)
         row, source = row + inputs * outputs + outputs, target
-    return int(source)
+    return int(np.int64(source))
 
 
 def _floor(sizes: Array, layer: int) -> np.float32:

@@ -97,16 +97,24 @@ def _act(
     actions: Array,
 ) -> None:
     activations = np.empty(values_read(convolutions) + sizes.sum(), np.float32)
-    dense = activations[values_read(convolutions) :]
     for index in range(len(actions)):
         remember(scaling, windows[index], observations[index])
-        for unit in range(windows.shape[1]):
-            activations[unit] = windows[index, unit]
-        own, skipped = weights[owners[index]], 0
-        if len(convolutions):
-            skipped = convolve_lanes(own.reshape(-1, 1), convolutions, activations.reshape(-1, 1))
-        first = forward_one(own[skipped:], sizes, dense)
-        decide(bounds, dense[first:], legal[index], actions[index])
+        first = run_alone(weights[owners[index]], sizes, convolutions, windows[index], activations)
+        decide(bounds, activations[first:], legal[index], actions[index])
+
+
+@arena.kernel
+def run_alone(
+    weights: Array, sizes: Array, convolutions: Array, inputs: Array, activations: Array
+) -> int:
+    """One network on one input. Returns where in `activations` the outputs begin."""
+    for unit in range(len(inputs)):
+        activations[unit] = inputs[unit]
+    if len(convolutions) == 0:
+        return forward_one(weights, sizes, activations)
+    used = convolve_lanes(weights.reshape(-1, 1), convolutions, activations.reshape(-1, 1))
+    read = values_read(convolutions)
+    return read + forward_one(weights[used:], sizes, activations[read:])
 
 
 def input_count(sizes: Array, convolutions: Array) -> int:

@@ -57,8 +57,8 @@ class Generation:
 
     def advance(self, states: States, weights: Array, steps: int) -> None:
         """Let one set of weights play on in `states`."""
-        columns = np.repeat(weights[:, None], len(states), axis=1)
-        self.steps += self._run(states, columns, _NO_RIVALS, np.zeros(1, np.int64), steps)[1]
+        copies = np.tile(weights, (len(states), 1))
+        self.steps += self._run(states, copies, _NO_RIVALS, np.zeros(1, np.int64), steps)[1]
 
     def _play_trials(
         self, seeds: Array, starts: States | None, steps: int, rivals: Rivals
@@ -66,33 +66,33 @@ class Generation:
         game, training = self._game, self._training
         lanes = min(_LANES, training.games_at_once)
         squads = [slice(first, first + lanes) for first in range(0, len(self._candidates), lanes)]
-        weights = [np.ascontiguousarray(self._candidates[squad].T) for squad in squads]
         # A plain-Python game may cap how many are in progress, and gains nothing from threads.
         groups = min(len(seeds), training.jobs) if game.compiled else len(seeds)
         parts = [
             (squad, trials)
-            for squad in range(len(squads))
+            for squad in squads
             for trials in np.array_split(np.arange(len(seeds)), groups)
         ]
 
-        def play(part: tuple[int, Array]) -> tuple[Array, int, Array]:
+        def play(part: tuple[slice, Array]) -> tuple[Array, int, Array]:
             squad, trials = part
-            each = trials.repeat(weights[squad].shape[1])
+            candidates = self._candidates[squad]
+            each = trials.repeat(len(candidates))
             states = arena.start_states(game, seeds[each]) if starts is None else starts.take(each)
             met = Rivals(*(field[trials] for field in rivals)) if game.players == 2 else rivals
-            return self._run(states, weights[squad], met, seeds[trials], steps)
+            return self._run(states, candidates, met, seeds[trials], steps)
 
         mapping = _threads(training.jobs).map if game.compiled and training.jobs > 1 else map
         results = np.zeros((3, len(self._candidates), len(seeds)))
         for (squad, trials), (ends, moves, sums) in zip(parts, mapping(play, parts), strict=True):
-            results[:, squads[squad], trials] = ends
+            results[:, squad, trials] = ends
             self.steps += moves
             for trial_sums in sums:  # One at a time, to round alike on any number of cores.
                 self.sums += trial_sums
         return results
 
     def _run(
-        self, states: States, weights: Array, rivals: Rivals, seeds: Array, steps: int
+        self, states: States, candidates: Array, rivals: Rivals, seeds: Array, steps: int
     ) -> tuple[Array, int, Array]:
         game = self._game
         sums = np.zeros((len(seeds), *self.sums.shape))
@@ -100,7 +100,7 @@ class Generation:
             game,
             states,
             *self._policy,
-            weights,
+            candidates,
             rivals,
             seeds,
             steps,

@@ -9,7 +9,7 @@ from arena import Array, Game, States
 from arena_plugins.mlp.convolution import convolve_lanes, values_read
 from arena_plugins.mlp.network import forward_lanes
 from arena_plugins.mlp.normaliser import add_observations
-from arena_plugins.mlp.policy import decide, input_count, remember
+from arena_plugins.mlp.policy import decide, input_count, remember, run_alone
 
 
 class Rivals(NamedTuple):
@@ -31,7 +31,7 @@ def play_lanes(
     scaling: Array,
     bounds: Array,
     convolutions: Array,
-    weights: Array,
+    candidates: Array,
     rivals: Rivals,
     seeds: Array,
     most_steps: int,
@@ -40,25 +40,26 @@ def play_lanes(
     actions: Array,
     sums: Array,
 ) -> tuple[Array, int]:
-    """Play on from `states`: one trial for each seed, with a lane for each column of weights.
+    """Play on from `states`: one trial for each seed, with a lane for each row of weights.
 
     Returns the candidates' scores (with two players, leads), their shaping and whether each
     game really ended, as (3, lanes, trials); and the number of moves made.
     """
-    lanes, inputs = weights.shape[1], input_count(sizes, convolutions)
-    sides = weights, np.zeros((len(weights) * (game.players - 1), lanes), np.float32)
+    lanes, inputs = len(candidates), input_count(sizes, convolutions)
+    columns = np.ascontiguousarray(candidates.T)
+    sides = columns, np.zeros((len(columns) * (game.players - 1), lanes), np.float32)
     seen, action = observation.reshape((1, -1)), actions.reshape(-1)
     mask, outputs = np.zeros(game.action_count, np.bool_), np.zeros(sizes[-1], np.float32)
     activations = np.zeros((values_read(convolutions) + sizes.sum(), lanes), np.float32)
     dense = activations[values_read(convolutions) :]
+    alone = np.zeros(len(activations), np.float32)
     waiting = np.zeros(lanes, np.int64)
     ends, moves = np.zeros((3, lanes, len(seeds))), 0
     for trial in range(len(seeds)):
         seed, first_state = seeds[trial], trial * lanes
         seat = rivals.seats[trial] if game.players == 2 else 0
-        for index in range(len(sides[1])):
-            for lane in range(lanes):
-                sides[1][index, lane] = rivals.weights[trial, index]
+        if game.players == 2:
+            _fill_lanes(sides[1], rivals.weights[trial])
         plies = arena.derive_key(seed, -3) % (opening_plies + 1)
         windows = np.zeros((game.players, lanes, inputs), np.float32)
         last_move = -1
@@ -82,13 +83,21 @@ def play_lanes(
                     break
                 continue
             last_move, moves = turn, moves + count
-            skipped = convolve_lanes(sides[side], convolutions, activations)
-            first_output = forward_lanes(sides[side][skipped:], sizes, dense)
+            # Every lane costs the same, so the last few survivors are quicker one by one.
+            together, first = count > 2 + lanes // 5, 0
+            if together:
+                used = convolve_lanes(sides[side], convolutions, activations)
+                first = forward_lanes(sides[side][used:], sizes, dense)
             for place in range(count):
                 lane = waiting[place]
                 state = states[first_state + lane]
+                if not together:
+                    own = rivals.weights[trial] if side else candidates[lane]
+                    first = run_alone(own, sizes, convolutions, windows[side, lane], alone)
                 for index in range(len(outputs)):
-                    outputs[index] = dense[first_output + index, lane]
+                    outputs[index] = (
+                        dense[first + index, lane] if together else alone[first + index]
+                    )
                 if game.action_count:
                     game.legal(state, mask)
                 decide(bounds, outputs, mask, action)
@@ -104,3 +113,10 @@ def play_lanes(
             ends[1, lane, trial] = sign * game.shaping(state)
             ends[2, lane, trial] = state["done"] and not state["truncated"]
     return ends, moves
+
+
+@arena.kernel
+def _fill_lanes(columns: Array, weights: Array) -> None:
+    for index in range(len(weights)):
+        for lane in range(columns.shape[1]):
+            columns[index, lane] = weights[index]

@@ -30,6 +30,8 @@ class TableOptions(arena.Options):
 
 
 class TableTrainer(arena.Trainer):
+    quick_steps = 500_000
+
     def __init__(self, training: arena.Training, options: TableOptions) -> None:
         shape = options.max_states, training.game.action_count
         if shape[0] * shape[1] > _MAX_VALUES:
