@@ -72,6 +72,22 @@ def checkpoint(trained):
     return load_tensors(trained.path.with_suffix(".checkpoint"))[0]
 
 
+def test_an_autoencoder_learns_first_and_rewards_then_leave_it_alone():
+    game = toy("beacon", "steps=4")
+    learner = f"cnn-player:{SMALL},encoder=autoencoder,latent=4,vision_updates=100"
+    begun = arena.train(game, learner, steps=1)
+    stages = [checkpoint(begun)]
+    for steps in 640, 3000:
+        trained = arena.train(game, begun.model, resume=True, steps=steps)
+        stages.append(checkpoint(trained))
+    assert [arrays["vision.done"] for arrays in stages] == [20, 100, 100]
+    early, seeing, last = (arrays["online.encoder.head.weight"] for arrays in stages)
+    assert (early != seeing).any()
+    assert (seeing == last).all()
+    assert (seeing == stages[1]["target.encoder.head.weight"]).all()
+    assert mean_score(game, trained) == 4
+
+
 def test_the_target_network_is_a_separate_copy_and_each_game_explores_by_its_own_draw():
     learner = "ddqn:target_period=1000000,warm_up=1000,games=32,epsilon_start=0.5,memory=5000"
     before = checkpoint(arena.train(toy("counter"), learner, steps=1))
@@ -125,6 +141,8 @@ def test_a_centred_view_faces_up_and_keeps_far_things_on_its_rim():
     [
         ("flappy", "ddqn:encoding=one-hot", "at most 64 whole values"),
         ("zelda", "ddqn:player_planes=12", "numbers from 0 to 11"),
+        ("flappy", "cnn-player:encoder=autoencoder", "needs pictures"),
+        ("minecraft", "cnn-player:encoder=autoencoder,encoding=centred", "cannot use encoding"),
         ("connect4", "ddqn:frames=2", "use --opponent pool"),
         ("minecraft", "ddqn:hidden=9999,frames=4", "the limit is 20,000,000"),
         (toy("aim"), "dqn", "needs discrete actions"),

@@ -8,6 +8,7 @@ import arena
 from arena_games.connect4 import connect4
 from arena_games.minecraft import minecraft
 from arena_plugins.replay import ReplayMemory
+from arena_plugins.sequences import SequenceMemory
 from arena_plugins.sum_tree import SumTree
 from toy_games import nim
 
@@ -78,6 +79,47 @@ def test_stretches_run_their_full_length_and_a_time_limit_shows_its_last_observa
     # Only the steps of the games still in progress may fall short.
     assert (then == np.minimum(now + 3, np.minimum(length, LIMIT))).mean() > 0.99
     assert (sample.discounts[(then == LIMIT) & (length > LIMIT)] > 0).sum() > 100
+
+
+@given(
+    length=st.integers(1, 8),
+    burn_in=st.integers(0, 4),
+    steps=st.integers(1, 4),
+    turns=st.integers(1, 300),
+)
+def test_no_sequence_spans_two_episodes_as_the_rings_go_round(length, burn_in, steps, turns):
+    game = arena.Game(numbered())
+    memory = fill(SequenceMemory(game, 1, 3, frames=2), game, turns)
+    memory.abandon_episodes()
+    fill(memory, game, 3, seed=1)
+    runs = memory.sample_sequences(300, np.random.default_rng(0), length, burn_in, GAMMA, steps)
+
+    episodes, moments = runs.observations[..., 0], runs.observations[:, :, -1, 1]
+    assert (episodes == episodes[:, :1, :1]).all()
+    in_order = moments[:, :1] + np.arange(moments.shape[1])
+    assert (moments == np.minimum(in_order, moments[:, -1:])).all()
+    flat = runs.observations.reshape(-1, 2, 3)
+    assert (flat[runs.places] == runs.steps.observations).all()
+    assert (flat[runs.next_places] == runs.steps.next_observations).all()
+    assert (runs.next_places // moments.shape[1] == runs.places // moments.shape[1]).all()
+
+
+def test_a_sequence_burns_in_from_its_stored_state_unless_it_begins_its_episode():
+    game = arena.Game(numbered())
+    memory = SequenceMemory(game, 9000, 3, state_size=1)
+    games = arena.Training(game, 0, 1, None).environments(3)
+    for _ in range(200):
+        memory.see(games.batch.observations)
+        memory.carry(memory.states() + 1)  # A network that counts its steps.
+        after = games.step(actions := games.batch.random_actions())
+        memory.add(actions, after.rewards, after)
+    runs = memory.sample_sequences(500, np.random.default_rng(0), length=2, burn_in=3)
+
+    starts = runs.observations[:, 0, 0, 1]
+    assert (runs.states[:, 0] == starts).all()
+    rows, columns = np.divmod(runs.places, runs.observations.shape[1])
+    assert set(columns[starts[rows] == 0]) == {0, 1, 2, 3, 4}
+    assert set(columns[starts[rows] > 0]) == {3, 4}
 
 
 def test_a_return_changes_sign_with_the_mover():

@@ -7,19 +7,17 @@ from torch import Tensor, nn
 import arena
 from arena import Array
 
-_LONGEST_SPAN = 100  # Steps.
-
 
 class Lstm(nn.Module):
-    def __init__(self, inputs: int, width: int) -> None:
+    def __init__(self, inputs: int, width: int, longest_span: int) -> None:
         super().__init__()
         self.cells = nn.LSTM(inputs, width, batch_first=True)
         self.state_size = 2 * width
         """The outputs, and then the cells."""
         # With the usual biases a cell halves at each step, and no gradient crosses a long delay.
-        # These make each cell start as an average over a span of its own.
+        # These make each cell start as an average over its own span of steps.
         input_gates, forget_gates, *_ = self.cells.get_parameter("bias_hh_l0").detach().chunk(4)
-        forget_gates.copy_(torch.logspace(0, 1, width, base=_LONGEST_SPAN).log())
+        forget_gates.copy_(torch.logspace(0, 1, width, base=longest_span).log())
         input_gates.copy_(-forget_gates)
 
     def forward(self, inputs: Tensor, states: Tensor) -> tuple[Tensor, Tensor]:

@@ -30,15 +30,11 @@ class QAgent(arena.Agent):
 
     def _convolutional(self, model: arena.Model) -> Callable[[Array], Array]:
         # torch takes seconds to load, in every worker, so only these models ask for it.
-        from arena_plugins.deep.arrays import load_module
-        from arena_plugins.deep.runtime import seeded
-        from arena_plugins.deep.tiles import in_tiles
+        from arena_plugins.deep.tiles import in_tiles, load_for_play
         from arena_plugins.qlearning.network import QNetwork
 
-        with seeded(np.random.default_rng(0)):
-            network = QNetwork(self.game, self._design, self._encode.shape)
-        load_module(network, model.weights, "network")
-        return partial(in_tiles, network)
+        build = partial(QNetwork, self.game, self._design, self._encode.shape)
+        return partial(in_tiles, load_for_play(build, model.weights, "network"))
 
 
 def best_legal(values: Array, legal: Array) -> Array:

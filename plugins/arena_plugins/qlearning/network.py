@@ -17,6 +17,8 @@ from arena_plugins.mlp.network import MAX_WEIGHTS, widths
 from arena_plugins.pictures import is_picture
 from arena_plugins.qlearning.design import Design
 
+_LONGEST_SPAN = 100  # Steps that an LSTM can remember before it has learned anything.
+
 
 class QNetwork(nn.Module):
     def __init__(self, game: arena.Game, design: Design, inputs: Shape) -> None:
@@ -78,7 +80,7 @@ class QNetwork(nn.Module):
 class RecurrentQNetwork(QNetwork):
     def __init__(self, game: arena.Game, design: Design, inputs: Shape, width: int) -> None:
         super().__init__(game, design, inputs)
-        self.lstm = Lstm(self.head.in_features, width)
+        self.lstm = Lstm(self.head.in_features, width, _LONGEST_SPAN)
         self.head = nn.Linear(width, self.head.out_features)
 
     def unroll(self, planes: Tensor, states: Tensor) -> tuple[Tensor, Tensor]:

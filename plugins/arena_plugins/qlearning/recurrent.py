@@ -1,5 +1,6 @@
 """`drqn`: the Q-learner with an LSTM, which carries what it has seen through a whole episode."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,8 @@ from torch import Tensor
 
 import arena
 from arena import Array
-from arena_plugins.deep.arrays import load_module
 from arena_plugins.deep.lstm import keep_states, recall_states
-from arena_plugins.deep.runtime import seeded
-from arena_plugins.deep.tiles import in_tiles
+from arena_plugins.deep.tiles import in_tiles, load_for_play
 from arena_plugins.qlearning.agent import best_legal, recent_frames
 from arena_plugins.qlearning.encoding import Encoding
 from arena_plugins.qlearning.learner import Estimates, RecurrentLearner
@@ -28,9 +27,8 @@ class DrqnAgent(arena.Agent):
         self.game = game
         design = self._design = DrqnOptions.of(model)
         self._encode = Encoding(game, design, model.weights["scaling"])
-        with seeded(np.random.default_rng(0)):
-            self._network = RecurrentQNetwork(game, design, self._encode.shape, design.lstm)
-        load_module(self._network, model.weights, "network")
+        build = partial(RecurrentQNetwork, game, design, self._encode.shape, design.lstm)
+        self._network = load_for_play(build, model.weights, "network")
 
     def act(self, batch: arena.Batch) -> Array:
         states = recall_states(batch, self._network.lstm.state_size)

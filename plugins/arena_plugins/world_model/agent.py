@@ -7,10 +7,8 @@ import numpy as np
 
 import arena
 from arena import Array
-from arena_plugins.deep.arrays import load_module
 from arena_plugins.deep.lstm import keep_states, recall_states
-from arena_plugins.deep.runtime import seeded
-from arena_plugins.deep.tiles import in_tiles
+from arena_plugins.deep.tiles import in_tiles, load_for_play
 from arena_plugins.mlp.network import forward_one
 from arena_plugins.mlp.policy import blank_actions, decide, make_policy
 from arena_plugins.world_model.options import WorldOptions
@@ -52,9 +50,8 @@ class Controllers(arena.Agent):
 
 class WorldModelAgent(Controllers):
     def __init__(self, game: arena.Game, model: arena.Model) -> None:
-        with seeded(np.random.default_rng(0)):
-            world = World(game, WorldOptions(**model.options))
-        load_module(world, model.weights, "world")
+        options = WorldOptions(**model.options)
+        world = load_for_play(lambda: World(game, options), model.weights, "world")
         super().__init__(game, world, model.weights["controller"][None], in_tiles)
 
 

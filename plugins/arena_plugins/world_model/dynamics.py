@@ -18,6 +18,7 @@ from arena_plugins.world_model.options import WorldOptions
 
 _SEQUENCES_PER_UPDATE, _LENGTH, _BURN_IN = 12, 20, 4
 _LEARNING_RATE = 0.01
+_LONGEST_SPAN = 4  # Steps. The next frame depends mostly on the last few.
 
 
 class Forecast(NamedTuple):
@@ -42,7 +43,7 @@ class Dynamics(nn.Module):
         super().__init__()
         self._choices = game.action_count
         action_size = game.action_count or math.prod(game.rules.actions.shape or ())
-        self.lstm = Lstm(options.latent + action_size, options.lstm)
+        self.lstm = Lstm(options.latent + action_size, options.lstm, _LONGEST_SPAN)
         self.head = nn.Linear(options.lstm, 3 * options.latent * options.mixtures)
 
     def forward(self, latents: Tensor, actions: Tensor, states: Tensor) -> tuple[Tensor, Tensor]:

@@ -29,6 +29,10 @@ class Search:
         }
         self._strategy = cma.CMAEvolutionStrategy(np.zeros(size), _FIRST_SIGMA, options)
         self._asked: list[Array] = []
+        # pycma finishes setting itself up in its first generation, which a restored search skips.
+        blank = {name: np.array(array) for name, array in self.arrays().items()}
+        self.tell(self.ask()[:, 0])
+        self.restore(blank)
 
     @property
     def mean(self) -> Array:
