@@ -72,9 +72,7 @@ def exam(
     if setting.game.chance or not setting.game.discrete:
         raise InputError(f"exam needs discrete actions and no chance, which rules out {game}")
     positions = read_positions(typed_path(file), setting.game)
-    entrant, *others = setting.roster.entrants([agent])
-    if others:
-        raise InputError(f"exam takes one agent, but {agent} holds {len(others) + 1}")
+    entrant = setting.roster.single(agent, "exam")
     label, answers = entrant.info.label, []
     with contextlib.closing(Stage(setting.game)) as stage:
         if problem := stage.problem(entrant, setting.limits):

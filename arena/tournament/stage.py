@@ -12,7 +12,7 @@ from arena.engine.agent import Agent, Forfeit
 from arena.engine.game import Game
 from arena.engine.kernels import working_clock
 from arena.engine.rules import Array
-from arena.errors import ArenaError
+from arena.errors import ArenaError, describe
 from arena.project.games import GameSource
 from arena.referee.referee import Player, as_forfeit, play_rounds
 from arena.roster.recipes import Broken, BrokenRecipe, Entrant
@@ -66,7 +66,7 @@ class Stage:
         logs = {
             entrant.info.key: log
             for entrant, player in zip(task.entrants, players, strict=True)
-            if (log := player.agent.take_log())
+            if (log := _log_of(player.agent))
         }
         return Played(Block(task.pairing, task.rounds, games), seconds, logs)
 
@@ -134,7 +134,7 @@ class Stage:
 
     def close(self) -> None:
         while self._agents:
-            self._agents.popitem()[1].close()
+            _close(self._agents.popitem()[1])
 
     def _is_full(self) -> bool:
         """Fewer are kept when the machine is short of memory."""
@@ -144,7 +144,7 @@ class Stage:
 
     def _unload_oldest(self) -> None:
         key, agent = self._agents.popitem(last=False)
-        agent.close()
+        _close(agent)
         if isinstance(agent, Broken) or (isinstance(agent, HostedAgent) and agent.hopeless):
             self._broken[key] = agent  # It holds no process, and remembers why it failed.
 
@@ -158,3 +158,18 @@ class Stage:
         except (Exception, SystemExit) as error:
             return Broken(as_forfeit(error))
         return agent
+
+
+def _log_of(agent: Agent) -> str:
+    """Its games are over by now, so a fault here or in `_close` costs nobody anything."""
+    try:
+        return str(agent.take_log() or "")
+    except Exception as error:
+        return f"take_log() raised {describe(error)}\n"
+
+
+def _close(agent: Agent) -> None:
+    try:
+        agent.close()
+    except Exception as error:
+        notice(f"{type(agent).__name__}.close() raised {describe(error)}")

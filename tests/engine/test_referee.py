@@ -161,6 +161,20 @@ def test_an_agent_may_forfeit_only_for_a_known_reason(reason, ending, detail):
     assert line["detail"].endswith(detail)
 
 
+def test_a_run_outlives_an_agent_that_raises_after_its_games(capsys):
+    class Untidy(arena.Agent):
+        def act(self, batch):
+            return batch.random_actions()
+
+        def take_log(self):
+            raise OSError("no log")
+
+        close = take_log
+
+    assert {line["ending"] for line in games_of(toy("coin"), Untidy, games=3)} == {"finished"}
+    assert "Untidy.close() raised OSError: no log" in capsys.readouterr().err
+
+
 def test_an_agent_cannot_make_a_move_legal():
     class Cheat(arena.Agent):
         def act(self, batch):
