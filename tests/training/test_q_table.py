@@ -47,9 +47,9 @@ def test_it_learns_against_an_opponent(opponent):
 
 
 def test_a_game_with_too_many_states_is_refused():
-    with pytest.raises(arena.InputError, match="connect4 has more than 100,000 states"):
+    with pytest.raises(arena.InputError, match="has over 100,000 states"):
         arena.train("connect4", "q-table", steps=1_000_000)
-    with pytest.raises(arena.InputError, match="tictactoe has more than 50 states"):
+    with pytest.raises(arena.InputError, match="has over 50 states"):
         arena.train("tictactoe", "q-table:max_states=50", steps=1)
 
 

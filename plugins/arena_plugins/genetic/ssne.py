@@ -35,14 +35,12 @@ class Operators:
 
     def cross(self, parents: Array, mates: Array) -> Array:
         """Up to half of the units come from the mate, each with all its weights and its bias."""
-        taken = self._some(len(parents), self._unit_count, 0.5)
+        taken = self._some((len(parents), self._unit_count), 0.5)
         return np.where(taken[:, self._units], mates, parents)
 
     def mutate(self, weights: Array, share: float, strength: float) -> Array:
         """Up to `share` of the weights take a step. A few of those leap, or are drawn afresh."""
-        rows, columns = np.divmod(
-            np.flatnonzero(self._some(*weights.shape, share)), weights.shape[1]
-        )
+        rows, columns = np.nonzero(self._some(weights.shape, share))
         old, spreads = weights[rows, columns], self._spreads[columns]
         noise, kind = self._rng.standard_normal(len(old)), self._rng.random(len(old))
         steps = noise * strength * (np.abs(old) + spreads)
@@ -52,10 +50,10 @@ class Operators:
         mutants[rows, columns] = new.clip(-_LARGEST_WEIGHT, _LARGEST_WEIGHT)
         return mutants
 
-    def _some(self, rows: int, columns: int, most: float) -> Array:
+    def _some(self, shape: Shape, most: float) -> Array:
         """A mask in which each row has its own density, so that children vary in boldness."""
-        densities = self._rng.uniform(0, most, (rows, 1)).astype(np.float32)
-        return self._rng.random((rows, columns), np.float32) < densities
+        densities = self._rng.uniform(0, most, (shape[0], 1)).astype(np.float32)
+        return self._rng.random(shape, np.float32) < densities
 
 
 class Ssne:

@@ -95,9 +95,8 @@ class TableTrainer(arena.Trainer):
         rows = [self._rows.setdefault(key, len(self._rows)) for key in keys.tolist()]
         if len(self._rows) > self._options.max_states:
             raise arena.InputError(
-                f"q-table is for small games, and {self._training.game.name} has more than "
-                f"{self._options.max_states:,} states; raise max_states, or use a network such "
-                "as rl-mlp"
+                f"q-table is for small games, and this one has over {self._options.max_states:,} "
+                "states; raise max_states, or use a network such as rl-mlp"
             )
         return np.array(rows, np.int64)
 
