@@ -90,7 +90,8 @@ class TrainingRun:
         started = working_clock() - self.seconds
         begin = self._spent(budget)
         amount = budget.steps or budget.seconds or 0
-        end, due = begin + amount, begin + amount / INTERVALS
+        spacing = max(amount / INTERVALS, self.trainer.validation_gap if budget.steps else 0)
+        end, due = begin + amount, begin + spacing
         with self._catching_interrupt(), progress_bar() as bar:
             task = bar.add_task(title, total=amount, status="")
             finished = False
@@ -107,7 +108,7 @@ class TrainingRun:
                     if self._pool and not finished:
                         self.fill_pool([_frozen(latest)])
                     cost = 0 if budget.steps else working_clock() - started - self.seconds
-                    pause = max(amount / INTERVALS, cost * (1 + _LEARNING_PER_VALIDATION))
+                    pause = max(spacing, cost * (1 + _LEARNING_PER_VALIDATION))
                     due = self._spent(budget) + pause
                 status = f"{self.steps:,} steps"
                 bar.update(task, completed=self._spent(budget) - begin, status=status)

@@ -68,6 +68,9 @@ class Trainer(ABC):
     validation_games: int | None = None
     """Games for each validation, if the agent is too slow or too uneven for the host's number."""
 
+    validation_gap = 0
+    """Under a budget of steps, the fewest between two validations, if those are costly."""
+
     @staticmethod
     def defaults(game: Game) -> dict[str, Any]:
         """Options that suit this game better than their own defaults do."""

@@ -128,6 +128,7 @@ def test_the_network_alone_learns_a_two_player_game(opponent):
     trained = arena.train(NIM, SMALL, steps=2500, opponent=opponent)
     result = arena.match(NIM, f"{trained.model}:simulations=1", "alphabeta", games=20)
     assert result.pairings[0].wins == 10  # Every game that it begins.
+    assert (len(trained.info.curve) == 1) == (opponent == "self")
 
 
 def test_a_convolutional_network_learns_a_board_game():

@@ -15,6 +15,7 @@ from arena_plugins.room import usual_capacity
 
 _FINAL_RATE_SHARE = 0.05
 _NOISE_CONCENTRATION = 10.0  # Shared among the legal actions, as AlphaZero's roughly was.
+_VALIDATION_GAP = 10_000  # A validation searches a few thousand moves.
 _PLAIN_GAMES = 32  # Rules in plain Python cost more than the network, so batches gain little.
 
 
@@ -35,6 +36,8 @@ class AlphaZeroTrainer(arena.Trainer):
         )
         self._histories: list[list[tuple[Any, ...]]] = [[] for _ in range(len(self._games))]
         self._updates = np.zeros((), np.int64)
+        if training.opponent is None:  # A pool needs each validation's snapshot.
+            self.validation_gap = _VALIDATION_GAP
 
     @staticmethod
     def defaults(game: arena.Game) -> dict[str, Any]:
