@@ -23,7 +23,7 @@ def checkpoint(trained):
 @both_learners
 def test_it_swings_the_pendulum_up(learner):
     game = "gym:Pendulum-v1"
-    trained = arena.train(game, learner, steps=40_000, target=-250)
+    trained = arena.train(game, f"{learner}:hidden=64x64", steps=60_000, target=-250)
     assert arena.match(game, trained, games=30, jobs=1).standings[0].mean_score > -300
 
 
