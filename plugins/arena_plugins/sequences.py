@@ -65,13 +65,12 @@ class SequenceMemory(ReplayMemory):
         """
         ring, priorities = self._ring, self._tree.weights
         drawn = self._tree.draw(rng.random(count))
-        before = _steps_in_line(
-            drawn, burn_in + rng.integers(length, size=count), -1, ring, priorities
-        )
+        most_before = burn_in + rng.integers(length, size=count)
+        before = _steps_in_line(drawn, most_before, -1, ring, priorities)
         starts = shifted(drawn, -before, ring)
-        sizes = 1 + _steps_in_line(
-            starts, np.full(count, burn_in + length + steps - 2), 1, ring, priorities
-        )
+        # A row runs on as far as the return of its last step to learn from.
+        most_after = np.full(count, (burn_in + length - 1) + (steps - 1))
+        sizes = 1 + _steps_in_line(starts, most_after, 1, ring, priorities)
         columns = np.arange(sizes.max() + 1)
         slots = shifted(starts[:, None], np.minimum(columns, sizes[:, None]), ring)
 

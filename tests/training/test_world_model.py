@@ -31,7 +31,7 @@ def same(one, other, prefix):
 
 def test_it_learns_to_see_to_predict_and_to_play_from_memory(folder):
     learner = f"{SMALL},vision_updates=200,dynamics_updates=400,episodes=4,gif=film.gif"
-    assert mean_score(BEACON, arena.train(BEACON, learner, steps=20_000, target=8)) == 8
+    assert mean_score(BEACON, arena.train(BEACON, learner, steps=10_000)) == 8
 
     with Image.open(folder / "film.gif") as film:
         film.seek(2)
@@ -44,7 +44,7 @@ def test_it_learns_to_see_to_predict_and_to_play_from_memory(folder):
 
 def test_it_learns_continuous_actions():
     game = toy("beacon", "continuous=true")
-    assert mean_score(game, arena.train(game, f"{BRIEF},episodes=4", steps=20_000, target=7)) >= 7
+    assert mean_score(game, arena.train(game, f"{BRIEF},episodes=4", steps=4000)) >= 7
 
 
 def test_each_stage_resumes_where_it_was_and_leaves_the_earlier_ones_alone(capsys):

@@ -68,10 +68,9 @@ class _Enlargement(nn.Module):
 
     def forward(self, planes: Tensor) -> Tensor:
         planes = functional.pixel_shuffle(self.squares(planes.relu()), self._side)
-        # The squares need not add up to the grid.
-        return (
-            planes if planes.shape[2:] == self._grid else functional.interpolate(planes, self._grid)
-        )
+        if planes.shape[2:] != self._grid:  # Its sides are no multiple of a square's.
+            planes = functional.interpolate(planes, self._grid)
+        return planes
 
 
 class Autoencoder(nn.Module):

@@ -85,7 +85,8 @@ class RecurrentQNetwork(QNetwork):
 
     def unroll(self, planes: Tensor, states: Tensor) -> tuple[Tensor, Tensor]:
         """Each step's values, and each game's last state. `planes` holds one game after another."""
-        outputs, states = self.lstm(self._features(planes).unflatten(0, (len(states), -1)), states)
+        features = torch.unflatten(self._features(planes), 0, (len(states), -1))
+        outputs, states = self.lstm(features, states)
         return self._action_values(self.head(outputs.flatten(0, 1))), states
 
     def model_weights(self) -> dict[str, Array]:

@@ -1,5 +1,6 @@
 """A GIF of real frames beside those that a world model predicts."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -22,12 +23,14 @@ _PANEL_SIDE, _GAP, _TITLE_HEIGHT = 256, 8, 32
 _BACKGROUND, _INK = "#151a28", "#eef2fb"
 
 
-def check_gif_path(path: Path) -> None:
-    """Before the training that would be lost."""
+def checked_gif_path(typed: Path) -> Path:
+    """Refuses a slip now, and not after minutes of training."""
+    path = Path(os.path.expanduser(typed))  # noqa: PTH111  Path's own raises for "~film.gif".
     if path.suffix.lower() != ".gif":
         raise arena.InputError(f"gif={path} should end in .gif")
     if not path.parent.is_dir():
         raise arena.InputError(f"gif={path}: there is no folder {path.parent}")
+    return path
 
 
 def write_film(game: arena.Game, world: World, path: Path) -> None:

@@ -10,23 +10,22 @@ from arena_plugins.deep.pretraining import Pretraining
 from arena_plugins.deep.runtime import choose_device, seeded, threads
 from arena_plugins.world_model.controller import ControllerStage
 from arena_plugins.world_model.dynamics import dynamics_stage
-from arena_plugins.world_model.film import check_gif_path, write_film
+from arena_plugins.world_model.film import checked_gif_path, write_film
 from arena_plugins.world_model.options import WorldOptions
 from arena_plugins.world_model.world import World
 
-_SHAPING_OPTIONS = ("latent", "channels", "lstm", "mixtures")
+_SIZE_OPTIONS = ("latent", "channels", "lstm", "mixtures")
 
 
 class WorldModelTrainer(arena.Trainer):
-    quick_steps = 1_000_000
+    quick_steps = 600_000
+    validation_gap = 100_000  # A validation costs more than a generation.
 
     def __init__(self, training: arena.Training, options: WorldOptions) -> None:
         self._game = training.game
         self._options = options
         self._base = options.base
-        self._gif = options.gif and options.gif.expanduser()
-        if self._gif:
-            check_gif_path(self._gif)
+        self._gif = options.gif and checked_gif_path(options.gif)
         with seeded(training.rng):
             world = self._world = World(training.game, options).to(choose_device(options.device))
         self._pretraining = Pretraining(
@@ -48,10 +47,9 @@ class WorldModelTrainer(arena.Trainer):
         return self._controller.learn()
 
     def status(self) -> str:
-        generations = self._controller.search.generations
-        return (
-            f"controller, generation {generations:,}" if generations else self._pretraining.status
-        )
+        if generations := self._controller.search.generations:
+            return f"controller, generation {generations:,}"
+        return self._pretraining.status
 
     def weights(self) -> dict[str, Array]:
         return module_arrays(self._world, "world") | {"controller": self._controller.search.mean}
@@ -70,7 +68,7 @@ class WorldModelTrainer(arena.Trainer):
             raise arena.InputError(
                 f"base={path} is a model of {base.info.agent}, not a world model"
             )
-        for name in _SHAPING_OPTIONS:
+        for name in _SIZE_OPTIONS:
             if (theirs := base.options[name]) != (ours := getattr(self._options, name)):
                 raise arena.InputError(f"base={path} has {name}={theirs}, not {ours}")
         try:
@@ -78,5 +76,5 @@ class WorldModelTrainer(arena.Trainer):
         except RuntimeError as error:
             raise arena.InputError(
                 f"base={path} was trained on {base.info.game_label} with {base.info.spaces}, "
-                f"which does not fit this game"
+                "which does not fit this game"
             ) from error
