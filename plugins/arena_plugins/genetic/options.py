@@ -48,7 +48,7 @@ class GaOptions(GeneticOptions):
 
 
 class CnsOptions(GeneticOptions):
-    hidden: Hidden = "128"
+    hidden: Hidden = "64"
     elites: Elites = 0.125
     compression: Annotated[float, Field(ge=1, le=1_000_000)] = 10.0
     """The network's weights for each number in a genome. A gene is two numbers."""
@@ -56,5 +56,5 @@ class CnsOptions(GeneticOptions):
     """The most genomes kept to breed from."""
     mutation: Annotated[float, Field(gt=0, le=1)] = 0.3
     """The largest share of a child's genes that mutate."""
-    strength: Strength = 0.25
+    strength: Strength = 0.5
     """The size of a mutation, relative to a new gene's value."""

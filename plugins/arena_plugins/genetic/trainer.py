@@ -101,7 +101,7 @@ class CnsTrainer(GeneticTrainer):
     @staticmethod
     def defaults(game: arena.Game) -> dict[str, Any]:
         # Neighbouring cells of a board can matter quite differently, which takes more genes.
-        board = {"hidden": "32", "compression": 2, "strength": 0.5} if game.players == 2 else {}
+        board = {"hidden": "32", "compression": 2} if game.players == 2 else {}
         return _games_to_play(game) | board
 
 
