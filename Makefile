@@ -7,7 +7,7 @@ league: .venv/installed
 	$(BIN)/arena league connect4
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/installed
 	$(BIN)/ruff check
@@ -20,5 +20,5 @@ starters: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,cluster,box2d,openspiel,pettingzoo,sb3]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,box2d,cluster,cma,openspiel,pettingzoo,sb3]'
 	touch $@

@@ -100,6 +100,7 @@ def arena_agents() -> list[arena.AgentSpec]:
             "A linear controller, found by CMA-ES, on a learned model of a game's pictures.",
             needs=["one-player"],
             trainer="arena_plugins.world_model.trainer:WorldModelTrainer",
+            requires={"cma": "pip install 'game-ai-arena[cma]'"},
         ),
         arena.AgentSpec(
             "sb3",
