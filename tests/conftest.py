@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 import sys
 
@@ -7,6 +8,9 @@ from hypothesis import settings
 
 settings.register_profile("arena", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("arena")
+
+# A shell's background job ignores Ctrl-C, and the commands that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

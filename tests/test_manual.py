@@ -70,4 +70,4 @@ def test_the_readmes_commands_run_in_short(cli, folder):
     for name, *arguments in commands("README.md"):
         shorter = {"league": ["--games", 2], "match": ["--games", 2], "train": ["--time", 1]}
         if name != "play":  # It needs a person.
-            assert cli(name, *arguments, *shorter.get(name, [])).stdout
+            cli(name, *arguments, *shorter.get(name, []), code=0)
