@@ -12,7 +12,7 @@ from arena_plugins.mlp.adam import Adam
 from arena_plugins.mlp.network import Hidden, backward, forward, initial_weights, layer_sizes
 from arena_plugins.mlp.normaliser import Normaliser, add_observations
 from arena_plugins.mlp.policy import make_policy, model_weights
-from arena_plugins.replay import Experience, ReplayMemory, affordable
+from arena_plugins.replay.memory import Experience, ReplayMemory, affordable_steps
 
 _GAMES = 128
 _WARM_UP = 2000  # Steps that are only watched, to learn how to scale observations.
@@ -74,7 +74,7 @@ class ActionValueTrainer(arena.Trainer):
 
     @staticmethod
     def defaults(game: arena.Game) -> dict[str, Any]:
-        return {"memory": affordable(game, RlOptions().memory)}
+        return {"memory": affordable_steps(game, RlOptions().memory)}
 
     def learn(self) -> int:
         options, steps = self._options, 0

@@ -9,7 +9,7 @@ from arena_plugins.control.learner import Learner
 from arena_plugins.control.noise import Noise
 from arena_plugins.control.options import ControlOptions
 from arena_plugins.mlp.network import forward, input_gradient, weight_count
-from arena_plugins.replay import Experience
+from arena_plugins.replay.memory import Experience
 from toy_games import toy
 
 SMALL = "hidden=32,gamma=0.9,learning_rate=0.01,tau=0.2,batch_size=64,reuse=16,games=32,warm_up=256"

@@ -7,7 +7,7 @@ import numpy as np
 
 import arena
 from arena import Array
-from arena_plugins.room import check_room
+from arena_plugins.replay.capacity import check_room
 
 _LEAST_WINDOW = 4096
 

@@ -11,7 +11,7 @@ from arena_plugins.alphazero.options import AlphaZeroOptions
 from arena_plugins.alphazero.replay import Examples, Replay, row_bytes
 from arena_plugins.alphazero.search import Search, most_trees
 from arena_plugins.deep.runtime import threads
-from arena_plugins.room import usual_capacity
+from arena_plugins.replay.capacity import usual_capacity
 
 _FINAL_RATE_SHARE = 0.05
 _NOISE_CONCENTRATION = 10.0  # Shared among the legal actions, as AlphaZero's roughly was.

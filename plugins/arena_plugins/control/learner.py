@@ -7,7 +7,7 @@ from arena import Array
 from arena_plugins.control.network import Network
 from arena_plugins.control.options import ControlOptions
 from arena_plugins.mlp.network import layer_sizes
-from arena_plugins.replay import Experience
+from arena_plugins.replay.memory import Experience
 
 _TANH_REACH = 2.5  # Beyond this, tanh is within 2% of its limit and has hardly any slope.
 

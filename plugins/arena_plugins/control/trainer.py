@@ -12,7 +12,7 @@ from arena_plugins.control.noise import Noise
 from arena_plugins.control.options import ControlOptions
 from arena_plugins.mlp.normaliser import Normaliser, add_observations
 from arena_plugins.mlp.policy import make_policy, model_weights
-from arena_plugins.replay import ReplayMemory, affordable
+from arena_plugins.replay.memory import ReplayMemory, affordable_steps
 
 _TURNS_PER_CALL = 16
 _FINAL_RATE_SHARE = 0.1
@@ -42,7 +42,9 @@ class Td3Trainer(arena.Trainer):
     @staticmethod
     def defaults(game: arena.Game) -> dict[str, Any]:
         walks = game.name == "gym" and "BipedalWalker" in game.options["id"]
-        return {"memory": affordable(game, ControlOptions().memory)} | (_WALKER if walks else {})
+        return {"memory": affordable_steps(game, ControlOptions().memory)} | (
+            _WALKER if walks else {}
+        )
 
     def learn(self) -> int:
         options = self._options

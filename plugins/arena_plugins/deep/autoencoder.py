@@ -9,12 +9,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 import arena
+from arena_plugins.common.pictures import WHITE, is_picture, plane_shape
 from arena_plugins.deep.arrays import floats_for
 from arena_plugins.deep.convolutions import Shape, convolutions
 from arena_plugins.deep.pretraining import Stage
+from arena_plugins.deep.random_play import RandomPlay
 from arena_plugins.mlp.network import MAX_WEIGHTS, widths
-from arena_plugins.pictures import WHITE, is_picture, plane_shape
-from arena_plugins.random_play import RandomPlay
 
 _FRAMES_PER_UPDATE = 64
 _LEARNING_RATE = 0.004

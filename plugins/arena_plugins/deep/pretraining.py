@@ -9,7 +9,7 @@ from torch import Tensor, nn
 import arena
 from arena import Array
 from arena_plugins.deep.arrays import load_module, load_optimiser, module_arrays, optimiser_arrays
-from arena_plugins.random_play import RandomPlay
+from arena_plugins.deep.random_play import RandomPlay
 
 _UPDATES_PER_CALL = 20
 _LONGEST_GRADIENT = 100.0

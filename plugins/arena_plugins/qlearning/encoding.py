@@ -8,7 +8,7 @@ from gymnasium.spaces import Box
 
 import arena
 from arena import Array
-from arena_plugins.pictures import plane_shape
+from arena_plugins.common.pictures import plane_shape
 from arena_plugins.qlearning.centring import Centring
 from arena_plugins.qlearning.design import Design
 

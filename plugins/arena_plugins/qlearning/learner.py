@@ -13,8 +13,8 @@ from arena_plugins.deep.runtime import choose_device
 from arena_plugins.qlearning.encoding import Encoding, Inputs
 from arena_plugins.qlearning.network import QNetwork, RecurrentQNetwork
 from arena_plugins.qlearning.options import QOptions
-from arena_plugins.replay import Experience
-from arena_plugins.sequences import Sequences
+from arena_plugins.replay.memory import Experience
+from arena_plugins.replay.sequences import Sequences
 
 
 class Estimates(NamedTuple):

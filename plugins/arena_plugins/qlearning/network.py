@@ -9,12 +9,12 @@ from torch import Tensor, nn
 
 import arena
 from arena import Array
+from arena_plugins.common.pictures import is_picture
 from arena_plugins.deep.arrays import module_arrays
 from arena_plugins.deep.autoencoder import Encoder
 from arena_plugins.deep.convolutions import Shape, convolutions
 from arena_plugins.deep.lstm import Lstm
 from arena_plugins.mlp.network import MAX_WEIGHTS, widths
-from arena_plugins.pictures import is_picture
 from arena_plugins.qlearning.design import Design
 
 _LONGEST_SPAN = 100  # Steps that an LSTM can remember before it has learned anything.

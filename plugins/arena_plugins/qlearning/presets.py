@@ -3,9 +3,9 @@
 from typing import Any
 
 import arena
-from arena_plugins.pictures import is_picture
+from arena_plugins.common.pictures import is_picture
 from arena_plugins.qlearning.options import QOptions
-from arena_plugins.replay import affordable
+from arena_plugins.replay.memory import affordable_steps
 
 Preset = dict[str, Any]
 
@@ -51,7 +51,7 @@ def preset(game: arena.Game, convolutional: bool) -> Preset:
     options |= _BY_GAME.get(game.name, {})
     if convolutional:
         options |= {"channels": "16x32" if pictures else "32x32", "hidden": "128"}
-    return options | {"memory": affordable(game, options.get("memory", QOptions().memory))}
+    return options | {"memory": affordable_steps(game, options.get("memory", QOptions().memory))}
 
 
 def recurrent_preset(game: arena.Game) -> Preset:

@@ -18,8 +18,8 @@ from arena_plugins.qlearning.network import RecurrentQNetwork
 from arena_plugins.qlearning.options import DrqnOptions
 from arena_plugins.qlearning.presets import recurrent_preset
 from arena_plugins.qlearning.trainer import DdqnTrainer
-from arena_plugins.replay import Experience
-from arena_plugins.sequences import SequenceMemory
+from arena_plugins.replay.memory import Experience
+from arena_plugins.replay.sequences import SequenceMemory
 
 
 class DrqnAgent(arena.Agent):

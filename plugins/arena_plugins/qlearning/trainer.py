@@ -16,7 +16,7 @@ from arena_plugins.qlearning.learner import Estimates, Learner
 from arena_plugins.qlearning.network import QNetwork
 from arena_plugins.qlearning.options import QOptions
 from arena_plugins.qlearning.presets import preset
-from arena_plugins.replay import Experience, ReplayMemory
+from arena_plugins.replay.memory import Experience, ReplayMemory
 
 _TURNS_PER_CALL = 16
 _FINAL_RATE_SHARE = 0.05

@@ -8,12 +8,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 import arena
+from arena_plugins.common.pictures import WHITE
 from arena_plugins.deep.arrays import floats_for
 from arena_plugins.deep.autoencoder import Encoder, draw_latents
 from arena_plugins.deep.lstm import Lstm
 from arena_plugins.deep.pretraining import Stage
-from arena_plugins.pictures import WHITE
-from arena_plugins.random_play import RandomPlay
+from arena_plugins.deep.random_play import RandomPlay
 from arena_plugins.world_model.options import WorldOptions
 
 _SEQUENCES_PER_UPDATE, _LENGTH, _BURN_IN = 12, 20, 4

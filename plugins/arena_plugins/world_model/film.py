@@ -10,9 +10,9 @@ from torch import Tensor
 
 import arena
 from arena import Array
+from arena_plugins.common.pictures import WHITE
 from arena_plugins.deep.arrays import floats_for
-from arena_plugins.pictures import WHITE
-from arena_plugins.random_play import Wanderer
+from arena_plugins.deep.random_play import Wanderer
 from arena_plugins.world_model.world import World
 
 _SEED = 2**40  # Every model is shown the same game, and filming draws nothing from the run.

@@ -6,8 +6,8 @@ import numpy as np
 
 import arena
 from arena import Array
-from arena_plugins.replay import Experience, ReplayMemory, shifted
-from arena_plugins.room import check_room
+from arena_plugins.replay.capacity import check_room
+from arena_plugins.replay.memory import Experience, ReplayMemory, shifted
 
 
 class Sequences(NamedTuple):

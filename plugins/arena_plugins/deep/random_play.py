@@ -4,8 +4,8 @@ import numpy as np
 
 import arena
 from arena import Array
-from arena_plugins.replay import affordable
-from arena_plugins.sequences import SequenceMemory, Sequences
+from arena_plugins.replay.memory import affordable_steps
+from arena_plugins.replay.sequences import SequenceMemory, Sequences
 
 _GAMES = 16
 _STEPS_PER_UPDATE = 8
@@ -38,7 +38,7 @@ class RandomPlay:
         self.rng = training.rng
         self._games = training.environments(_GAMES)
         self._wanderer = Wanderer(self.rng)
-        self._memory = SequenceMemory(game, affordable(game, _STEPS_KEPT), len(self._games))
+        self._memory = SequenceMemory(game, affordable_steps(game, _STEPS_KEPT), len(self._games))
 
     def add_steps_for(self, updates: int) -> int:
         """Play enough to feed so many updates. Returns the number of steps."""

@@ -12,8 +12,8 @@ import numpy as np
 
 import arena
 from arena import Array
-from arena_plugins.room import check_room, usual_capacity
-from arena_plugins.sum_tree import SumTree
+from arena_plugins.replay.capacity import check_room, usual_capacity
+from arena_plugins.replay.sum_tree import SumTree
 
 _SLOT_BYTES = 64  # Beside the observation and the mask, and with the tree's share.
 _LEAST_SLOTS = 128  # Of a ring: more than the longest stack and return together.
@@ -35,7 +35,7 @@ class Experience(NamedTuple):
     priorities: Array
 
 
-def affordable(game: arena.Game, steps: int) -> int:
+def affordable_steps(game: arena.Game, steps: int) -> int:
     """A default size for a memory: `steps`, or fewer if this game's observations are large."""
     return usual_capacity(steps, _slot_bytes(game))
 

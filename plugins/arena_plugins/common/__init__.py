@@ -1,0 +1,1 @@
+"""Small pieces that agents of any kind share."""

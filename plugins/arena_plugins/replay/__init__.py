@@ -1,0 +1,1 @@
+"""Replay memories, for the learners that look at a step more than once."""
