@@ -8,8 +8,18 @@ from threadpoolctl import ThreadpoolController
 
 import arena
 from arena import Array
+from arena_plugins.common.options import (
+    BatchSize,
+    Capacity,
+    Plies,
+    Rate,
+    Share,
+    plies_or_double,
+)
+from arena_plugins.common.training import falling_rate
 from arena_plugins.mlp.adam import Adam
-from arena_plugins.mlp.network import Hidden, backward, forward, initial_weights, layer_sizes
+from arena_plugins.mlp.gradients import backward, forward
+from arena_plugins.mlp.network import Hidden, initial_weights, layer_sizes
 from arena_plugins.mlp.normaliser import Normaliser, add_observations
 from arena_plugins.mlp.policy import make_policy, model_weights
 from arena_plugins.replay.memory import Experience, ReplayMemory, affordable_steps
@@ -23,9 +33,9 @@ _FINAL_RATE_SHARE = 0.05
 class RlOptions(arena.Options):
     hidden: Hidden = "128x128"
     """The widths of the hidden layers."""
-    learning_rate: Annotated[float, Field(gt=0, le=1)] = 0.002
+    learning_rate: Rate = 0.002
     """Adam's first step size. It falls to a twentieth over the run."""
-    gamma: Annotated[float, Field(ge=0, le=1)] = 0.95
+    gamma: Share = 0.95
     """The discount for each step."""
     beta: Annotated[float, Field(ge=0, le=1e6)] = 6.0
     """The inverse temperature of the softmax that explores: 0 is uniformly random."""
@@ -33,14 +43,14 @@ class RlOptions(arena.Options):
     draw_reward: float = 0.0
     loss_reward: float = -1.0
     """With two players, these three replace the game's scores."""
-    batch_size: Annotated[int, Field(ge=1, le=65_536)] = 256
+    batch_size: BatchSize = 256
     reuse: Annotated[float, Field(gt=0, le=100)] = 2.0
     """How many times each step is learned from, on average."""
-    memory: Annotated[int, Field(ge=1000, le=10**12)] = 200_000
+    memory: Capacity = 200_000
     """Steps kept for replay."""
     target_period: Annotated[int, Field(ge=1)] = 100
     """Updates between copies to the target network."""
-    opening_plies: Annotated[int, Field(ge=0, le=1000)] | None = None
+    opening_plies: Plies | None = None
     """The most random moves that begin a training game. By default twice the game's opening."""
 
     @model_validator(mode="after")
@@ -65,10 +75,7 @@ class ActionValueTrainer(arena.Trainer):
         self._scaling = self._normaliser.scaling()
         self._updates = np.zeros((), np.int64)
         self._rewards = np.array([options.loss_reward, options.draw_reward, options.win_reward])
-        plies = options.opening_plies
-        self._games = training.environments(
-            _GAMES, 2 * game.rules.opening_plies if plies is None else plies
-        )
+        self._games = training.environments(_GAMES, plies_or_double(game, options.opening_plies))
         self._memory = ReplayMemory(game, options.memory, len(self._games))
         self._threads = ThreadpoolController()
 
@@ -131,8 +138,8 @@ class ActionValueTrainer(arena.Trainer):
         errors = np.zeros_like(activations[-1])
         errors[chosen] = (activations[-1][chosen] - self._targets(sample)) / options.batch_size
         gradient = backward(self._online, self._sizes, activations, errors)
-        share = 1 - (1 - _FINAL_RATE_SHARE) * self._training.progress
-        self._adam.descend(self._online, gradient, options.learning_rate * share)
+        rate = falling_rate(options.learning_rate, _FINAL_RATE_SHARE, self._training.progress)
+        self._adam.descend(self._online, gradient, rate)
         self._updates += 1
         if self._updates % options.target_period == 0:
             self._target[:] = self._online

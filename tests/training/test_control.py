@@ -8,7 +8,8 @@ from arena.store.tensors import load_tensors
 from arena_plugins.control.learner import Learner
 from arena_plugins.control.noise import Noise
 from arena_plugins.control.options import ControlOptions
-from arena_plugins.mlp.network import forward, input_gradient, weight_count
+from arena_plugins.mlp.gradients import forward, input_gradient
+from arena_plugins.mlp.network import weight_count
 from arena_plugins.replay.memory import Experience
 from toy_games import toy
 

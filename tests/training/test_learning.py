@@ -10,7 +10,9 @@ from arena.store.models import load_model
 from arena.store.tensors import load_tensors
 from arena_plugins.baselines import Random
 from arena_plugins.es.strategy import Strategy
-from arena_plugins.mlp.network import backward, forward, forward_one, initial_weights
+from arena_plugins.mlp.gradients import backward, forward
+from arena_plugins.mlp.inference import forward_one
+from arena_plugins.mlp.network import initial_weights
 from toy_games import nim, toy
 
 RL = "rl-mlp:hidden=32,gamma=0.9,learning_rate=0.01,target_period=10,batch_size=64,beta=2"

@@ -13,13 +13,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 import arena
 from arena import Array
+from arena_plugins.common.limits import check_weights
 
 Tensor: TypeAlias = Any
 """Of either library."""
 Multiply: TypeAlias = Callable[[Tensor, Tensor], Tensor]
 """Applies a layer's weight to its inputs."""
 
-MAX_WEIGHTS = 50_000_000
+_MAX_WEIGHTS = 50_000_000
 _HEAD_CHANNELS, _VALUE_UNITS = 8, 64
 
 
@@ -95,10 +96,8 @@ def initial_weights(
         "judge": (features, _VALUE_UNITS),
         "value": (_VALUE_UNITS, 1),
     }
-    if (count := sum(map(math.prod, shapes.values()))) > MAX_WEIGHTS:
-        raise arena.InputError(
-            f"width={width},blocks={blocks} makes {count:,} weights; the limit is {MAX_WEIGHTS:,}"
-        )
+    count = sum(map(math.prod, shapes.values()))
+    check_weights(f"width={width},blocks={blocks}", count, _MAX_WEIGHTS)
     weights = {}
     for name, shape in shapes.items():
         is_last = name.endswith(("outer", "policy", "value"))

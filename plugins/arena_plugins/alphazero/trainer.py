@@ -10,6 +10,8 @@ from arena_plugins.alphazero.learner import Learner
 from arena_plugins.alphazero.options import AlphaZeroOptions
 from arena_plugins.alphazero.replay import Examples, Replay, row_bytes
 from arena_plugins.alphazero.search import Search, most_trees
+from arena_plugins.common.options import plies_or_double
+from arena_plugins.common.training import falling_rate, restore_in_place
 from arena_plugins.deep.runtime import threads
 from arena_plugins.replay.capacity import usual_capacity
 
@@ -24,7 +26,7 @@ class AlphaZeroTrainer(arena.Trainer):
     validation_games = 100
 
     def __init__(self, training: arena.Training, options: AlphaZeroOptions) -> None:
-        game, plies = training.game, options.opening_plies
+        game = training.game
         self._training = training
         self._options = options
         self._replay = Replay(game, options.memory)
@@ -32,7 +34,7 @@ class AlphaZeroTrainer(arena.Trainer):
         self._search = Search(game, options.simulations, options.exploration)
         self._games = training.environments(
             min(options.games, most_trees(game, options.simulations)),
-            2 * game.rules.opening_plies if plies is None else plies,
+            plies_or_double(game, options.opening_plies),
         )
         self._histories: list[list[tuple[Any, ...]]] = [[] for _ in range(len(self._games))]
         self._updates = np.zeros((), np.int64)
@@ -49,7 +51,7 @@ class AlphaZeroTrainer(arena.Trainer):
 
     def learn(self) -> int:
         options, training = self._options, self._training
-        rate = options.learning_rate * (1 - (1 - _FINAL_RATE_SHARE) * training.progress)
+        rate = falling_rate(options.learning_rate, _FINAL_RATE_SHARE, training.progress)
         with threads(options.threads):
             self._play_one_move()
             while self._updates < self._replay.added * options.reuse // options.batch_size:
@@ -65,8 +67,7 @@ class AlphaZeroTrainer(arena.Trainer):
 
     def restore(self, checkpoint: dict[str, Array]) -> None:
         self._learner.restore(checkpoint)
-        for name, array in self._own_arrays().items():
-            array[...] = checkpoint[name]
+        restore_in_place(self._own_arrays(), checkpoint)
 
     def _own_arrays(self) -> dict[str, Array]:
         return {"updates": self._updates, **self._replay.arrays()}

@@ -4,7 +4,8 @@ import numpy as np
 
 from arena import Array
 from arena_plugins.mlp.adam import Adam
-from arena_plugins.mlp.network import backward, forward, initial_weights, input_gradient
+from arena_plugins.mlp.gradients import backward, forward, input_gradient
+from arena_plugins.mlp.network import initial_weights
 
 
 class Network:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 import arena
+from arena_plugins.common.options import BatchSize, Capacity, Rate, Share
 from arena_plugins.mlp.network import Hidden
 
 Spread = Annotated[float, Field(ge=0, le=10)]
@@ -25,23 +26,23 @@ class ControlOptions(arena.Options):
     """How it explores: by a new draw each step, or by an Ornstein-Uhlenbeck process."""
     sigma: Spread = 0.2
     """The spread of that noise."""
-    theta: Annotated[float, Field(gt=0, le=1)] = 0.15
+    theta: Rate = 0.15
     """For `ou`: the share of the noise that fades at each step."""
-    tau: Annotated[float, Field(gt=0, le=1)] = 0.01
+    tau: Rate = 0.01
     """How far the target networks move towards the learning ones."""
-    gamma: Annotated[float, Field(ge=0, le=1)] = 0.99
+    gamma: Share = 0.99
     """The discount for each step."""
     n_step: Annotated[int, Field(ge=1, le=64)] = 3
     """How many rewards a target adds up before it bootstraps."""
     reward_clip: Annotated[float, Field(gt=0)] | None = None
     """The largest reward or penalty that is learned from, before scaling."""
     reward_scale: Annotated[float, Field(gt=0, le=1e6)] = 1.0
-    learning_rate: Annotated[float, Field(gt=0, le=1)] = 0.001
+    learning_rate: Rate = 0.001
     """Adam's first step size. It falls to a tenth over the run."""
-    batch_size: Annotated[int, Field(ge=1, le=65_536)] = 128
+    batch_size: BatchSize = 128
     reuse: Annotated[float, Field(gt=0, le=1000)] = 64.0
     """How many times each step is learned from, on average."""
-    memory: Annotated[int, Field(ge=1000, le=10**12)] = 300_000
+    memory: Capacity = 300_000
     """Steps kept for replay."""
     warm_up: Annotated[int, Field(ge=1)] = 2000
     """Steps of uniformly random actions before the first update."""

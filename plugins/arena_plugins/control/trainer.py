@@ -7,6 +7,7 @@ from threadpoolctl import ThreadpoolController
 
 import arena
 from arena import Array
+from arena_plugins.common.training import falling_rate
 from arena_plugins.control.learner import Learner
 from arena_plugins.control.noise import Noise
 from arena_plugins.control.options import ControlOptions
@@ -93,8 +94,8 @@ class Td3Trainer(arena.Trainer):
             actions=sample.actions.reshape(options.batch_size, -1),
             next_observations=self._normalised(sample.next_observations),
         )
-        share = 1 - (1 - _FINAL_RATE_SHARE) * training.progress
-        self._learner.update(sample, options.learning_rate * share)
+        rate = falling_rate(options.learning_rate, _FINAL_RATE_SHARE, training.progress)
+        self._learner.update(sample, rate)
 
     def _normalised(self, stacks: Array) -> Array:
         mean, scale = self._policy.scaling

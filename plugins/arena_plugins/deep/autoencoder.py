@@ -9,12 +9,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 import arena
+from arena_plugins.common.limits import check_weights
 from arena_plugins.common.pictures import WHITE, is_picture, plane_shape
 from arena_plugins.deep.arrays import floats_for
 from arena_plugins.deep.convolutions import Shape, convolutions
 from arena_plugins.deep.pretraining import Stage
 from arena_plugins.deep.random_play import RandomPlay
-from arena_plugins.mlp.network import MAX_WEIGHTS, widths
+from arena_plugins.mlp.network import widths
 
 _FRAMES_PER_UPDATE = 64
 _LEARNING_RATE = 0.004
@@ -33,11 +34,7 @@ class Encoder(nn.Module):
             )
         layers, self.shapes = convolutions(plane_shape(space), widths(channels), pictures=True)
         features = math.prod(self.shapes[-1])
-        if (count := 3 * features * latent) > MAX_WEIGHTS:
-            raise arena.InputError(
-                f"channels={channels} and latent={latent} make {count:,} weights; "
-                f"the limit is {MAX_WEIGHTS:,}"
-            )
+        check_weights(f"channels={channels},latent={latent}", 3 * features * latent)
         self.convolutions = nn.ModuleList(layers)
         self.head = nn.Linear(features, 2 * latent)
         self.latent = latent

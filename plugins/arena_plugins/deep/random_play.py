@@ -4,6 +4,7 @@ import numpy as np
 
 import arena
 from arena import Array
+from arena_plugins.common.training import restore_in_place
 from arena_plugins.replay.memory import affordable_steps
 from arena_plugins.replay.sequences import SequenceMemory, Sequences
 
@@ -60,6 +61,5 @@ class RandomPlay:
         return {f"random.{name}": array for name, array in self._memory.arrays().items()}
 
     def restore(self, arrays: dict[str, Array]) -> None:
-        for name, array in self.arrays().items():
-            array[...] = arrays[name]
+        restore_in_place(self.arrays(), arrays)
         self._memory.abandon_episodes()

@@ -7,6 +7,7 @@ from pydantic import Field
 
 import arena
 from arena import Array
+from arena_plugins.common.limits import check_population
 from arena_plugins.es.rehearsal import Rehearsal
 from arena_plugins.es.strategy import (
     LearningRate,
@@ -19,7 +20,7 @@ from arena_plugins.es.strategy import (
 from arena_plugins.mlp.network import Hidden, initial_weights, layer_sizes, weight_count
 from arena_plugins.mlp.normaliser import Normaliser
 from arena_plugins.mlp.policy import Policy, make_policy, model_weights
-from arena_plugins.population.evaluation import Generation, check_population
+from arena_plugins.population.evaluation import Generation
 from arena_plugins.population.lanes import Rivals
 
 _RIVAL_NOISE = 0.25  # In self-play, the share of random moves that keeps the rival varied.

@@ -5,9 +5,9 @@ from typing import Annotated
 from pydantic import Field
 
 import arena
+from arena_plugins.common.options import Rate, Share
 from arena_plugins.mlp.network import Hidden
 
-Share = Annotated[float, Field(ge=0, le=1)]
 Games = Annotated[int, Field(ge=1, le=1000)]
 Elites = Annotated[float, Field(gt=0, le=0.75)]
 Strength = Annotated[float, Field(gt=0, le=100)]
@@ -41,7 +41,7 @@ class GeneticOptions(arena.Options):
 
 
 class GaOptions(GeneticOptions):
-    mutation: Annotated[float, Field(gt=0, le=1)] = 0.1
+    mutation: Rate = 0.1
     """The largest share of a child's weights that mutate."""
     strength: Strength = 0.3
     """The size of an ordinary mutation, relative to the weight."""
@@ -54,7 +54,7 @@ class CnsOptions(GeneticOptions):
     """The network's weights for each number in a genome. A gene is two numbers."""
     pool: Annotated[int, Field(ge=1, le=10_000)] = 16
     """The most genomes kept to breed from."""
-    mutation: Annotated[float, Field(gt=0, le=1)] = 0.3
+    mutation: Rate = 0.3
     """The largest share of a child's genes that mutate."""
     strength: Strength = 0.5
     """The size of a mutation, relative to a new gene's value."""

@@ -8,6 +8,8 @@ import numpy as np
 
 import arena
 from arena import Array
+from arena_plugins.common.limits import check_population
+from arena_plugins.common.training import restore_in_place
 from arena_plugins.genetic.blueprint import Blueprint
 from arena_plugins.genetic.breed import Breed
 from arena_plugins.genetic.gene_pool import GenePool
@@ -16,7 +18,7 @@ from arena_plugins.genetic.options import CnsOptions, GaOptions, GeneticOptions
 from arena_plugins.genetic.ssne import Ssne
 from arena_plugins.mlp.normaliser import Normaliser
 from arena_plugins.mlp.policy import model_weights
-from arena_plugins.population.evaluation import Generation, check_population
+from arena_plugins.population.evaluation import Generation
 from arena_plugins.population.lanes import Rivals
 
 _SCALING_SAMPLES = 5000  # Observations. After these the scaling is fixed, or elites would change.
@@ -61,8 +63,7 @@ class GeneticTrainer(arena.Trainer):
         return self._fixed_arrays() | _by_seat("breed.", [each.arrays() for each in self._breeds])
 
     def restore(self, checkpoint: dict[str, Array]) -> None:
-        for name, array in self._fixed_arrays().items():
-            array[...] = checkpoint[name]
+        restore_in_place(self._fixed_arrays(), checkpoint)
         for seat, breed in enumerate(self._breeds):
             breed.restore({name: checkpoint[f"breed.{name}.{seat}"] for name in breed.arrays()})
 

@@ -4,13 +4,12 @@ A stack of them is an array with a row for each: the planes, rows and columns th
 its filters' number, side and stride. There is no padding.
 """
 
-import math
-
 import numpy as np
 from gymnasium.spaces import Box
 
 import arena
 from arena import Array
+from arena_plugins.common.pictures import plane_shape
 from arena_plugins.mlp.network import widths
 
 NO_CONVOLUTIONS = np.zeros((0, 6), np.int64)
@@ -25,8 +24,8 @@ def plan_convolutions(space: Box, channels: str, history: int) -> tuple[Array, i
             f"channels={channels} needs a board or a picture, "
             f"not observations of shape {space.shape}"
         )
-    rows, cols = space.shape[-2:] if len(space.shape) > 1 else (1, 1)
-    planes, stack = history * math.prod(space.shape) // (rows * cols), []
+    planes, rows, cols = plane_shape(space)
+    planes, stack = history * planes, []
     for filters in widths(channels):
         side = min(_SIDE, rows, cols)
         stride = side if max(rows, cols) >= _LARGE_GRID else 1

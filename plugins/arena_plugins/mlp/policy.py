@@ -9,7 +9,7 @@ from gymnasium.spaces import Box
 import arena
 from arena import Array, Game
 from arena_plugins.mlp.convolution import NO_CONVOLUTIONS, convolve_lanes, values_read
-from arena_plugins.mlp.network import forward_one
+from arena_plugins.mlp.inference import forward_one
 
 
 class Policy(NamedTuple):

@@ -12,17 +12,8 @@ from arena_plugins.mlp.policy import Policy, Population, blank_actions
 from arena_plugins.population.lanes import Rivals, play_lanes
 
 _LANES = 64
-_MAX_POPULATION_WEIGHTS = 100_000_000
 _NO_RIVALS = Rivals(np.zeros((0, 0), np.float32), np.zeros(0, np.int64), np.zeros(0))
 _threads = cache(ThreadPoolExecutor)  # A generation can take less time than starting threads.
-
-
-def check_population(population: int, weights_each: int) -> None:
-    if population * weights_each > _MAX_POPULATION_WEIGHTS:
-        raise arena.InputError(
-            f"population={population} of {weights_each:,} weights each is past the limit of "
-            f"{_MAX_POPULATION_WEIGHTS:,} in all"
-        )
 
 
 class Generation:

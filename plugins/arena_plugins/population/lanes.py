@@ -7,7 +7,7 @@ import numpy as np
 import arena
 from arena import Array, Game, States
 from arena_plugins.mlp.convolution import convolve_lanes, values_read
-from arena_plugins.mlp.network import forward_lanes
+from arena_plugins.mlp.inference import forward_lanes
 from arena_plugins.mlp.normaliser import add_observations
 from arena_plugins.mlp.policy import decide, input_count, remember, run_alone
 

@@ -8,7 +8,7 @@ import numpy as np
 
 import arena
 from arena import Array
-from arena_plugins.mlp.network import forward_each
+from arena_plugins.mlp.inference import forward_each
 from arena_plugins.qlearning.design import Design
 from arena_plugins.qlearning.encoding import Encoding
 

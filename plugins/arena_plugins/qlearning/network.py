@@ -9,12 +9,13 @@ from torch import Tensor, nn
 
 import arena
 from arena import Array
+from arena_plugins.common.limits import check_weights
 from arena_plugins.common.pictures import is_picture
 from arena_plugins.deep.arrays import module_arrays
 from arena_plugins.deep.autoencoder import Encoder
 from arena_plugins.deep.convolutions import Shape, convolutions
 from arena_plugins.deep.lstm import Lstm
-from arena_plugins.mlp.network import MAX_WEIGHTS, widths
+from arena_plugins.mlp.network import widths
 from arena_plugins.qlearning.design import Design
 
 _LONGEST_SPAN = 100  # Steps that an LSTM can remember before it has learned anything.
@@ -36,10 +37,7 @@ class QNetwork(nn.Module):
             self.convolutions.extend(layers)
             features = math.prod(shapes[-1])
         sizes = [features, *widths(design.hidden)]
-        if (count := sum(ins * outs for ins, outs in pairwise(sizes))) > MAX_WEIGHTS:
-            raise arena.InputError(
-                f"hidden={design.hidden} makes {count:,} weights; the limit is {MAX_WEIGHTS:,}"
-            )
+        check_weights(f"hidden={design.hidden}", sum(ins * outs for ins, outs in pairwise(sizes)))
         self.dense = nn.ModuleList(nn.Linear(ins, outs) for ins, outs in pairwise(sizes))
         self.head = nn.Linear(sizes[-1], game.action_count + design.dueling)
         self._dueling = design.dueling

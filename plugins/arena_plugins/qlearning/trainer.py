@@ -6,6 +6,8 @@ import numpy as np
 
 import arena
 from arena import Array
+from arena_plugins.common.options import plies_or_double
+from arena_plugins.common.training import falling_rate, restore_in_place
 from arena_plugins.deep.autoencoder import Autoencoder, vision_stage
 from arena_plugins.deep.pretraining import Pretraining
 from arena_plugins.deep.runtime import seeded, threads
@@ -27,7 +29,7 @@ class DdqnTrainer(arena.Trainer):
     quick_steps = 50_000
 
     def __init__(self, training: arena.Training, options: QOptions) -> None:
-        game, plies = training.game, options.opening_plies
+        game = training.game
         if options.frames > 1 and game.players == 2 and training.opponent is None:
             raise arena.InputError(
                 f"frames={options.frames} would stack both players' views in self-play; "
@@ -36,7 +38,7 @@ class DdqnTrainer(arena.Trainer):
         self._training = training
         self._options = options
         self._games = training.environments(
-            options.games, 2 * game.rules.opening_plies if plies is None else plies
+            options.games, plies_or_double(game, options.opening_plies)
         )
         self._memory = self._new_memory()
         self._normaliser = Normaliser(game.rules.observation)
@@ -75,8 +77,7 @@ class DdqnTrainer(arena.Trainer):
         return self._own_arrays() | self._learner.arrays() | pretraining
 
     def restore(self, checkpoint: dict[str, Array]) -> None:
-        for name, array in self._own_arrays().items():
-            array[...] = checkpoint[name]
+        restore_in_place(self._own_arrays(), checkpoint)
         self._memory.abandon_episodes()
         self._learner.restore(checkpoint)
         if self._pretraining:
@@ -131,7 +132,7 @@ class DdqnTrainer(arena.Trainer):
         sample, estimates = self._replay()
         correction = _FIRST_CORRECTION + (1 - _FIRST_CORRECTION) * progress
         importance = (sample.priorities.min() / sample.priorities) ** correction
-        rate = options.learning_rate * (1 - (1 - _FINAL_RATE_SHARE) * progress)
+        rate = falling_rate(options.learning_rate, _FINAL_RATE_SHARE, progress)
         errors = self._learner.update(sample, estimates, importance.astype(np.float32), rate)
         if not np.isfinite(errors).all():
             raise arena.ArenaError(

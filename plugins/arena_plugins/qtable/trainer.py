@@ -7,13 +7,12 @@ from pydantic import Field
 
 import arena
 from arena import Array
+from arena_plugins.common.options import Plies, Share
 from arena_plugins.qtable.agent import state_keys
 
 _GAMES = 256
 _TURNS_PER_CALL = 8
 _MAX_VALUES = 100_000_000
-
-Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class TableOptions(arena.Options):
@@ -25,7 +24,7 @@ class TableOptions(arena.Options):
     """The chance of a random action."""
     decay: Share = 0.6
     """A value's nth update corrects n ** -decay of its error: all at 0, and to the mean at 1."""
-    opening_plies: Annotated[int, Field(ge=0, le=1000)] | None = None
+    opening_plies: Plies | None = None
     """The most random moves that begin a training game. By default the game's opening."""
 
 

@@ -10,7 +10,7 @@ import arena
 from arena import Array, Game
 from arena_plugins.scripted import flappy, minecraft, twenty48, zelda
 
-SCRATCH_STATES = 64  # More than any of the searches needs.
+_SCRATCH_STATES = 64  # More than any of the searches needs.
 
 
 class Scripted(arena.Agent):
@@ -18,7 +18,7 @@ class Scripted(arena.Agent):
 
     def __init__(self, game: Game, depth: Annotated[int, Field(ge=1, le=4)] = 2) -> None:
         self.game = game
-        self.scratch = game.blank_states(SCRATCH_STATES)
+        self.scratch = game.blank_states(_SCRATCH_STATES)
         players: dict[str, tuple[Callable[..., None], tuple[int, ...]]] = {
             "flappy": (flappy.choose, ()),
             "2048": (twenty48.choose, (depth,)),

@@ -6,8 +6,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field
 
 import arena
-
-Share = Annotated[float, Field(ge=0, le=1)]
+from arena_plugins.common.options import Plies, Share
 
 # Two axe shapes and two rectangles, on the edge and one row in.
 _FOUR_SIX_TUPLES = "0-1-2-3-4-5/4-5-6-7-8-9/0-1-2-4-5-6/4-5-6-8-9-10"
@@ -34,7 +33,7 @@ class TdOptions(arena.Options):
     """The discount for each step."""
     epsilon: Share = 0.1
     """The chance of a random move."""
-    opening_plies: Annotated[int, Field(ge=0, le=1000)] = 0
+    opening_plies: Plies = 0
     """The most random moves that begin a training game."""
 
 

@@ -1,6 +1,5 @@
 """Plays by a linear map of what the world model sees and remembers."""
 
-import math
 from collections.abc import Callable
 
 import numpy as np
@@ -9,7 +8,8 @@ import arena
 from arena import Array
 from arena_plugins.deep.lstm import keep_states, recall_states
 from arena_plugins.deep.tiles import in_tiles, load_for_play
-from arena_plugins.mlp.network import forward_one
+from arena_plugins.mlp.inference import forward_one
+from arena_plugins.mlp.network import output_count
 from arena_plugins.mlp.policy import blank_actions, decide, make_policy
 from arena_plugins.world_model.options import WorldOptions
 from arena_plugins.world_model.world import World
@@ -17,7 +17,7 @@ from arena_plugins.world_model.world import World
 
 def controller_sizes(game: arena.Game, world: World) -> Array:
     """A controller is an MLP with no hidden layer."""
-    return np.array([world.features, game.action_count or math.prod(blank_actions(game, 1).shape)])
+    return np.array([world.features, output_count(game)])
 
 
 class Controllers(arena.Agent):

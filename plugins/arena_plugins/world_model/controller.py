@@ -6,8 +6,9 @@ import numpy as np
 
 import arena
 from arena import Array
+from arena_plugins.common.limits import MAX_WEIGHTS, check_population
 from arena_plugins.deep.runtime import threads
-from arena_plugins.mlp.network import MAX_WEIGHTS, weight_count
+from arena_plugins.mlp.network import weight_count
 from arena_plugins.world_model.agent import Controllers, controller_sizes
 from arena_plugins.world_model.options import WorldOptions
 from arena_plugins.world_model.search import Search
@@ -19,11 +20,7 @@ _SQUAD = 128  # Games that play as one batch. It is fixed, so any number of core
 class ControllerStage:
     def __init__(self, training: arena.Training, world: World, options: WorldOptions) -> None:
         size = weight_count(controller_sizes(training.game, world))
-        if size * options.population > MAX_WEIGHTS:
-            raise arena.InputError(
-                f"population={options.population} of {size:,} weights each is past the limit of "
-                f"{MAX_WEIGHTS:,} in all"
-            )
+        check_population(options.population, size, MAX_WEIGHTS)
         self.search = Search(size, options.population, training.rng)
         self._training = training
         self._world = world

@@ -14,6 +14,7 @@ from arena_plugins.deep.autoencoder import Encoder, draw_latents
 from arena_plugins.deep.lstm import Lstm
 from arena_plugins.deep.pretraining import Stage
 from arena_plugins.deep.random_play import RandomPlay
+from arena_plugins.mlp.network import output_count
 from arena_plugins.world_model.options import WorldOptions
 
 _SEQUENCES_PER_UPDATE, _LENGTH, _BURN_IN = 12, 20, 4
@@ -42,8 +43,7 @@ class Dynamics(nn.Module):
     def __init__(self, game: arena.Game, options: WorldOptions) -> None:
         super().__init__()
         self._choices = game.action_count
-        action_size = game.action_count or math.prod(game.rules.actions.shape or ())
-        self.lstm = Lstm(options.latent + action_size, options.lstm, _LONGEST_SPAN)
+        self.lstm = Lstm(options.latent + output_count(game), options.lstm, _LONGEST_SPAN)
         self.head = nn.Linear(options.lstm, 3 * options.latent * options.mixtures)
 
     def forward(self, latents: Tensor, actions: Tensor, states: Tensor) -> tuple[Tensor, Tensor]:

@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 import arena
+from arena_plugins.common.options import Threads
 from arena_plugins.deep.runtime import Device
 from arena_plugins.mlp.network import Hidden
 
@@ -32,5 +33,5 @@ class WorldOptions(arena.Options):
     gif: Path | None = None
     """Where to write real frames beside predicted ones, once the dynamics are learned."""
     device: Device = "auto"
-    threads: Annotated[int, Field(ge=1, le=256)] = 1
+    threads: Threads = 1
     """Of torch, in the first two stages. More pay only for large networks."""
