@@ -12,6 +12,7 @@ from pydantic import Field
 
 import arena
 from arena import Array, Game, State, States
+from arena_plugins.common.faults import blames_game
 
 MAX_DEPTH = 128
 WIN = 1e9
@@ -64,6 +65,7 @@ class AlphaBeta(arena.Agent):
         return actions
 
 
+@blames_game
 @arena.kernel
 def _deepen(game: Game, path: States, frames: Array, table: Array, nodes: int) -> int:
     untried = np.zeros((len(frames), game.action_count), np.bool_)

@@ -13,6 +13,7 @@ from pydantic import Field
 
 import arena
 from arena import Array, Game, State, States
+from arena_plugins.common.faults import blames_game
 
 NODE = np.dtype(
     [
@@ -80,6 +81,7 @@ def _candidate_moves(game: Game) -> Array:
     return np.random.default_rng(0).permuted(spread, axis=0)
 
 
+@blames_game
 @arena.kernel
 def _search(
     game: Game,

@@ -13,6 +13,7 @@ from pydantic import Field
 
 import arena
 from arena import Array, Game, States
+from arena_plugins.common.faults import blames_game
 
 Simulations = Annotated[int, Field(ge=1, le=1_000_000)]
 Exploration = Annotated[float, Field(ge=0)]
@@ -130,6 +131,7 @@ def _softmax(logits: Array) -> Array:
     return powers / powers.sum(axis=1, keepdims=True)
 
 
+@blames_game
 @arena.kernel
 def _descend(
     game: Game,

@@ -6,6 +6,7 @@ import numpy as np
 
 import arena
 from arena import Array, Game, States
+from arena_plugins.common.faults import blames_game
 from arena_plugins.mlp.convolution import convolve_lanes, values_read
 from arena_plugins.mlp.inference import forward_lanes
 from arena_plugins.mlp.normaliser import add_observations
@@ -23,6 +24,7 @@ class Rivals(NamedTuple):
     """The share of the rival's moves that are random, if actions are discrete."""
 
 
+@blames_game
 @arena.kernel
 def play_lanes(
     game: Game,

@@ -7,6 +7,7 @@ from pydantic import Field
 
 import arena
 from arena import Array, Game, States
+from arena_plugins.common.faults import blames_game
 from arena_plugins.td.layout import Board
 from arena_plugins.td.lookahead import Lookahead, make_lookahead, rate_moves
 from arena_plugins.td.network import Network, make_network
@@ -53,6 +54,7 @@ class TdAgent(arena.Agent):
         return best_first(game, self._states, self._edges, network, ahead, nodes, self._exploration)
 
 
+@blames_game
 @arena.kernel
 def _greedy(game: Game, states: States, network: Network, ahead: Lookahead, actions: Array) -> None:
     for index in range(len(states)):

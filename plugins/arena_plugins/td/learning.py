@@ -6,6 +6,7 @@ import numpy as np
 
 import arena
 from arena import Array, Game, State, States
+from arena_plugins.common.faults import blames_game
 from arena_plugins.td.lookahead import Lookahead, has_ended, rate_moves, standing
 from arena_plugins.td.network import Network, adjust, value
 from arena_plugins.td.options import TdOptions
@@ -41,6 +42,7 @@ def make_learner(network: Network, options: TdOptions, games: int) -> Learner:
     )
 
 
+@blames_game
 @arena.kernel
 def play_alone(
     game: Game, states: States, plies: Array, learner: Learner, ahead: Lookahead, budget: int
@@ -57,6 +59,7 @@ def play_alone(
     return budget
 
 
+@blames_game
 @arena.kernel
 def choose_moves(
     game: Game, states: States, learner: Learner, ahead: Lookahead, actions: Array

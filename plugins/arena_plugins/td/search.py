@@ -6,6 +6,7 @@ import numpy as np
 
 import arena
 from arena import Array, Game, State, States
+from arena_plugins.common.faults import blames_game
 from arena_plugins.td.lookahead import Lookahead, has_ended, rate_moves, side, standing
 from arena_plugins.td.network import Network
 
@@ -22,6 +23,7 @@ EDGE = np.dtype(
 ROOT = NO_NODE = 0  # The root is nobody's child.
 
 
+@blames_game
 @arena.kernel
 def best_first(
     game: Game,
@@ -107,6 +109,7 @@ def _most_promising(state: State, edges: Array, exploration: float) -> int:
     return best
 
 
+@blames_game
 @arena.kernel
 def expectimax(game: Game, states: States, network: Network, ahead: Lookahead, budget: int) -> int:
     """Two moves deep from `states[ROOT]`, over as many draws of chance as the budget allows."""
