@@ -9,6 +9,7 @@ from arena.project.imports import local_imports, syntax_tree
 from arena.terminal import notice
 
 MAIN_FILES = ("bot.py", "main.py")
+_UNREADY = (".ipynb", ".py.txt", ".zip", ".7z", ".rar", ".tar", ".tar.gz", ".tgz")
 
 
 def main_file(folder: Path) -> Path | None:
@@ -35,13 +36,23 @@ def bots_in(folder: Path, is_foreign_bot: Callable[[Path], bool]) -> list[Path]:
         if not any(_has_entry_point(file) or is_foreign_bot(file) for file in rivals):
             return [folder]
     for path in subfolders:
-        if path not in own_folders and any(path.glob("*.py")):
-            notice(f"Left out {path}: it has no {' or '.join(MAIN_FILES)}.")
+        if path not in own_folders and (reason := _why_no_bot(path)):
+            notice(f"Left out {path}: {reason}.")
     for path in entries:
-        if path.name.lower().endswith((".ipynb", ".zip", ".py.txt")):
+        if path not in subfolders and path.name.lower().endswith(_UNREADY):
             notice(f"Left out {path}: a bot is a .py file, or a folder.")
     # A file that nothing imports is somebody's entry, even if it turns out to be broken.
     return sorted([*own_folders, *(f for f in files if f not in helpers or _has_entry_point(f))])
+
+
+def _why_no_bot(folder: Path) -> str | None:
+    """What is wrong with a folder that seems to be somebody's entry. None for one of data."""
+    inside = sorted(path.relative_to(folder) for path in folder.rglob("*"))
+    if nested := next((path for path in inside if path.name in MAIN_FILES), None):
+        return f"{nested} must be directly in it"  # An unpacked archive often adds a level.
+    if any(path.name.lower().endswith((".py", *_UNREADY)) for path in inside):
+        return f"it has no {' or '.join(MAIN_FILES)}"
+    return None
 
 
 def is_python(name: str) -> bool:

@@ -33,6 +33,17 @@ def test_a_folder_enters_its_bots_and_not_their_helpers(write, capsys):
     assert "eve: it has no bot.py or main.py" in capsys.readouterr().err
 
 
+def test_an_entry_that_cannot_be_read_is_named_and_a_folder_of_data_is_not(write, capsys):
+    for file in ("ann.py", "bob/entry/bot.py", "cy/entry.zip", "dee.tar.gz", "book/moves.json"):
+        write(f"bots/{file}")
+    assert list(entrants("bots")) == ["ann"]
+    assert capsys.readouterr().err.splitlines() == [
+        "Left out bots/bob: entry/bot.py must be directly in it.",
+        "Left out bots/cy: it has no bot.py or main.py.",
+        "Left out bots/dee.tar.gz: a bot is a .py file, or a folder.",
+    ]
+
+
 def test_labels(write):
     write("a/ann.py")
     write("b/ann.py", "def plan(turn): return 0")
