@@ -7,16 +7,16 @@ from typer import Argument, Option
 
 import arena
 from arena.api.listing import Entry, Kind
-from arena.results.grid import Grid, grid_text, number
+from arena.results.grid import Grid, grid_text, number, one_line
 
 _COLUMNS: dict[Kind, tuple[str, ...]] = {
-    "games": ("name", "summary", "missing"),
-    "agents": ("name", "summary", "starters", "missing"),
+    "games": ("name", "summary"),
+    "agents": ("name", "summary", "starters"),
     "models": ("name", "agent", "game", "steps", "score", "snapshots", "error"),
     "runs": ("name", "game", "agents", "games", "created"),
     "plugins": ("name", "package", "version", "games", "agents", "error"),
 }
-_HEADINGS = {"missing": "Needs", "starters": "Starter models", "score": "Validation score"}
+_HEADINGS = {"starters": "Starter models", "score": "Validation score"}
 
 
 def list_(
@@ -37,11 +37,16 @@ def _table(kind: Kind, entries: list[Entry]) -> str:
         return f"There are no {kind} yet."
     columns = [key for key in _COLUMNS[kind] if any(_cell(each.get(key)) for each in entries)]
     headings = _HEADINGS | {"name": kind[:-1].capitalize()}
+    # Below the table, since a column of install commands would double its width.
+    needs = [
+        f"{each['name']} needs: {_cell(each['missing'])}" for each in entries if each.get("missing")
+    ]
     return grid_text(
         Grid(
             [headings.get(key, key.capitalize()) for key in columns],
             [[_cell(each.get(key)) for key in columns] for each in entries],
             text_columns=range(len(columns)),
+            note="\n".join(["", *map(one_line, needs)]),
         )
     )
 

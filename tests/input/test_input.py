@@ -220,7 +220,7 @@ def test_two_plugins_with_one_name_are_both_named(cli, install):
 
 def test_a_missing_requirement_says_what_to_install(cli, install):
     env = install("needy", offering("'needy', 'x:y', requires={'absent.a': 'pip install absent'}"))
-    assert "pip install absent" in cli("list", "agents", env=env).stdout
+    assert "\nneedy needs: pip install absent\n" in cli("list", "agents", env=env).stdout
     assert "pip install absent" in cli("match", "tictactoe", "needy", code=2, env=env).stderr
 
 
