@@ -1,3 +1,5 @@
+import inspect
+import io
 import re
 import shlex
 import shutil
@@ -12,6 +14,15 @@ from arena.cli.main import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+SHORTER = {
+    "compare": "--games 2",
+    "league": "--games 2",
+    "match": "--games 2",
+    "play": "--text",
+    "replay": "--text",
+    "report": "--replays 1",
+    "train": "--time 0.2",
+}
 
 
 def examples(page, language):
@@ -28,9 +39,26 @@ def test_links_lead_to_real_pages_and_headings(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
-def test_every_public_name_is_in_the_manual():
-    manual = " ".join(page.read_text() for page in PAGES)
-    assert [name for name in arena.__all__ if not re.search(rf"[`.]{name}\b", manual)] == []
+def test_the_python_page_lists_exactly_the_public_names():
+    listed = re.findall(r"`arena\.(\w+)", (ROOT / "docs/python.md").read_text())
+    assert set(listed) == {*arena.__all__, "gym"}
+
+
+def test_the_python_page_gives_each_functions_parameters():
+    calls = re.findall(r"`arena\.(\w+)(\(.*?\))`", (ROOT / "docs/python.md").read_text())
+    assert len(calls) > len(typer.main.get_command(app).commands)
+    for name, written in calls:
+        parameters = inspect.signature(getattr(arena, name)).parameters.values()
+        bare = [inspect.Parameter(each.name, each.kind) for each in parameters]
+        assert written == str(inspect.Signature(bare)), name
+
+
+def test_the_games_and_agents_pages_list_every_built_in():
+    for kind in ("games", "agents"):
+        page = (ROOT / f"docs/{kind}.md").read_text()
+        names = [each["name"] for each in arena.listing(kind) if each["plugin"] == f"arena-{kind}"]
+        assert names
+        assert [name for name in names if f"`{name}`" not in page] == []
 
 
 def test_the_plugin_pages_game_and_agent_play(folder):
@@ -42,7 +70,7 @@ def test_the_plugin_pages_game_and_agent_play(folder):
 
 
 def test_the_python_example_runs(capsys):
-    exec(examples("docs/commands.md", "python")[0], {"__name__": "example"})
+    exec(examples("docs/python.md", "python")[0], {"__name__": "example"})
     assert capsys.readouterr().out.endswith("\nmcts\n")
 
 
@@ -65,9 +93,18 @@ def test_commands_have_real_names_and_flags(page):
         known[name].make_context(name, arguments)
 
 
-def test_the_readmes_commands_run_in_short(cli, folder):
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/getting-started.md", "docs/class-tournament.md"]
+)
+def test_a_newcomers_commands_run_in_short(page, folder, monkeypatch):
+    """In this process, since starting one for each command would take most of the time."""
+    monkeypatch.setattr("sys.stdin", io.StringIO())  # Whoever takes a seat leaves at once.
     shutil.copytree(ROOT / "examples/bots", folder / "examples/bots")
-    for name, *arguments in commands("README.md"):
-        shorter = {"league": ["--games", 2], "match": ["--games", 2], "train": ["--time", 1]}
-        if name != "play":  # It needs a person.
-            cli(name, *arguments, *shorter.get(name, []), code=0)
+    if "class" in page:
+        (folder / "bots").mkdir()
+        for bot in ("ann.py", "bots/ann.py", "bots/bob.py", "bots/cy.py"):
+            (folder / bot).write_text(examples(page, "python")[0])
+    for name, *arguments in commands(page):
+        line = [name, *arguments, *SHORTER.get(name, "").split()]
+        code = typer.main.get_command(app)(line, standalone_mode=False)
+        assert code in ((0, 3, 4) if name == "compare" else (None,)), line
