@@ -53,6 +53,12 @@ def test_a_game_with_too_many_states_is_refused():
         arena.train("tictactoe", "q-table:max_states=50", steps=1)
 
 
+def test_a_late_refusal_says_that_the_model_so_far_is_kept():
+    with pytest.raises(arena.InputError, match=r"train a new model.*saved so far is kept"):
+        arena.train("connect4", "q-table:max_states=10000", steps=40_000, save="partial")
+    assert arena.match("connect4", "partial", "random", games=2).games == 2
+
+
 def test_resuming_keeps_the_table():
     def checkpoint(**settings):
         trained = arena.train("tictactoe", "q-table", steps=2048, save="mine", **settings)

@@ -95,7 +95,8 @@ class TableTrainer(arena.Trainer):
         if len(self._rows) > self._options.max_states:
             raise arena.InputError(
                 f"q-table is for small games, and this one has over {self._options.max_states:,} "
-                "states; raise max_states, or use a network such as rl-mlp"
+                "states; train a new model with a higher max_states, or use a network such as "
+                "rl-mlp. Any model saved so far is kept: see `arena list models`"
             )
         return np.array(rows, np.int64)
 
