@@ -17,7 +17,7 @@ from arena.terminal import printable
 SIGNATURE = '<meta name="generator" content="arena report">'
 """Marks a file as one that a new report may replace."""
 
-_STYLES = ("page.css", "charts.css", "standings.css", "panels.css")
+_STYLES = ("page.css", "charts.css", "standings.css", "panels.css", "replay.css")
 # They become one module, so each can use what those before it declare.
 _SCRIPTS = ("page.js", "crosstable.js", "games.js", "replay.js", "panels.js")
 
