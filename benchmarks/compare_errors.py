@@ -5,12 +5,15 @@ Prints a Markdown table, and exits 1 if a target is missed.
 
 import math
 import sys
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
+from numpy.random import Generator
 from scipy import stats
 from scipy.special import expit, ndtr
 
+from arena import Array
 from arena.stats.bradley_terry import ELO
 from arena.stats.sequential import PairedGamesTest, PairedScoresTest
 
@@ -19,8 +22,12 @@ TRIALS = 2000
 # A true error rate of exactly RATE measures above this in one setting of a hundred.
 TOLERATED = stats.binom.ppf(0.99, TRIALS, RATE) / TRIALS
 
+Sampler = Callable[[Generator, float, int], Array]
+"""Draws so many rounds' results, given the true difference."""
+TestType = type[PairedGamesTest | PairedScoresTest]
 
-def game_pairs(rng, elo, size, draws, seat):
+
+def game_pairs(rng: Generator, elo: float, size: int, draws: float, seat: float) -> Array:
     """A's points from both seats. `seat` is the share of luck that the opening decides."""
     expected = expit(elo / ELO)
     half_draws = draws * min(expected, 1 - expected)
@@ -33,23 +40,23 @@ def game_pairs(rng, elo, size, draws, seat):
 # Each sampler of score differences below has a mean of `effect` standard deviations.
 
 
-def normal(rng, effect, size):
+def normal(rng: Generator, effect: float, size: int) -> Array:
     return effect + rng.normal(size=size)
 
 
-def heavy_tailed(rng, effect, size):
+def heavy_tailed(rng: Generator, effect: float, size: int) -> Array:
     """The difference of two lognormal scores."""
     deviation = math.sqrt(2 * math.e * (math.e - 1))
     return effect + (rng.lognormal(size=size) - rng.lognormal(size=size)) / deviation
 
 
-def mostly_equal(rng, effect, size, unequal=0.1):
+def mostly_equal(rng: Generator, effect: float, size: int, unequal: float = 0.1) -> Array:
     mean = effect * math.sqrt(unequal / (1 + effect**2))
     chances = [(unequal - mean) / 2, 1 - unequal, (unequal + mean) / 2]
     return rng.choice([-1.0, 0.0, 1.0], size, p=chances)
 
 
-def skewed(rng, effect, size, sign):
+def skewed(rng: Generator, effect: float, size: int, sign: int) -> Array:
     """One agent's score is exponential and the other's constant."""
     return effect + sign * (rng.exponential(size=size) - 1)
 
@@ -67,21 +74,31 @@ SCORES = {
 }
 
 
-def fixed_games_rounds(rng, sample, margin, alpha, beta):
+def fixed_games_rounds(
+    rng: Generator, sample: Sampler, margin: float, alpha: float, beta: float
+) -> int:
     """Rounds for a fixed test that is told the true variances."""
     deviations = [sample(rng, elo, 200_000).std() for elo in (0, margin)]
     lead = 2 * expit(margin / ELO) - 1
     return math.ceil((stats.norm.isf([alpha, beta]) @ deviations / lead) ** 2)
 
 
-def fixed_scores_rounds(margin, alpha, beta):
+def fixed_scores_rounds(margin: float, alpha: float, beta: float) -> int:
     """Rounds for a one-sided t-test."""
     rounds = np.arange(2, 1000)
     misses = stats.nct.cdf(stats.t.isf(alpha, rounds - 1), rounds - 1, margin * np.sqrt(rounds))
     return int(rounds[misses <= beta][0])
 
 
-def simulate(rng, test_type, margin, sample, truth, trials, chunk):
+def simulate(
+    rng: Generator,
+    test_type: TestType,
+    margin: float,
+    sample: Sampler,
+    truth: float,
+    trials: int,
+    chunk: int,
+) -> tuple[float, float]:
     """The share of tests that say "stronger", and the mean number of rounds that they use."""
     tests = [test_type(margin, RATE, RATE) for _ in range(trials)]
     for test in tests:
@@ -91,7 +108,9 @@ def simulate(rng, test_type, margin, sample, truth, trials, chunk):
     return stronger, np.mean([test.rounds for test in tests])
 
 
-def settings(rng):
+def settings(
+    rng: Generator,
+) -> Iterator[tuple[str, str, TestType, float, Sampler, Callable[..., int]]]:
     for margin in (20, 100):
         for name, sample in GAMES.items():
             fixed = partial(fixed_games_rounds, rng, sample, margin)
@@ -102,7 +121,7 @@ def settings(rng):
             yield name, f"{margin} SD", PairedScoresTest, margin, sample, fixed
 
 
-def main():
+def main() -> int:
     rng = np.random.default_rng(0)
     print(
         "| Results | Margin | False stronger | False not stronger "

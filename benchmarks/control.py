@@ -8,33 +8,21 @@ time, since lucky starting angles can make a half-trained model's validation loo
 import sys
 from collections.abc import Iterator
 
-import arena
-from targets import Row, report
+from targets import Row, chosen, report
+from trials import score_rows
 
 SEEDS = range(1, 4)
 
 
-def measure(game: str, agent: str, minutes: int, target: int, stop_at: int | None = None) -> Row:
-    means, figures = [], []
-    for seed in SEEDS:
-        model = arena.train(game, agent, time=60 * minutes, target=stop_at, seed=seed)
-        means.append(arena.match(game, model, games=100).standings[0].mean_score)
-        last = model.info.curve[-1]
-        figures.append(f"{means[-1]:.0f} in {last.seconds:.0f} s ({last.steps:,} steps)")
-    what = f"`{agent}`, {game}, seeds {SEEDS[0]} to {SEEDS[-1]}"
-    return what, ", ".join(figures), f"{target} each in {minutes} min", min(means) >= target
-
-
 def pendulum() -> Iterator[Row]:
-    for agent in "ddpg", "td3":
-        yield measure("gym:Pendulum-v1", agent, minutes=2, target=-200)
+    for learner in "ddpg", "td3":
+        yield from score_rows("gym:Pendulum-v1", learner, seconds=120, target=-200, seeds=SEEDS)
 
 
 def walker() -> Iterator[Row]:
-    yield measure("gym:BipedalWalker-v3", "td3", minutes=30, target=250, stop_at=285)
+    game = "gym:BipedalWalker-v3"
+    yield from score_rows(game, "td3", seconds=1800, target=250, stop_at=285, seeds=SEEDS)
 
-
-SECTIONS = {each.__name__: each for each in (pendulum, walker)}
 
 if __name__ == "__main__":
-    sys.exit(report(*(SECTIONS[name]() for name in sys.argv[1:] or SECTIONS)))
+    sys.exit(report(*chosen([pendulum, walker])))

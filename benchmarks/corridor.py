@@ -13,24 +13,24 @@ DOORS = 4
 AT_SIGN, AT_DOORS = DOORS, DOORS + 1  # These flags follow one for the number on show.
 
 
-def start(state):
+def start(state: arena.State) -> None:
     state["answer"] = state["shown"] = arena.random_int(state, DOORS)
 
 
-def step(state, action):
+def step(state: arena.State, action: int) -> None:
     state["shown"] = arena.random_int(state, DOORS)
     if state["steps"] == state["length"]:
         state["score"][0] = action == state["answer"]
         state["done"] = True
 
 
-def observe(state, out):
+def observe(state: arena.State, out: arena.Array) -> None:
     out[state["shown"]] = 1
     out[AT_SIGN] = state["steps"] == 0
     out[AT_DOORS] = state["steps"] == state["length"]
 
 
-def game(length: int = 40):
+def game(length: int = 40) -> arena.Rules:
     return arena.Rules(
         players=1,
         actions=Discrete(DOORS),

@@ -9,29 +9,22 @@ from collections.abc import Iterator
 
 import arena
 from targets import Row, chosen, report
+from trials import mean_score
 
 SEEDS = range(1, 6)
-EPISODES, GAMES = 100, 2000
-
-
-def pipes(game: str, agent: arena.Trained | str, episodes: int = EPISODES) -> float:
-    return arena.match(game, agent, games=episodes).standings[0].mean_score
+GAMES = 2000
 
 
 def flappy_means(game: str, time: str) -> tuple[list[float], str]:
     models = [arena.train(game, "es-agent", time=time, target=1000, seed=seed) for seed in SEEDS]
-    means = [pipes(game, model) for model in models]
+    means = [mean_score(game, model) for model in models]
     return means, ", ".join(f"{mean:,.0f}" for mean in means)
 
 
 def wide_gap() -> Iterator[Row]:
     means, measured = flappy_means("flappy:pipe_gap=125", "30s")
-    yield (
-        "`es-agent`, gap 125, 30 s: pipes for seeds 1 to 5",
-        measured,
-        "900 each",
-        min(means) >= 900,
-    )
+    what = "`es-agent`, gap 125, 30 s: pipes for seeds 1 to 5"
+    yield what, measured, "900 each", min(means) >= 900
 
 
 def default_gap() -> Iterator[Row]:
@@ -50,13 +43,12 @@ def connect4_rows(what: str, agent: arena.Trained | str) -> Iterator[Row]:
 
 
 def connect4() -> Iterator[Row]:
-    yield from connect4_rows(
-        "`rl-mlp`, 2 min", arena.train("connect4", "rl-mlp", time="2m", seed=1)
-    )
+    model = arena.train("connect4", "rl-mlp", time="2m", seed=1)
+    yield from connect4_rows("`rl-mlp`, 2 min", model)
 
 
 def starters() -> Iterator[Row]:
-    mean = pipes("flappy", "es-agent", episodes=5 * EPISODES)
+    mean = mean_score("flappy", "es-agent", episodes=500)
     yield "The `es-agent` starter: pipes", f"{mean:,.0f}", "900", mean >= 900
     yield from connect4_rows("The `rl-mlp` starter", "rl-mlp")
 

@@ -6,52 +6,41 @@ Each run stops once validation is clear of its target.
 """
 
 import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import arena
-from targets import Row, report
+from targets import Row, chosen, report
+from trials import mean_score, minecraft_row, train
 
 CORRIDOR = str(Path(__file__).with_name("corridor.py"))
 EPISODES = 500
 
 
-def mean_score(game: str, agent: arena.Trained | str) -> float:
-    return arena.match(game, agent, games=EPISODES, jobs=1).standings[0].mean_score
-
-
-def train(game: str, learner: str, budget: str, stop_at: float, seed: int) -> tuple[float, str]:
-    """The model's mean score, and what training it took."""
-    before = time.process_time()
-    model = arena.train(game, learner, time=budget, target=stop_at, seed=seed)
-    cpu, last = time.process_time() - before, model.info.curve[-1]
-    cost = f"{last.seconds:.0f} s ({cpu:.0f} s of CPU, {last.steps:,} steps)"
-    return mean_score(game, model), cost
+def right_doors(learner: str, seed: int) -> tuple[float, str]:
+    model, cost = train(CORRIDOR, learner, seed, time=60, target=1)
+    share = mean_score(CORRIDOR, model, EPISODES)
+    return share, f"{share:.1%} in {cost}"
 
 
 def corridor() -> Iterator[Row]:
     for seed in range(1, 4):
-        mean, cost = train(CORRIDOR, "drqn", "60s", stop_at=1, seed=seed)
-        what = f"`drqn`, corridor, seed {seed}: right doors"
-        yield what, f"{mean:.1%} in {cost}", "95% in 60 s", mean >= 0.95
-    mean, cost = train(CORRIDOR, "ddqn", "60s", stop_at=1, seed=1)
-    yield "`ddqn`, the same", f"{mean:.1%} in {cost}", "no better than a guess, 25%", mean < 0.35
+        share, measured = right_doors("drqn", seed)
+        yield f"`drqn`, corridor, seed {seed}: right doors", measured, "95% in 60 s", share >= 0.95
+    share, measured = right_doors("ddqn", seed=1)
+    yield "`ddqn`, the same", measured, "no better than a guess, 25%", share < 0.35
 
 
-def minecraft(learner: str) -> Iterator[Row]:
-    low, high = (mean_score("minecraft", agent) for agent in ("random", "scripted"))
-    mean, cost = train("minecraft", learner, "20m", stop_at=low + 0.56 * (high - low), seed=1)
-    share = (mean - low) / (high - low)
-    what = f"`{learner}`, minecraft: from `random` ({low:.2f}) to `scripted` ({high:.2f})"
-    yield what, f"{share:.0%} ({mean:.2f}) in {cost}", "50% in 20 min", share >= 0.5
+def halfway_in_minecraft(learner: str) -> Row:
+    return minecraft_row(learner, minutes=20, target=0.5, stop_at=0.56, episodes=EPISODES)
 
 
-SECTIONS = {
-    "corridor": corridor,
-    "world-model": lambda: minecraft("world-model"),
-    "autoencoder": lambda: minecraft("cnn-player:encoder=autoencoder"),
-}
+def world_model() -> Iterator[Row]:
+    yield halfway_in_minecraft("world-model")
+
+
+def autoencoder() -> Iterator[Row]:
+    yield halfway_in_minecraft("cnn-player:encoder=autoencoder")
+
 
 if __name__ == "__main__":
-    sys.exit(report(*(SECTIONS[name]() for name in sys.argv[1:] or SECTIONS)))
+    sys.exit(report(*chosen([corridor, world_model, autoencoder])))

@@ -6,11 +6,15 @@ Prints Markdown tables, and exits 1 if a target is missed.
 import itertools
 import sys
 import time
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 from scipy.special import expit, ndtr
 
+from arena import Array
 from arena.stats.bradley_terry import ELO
 from arena.stats.distinct import DistinctCounter
 from arena.stats.means import MeanScores
@@ -24,15 +28,15 @@ FLOOR = 0.90
 AMPLE = (0.93, 0.97)  # The target at the most rounds, unless the span makes results lopsided.
 
 
-def fingerprints(rng, rounds):
-    return rng.integers(2**62, size=rounds)
+def fingerprints(rng: Generator, shape: int | tuple[int, int]) -> Array:
+    return rng.integers(2**62, size=shape)
 
 
-def round_robin(agents):
+def round_robin(agents: int) -> Array:
     return np.transpose(np.triu_indices(agents, k=1))
 
 
-def one_player(rng, elo, rounds):
+def one_player(rng: Generator, elo: Array, rounds: int) -> Rounds:
     """One score per agent and seed. Gumbel noise makes the chance of a higher score logistic."""
     pairs = round_robin(len(elo))
     scores = elo[:, None] / ELO + rng.gumbel(size=(len(elo), rounds))
@@ -40,7 +44,7 @@ def one_player(rng, elo, rounds):
     return Rounds(fingerprints(rng, rounds), pairs, points, np.full(points.shape, 1))
 
 
-def two_players(rng, elo, rounds):
+def two_players(rng: Generator, elo: Array, rounds: int) -> Rounds:
     """Openings that favour the first seat and suit some agents; 30% draws between equals."""
     pairs = round_robin(len(elo))
     first, second = pairs.T
@@ -58,7 +62,7 @@ def two_players(rng, elo, rounds):
     return Rounds(fingerprints(rng, rounds), pairs, points, np.full(points.shape, 2))
 
 
-def totals(agents, window):
+def totals(agents: int, window: Rounds) -> tuple[Array, Array]:
     points, games = np.zeros((2, agents, agents))
     first, second = window.pairs.T
     games[first, second] = games[second, first] = window.games.sum(axis=1)
@@ -67,7 +71,9 @@ def totals(agents, window):
     return points, games
 
 
-def rating_coverage(play, agents, rounds, span, rng, leagues):
+def rating_coverage(
+    play: Callable[..., Rounds], agents: int, rounds: int, span: int, rng: Generator, leagues: int
+) -> tuple[float, float]:
     """The share of intervals that hold the truth: for ratings, and for differences."""
     elo = np.linspace(-span / 2, span / 2, agents)
     ratings_held, differences_held = [], []
@@ -82,7 +88,9 @@ def rating_coverage(play, agents, rounds, span, rng, leagues):
     return np.mean(ratings_held), np.mean(differences_held)
 
 
-def judge(rng, measure, trials, least, most):
+def judge(
+    rng: Generator, measure: Callable[[Generator, int], Any], trials: int, least: float, most: float
+) -> tuple[str, bool]:
     """A table cell, and whether it is on target.
 
     Among so many cells some stray by chance, so one that misses is settled by a fresh sample ten
@@ -97,7 +105,7 @@ def judge(rng, measure, trials, least, most):
     return ", then ".join(shown) + flag(good), good
 
 
-def report_ratings(rng):
+def report_ratings(rng: Generator) -> bool:
     print("Coverage of ratings / of differences, in percent\n")
     print("| Players | Agents | Span (Elo) |", " | ".join(f"{n} rounds" for n in ROUNDS), "|")
     print("|---" * (3 + len(ROUNDS)) + "|")
@@ -124,7 +132,9 @@ SCORES = {  # Name: (sampler, true mean)
 }
 
 
-def mean_coverage(sample, truth, rounds, rng, runs):
+def mean_coverage(
+    sample: Callable[..., Array], truth: float, rounds: int, rng: Generator, runs: int
+) -> float:
     held = []
     for _ in range(runs):
         scores = sample(rng, (1, rounds))
@@ -135,7 +145,7 @@ def mean_coverage(sample, truth, rounds, rng, runs):
     return np.mean(held)
 
 
-def report_means(rng):
+def report_means(rng: Generator) -> bool:
     print("\nCoverage of mean scores, in percent\n")
     print("| Scores |", " | ".join(f"{n} rounds" for n in ROUNDS), "|")
     print("|---" * (1 + len(ROUNDS)) + "|")
@@ -148,14 +158,14 @@ def report_means(rng):
     return met
 
 
-def report_speed(rng):
+def report_speed(rng: Generator) -> bool:
     league = two_players(rng, np.linspace(-400, 400, 100), 100)
     duel = two_players(rng, np.array([50.0, -50.0]), 4096)
     prints = fingerprints(rng, (2442, 4096))
     windows = [Rounds(row, duel.pairs, duel.points, duel.games) for row in prints[:1221]]
     points, games = totals(2, duel)
 
-    def count():
+    def count() -> None:
         counter = DistinctCounter()
         for row in prints:
             counter.add(row)
@@ -177,7 +187,7 @@ def report_speed(rng):
     return met
 
 
-def flag(good):
+def flag(good: bool) -> str:
     return "" if good else " **missed**"
 
 

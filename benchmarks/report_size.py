@@ -1,6 +1,6 @@
 """Times `arena report` on a league of 40 agents and 100,000 games, and weighs the page.
 
-python benchmarks/report_size.py [--out FILE.html]
+Usage: python benchmarks/report_size.py [--out FILE.html]
 """
 
 import argparse

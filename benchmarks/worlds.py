@@ -7,6 +7,7 @@ games, as a match does, and count restarts but not compilation.
 import random
 import sys
 import time
+from collections.abc import Iterator
 
 import numpy as np
 import pyspiel
@@ -19,13 +20,13 @@ from arena_games.twenty48 import twenty48
 from arena_games.zelda import zelda
 from arena_plugins.baselines import Random
 from arena_plugins.scripted import Scripted
-from targets import report
+from targets import Row, report
 
 BATCH = 2048
 SECONDS, REPEATS = 0.5, 5
 
 
-def play(game, agent, games):
+def play(game: arena.Game, agent: arena.Agent, games: int) -> dict[str, float]:
     """The scores and mean `stats` of seeds 0 to `games - 1`."""
     seeds = np.arange(games)
     table = Table(game, seeds, seeds)
@@ -36,7 +37,7 @@ def play(game, agent, games):
     return {"score": table.column("score").mean(), **means}
 
 
-def random_play(game, observe):
+def random_play(game: arena.Game, observe: bool) -> Iterator[int]:
     """Yields the number of moves in each turn of endless random games."""
     rows, agent = np.arange(BATCH), Random(game)
     table, next_seed = Table(game, rows, rows), BATCH
@@ -53,7 +54,7 @@ def random_play(game, observe):
         yield len(batch)
 
 
-def open_spiel_2048():
+def open_spiel_2048() -> Iterator[int]:
     """Yields the number of moves in each of endless random games; new tiles are not moves."""
     game, rng = pyspiel.load_game("2048"), random.Random(0)
     while True:
@@ -68,7 +69,7 @@ def open_spiel_2048():
         yield moves
 
 
-def rates(*sources):
+def rates(*sources: Iterator[int]) -> arena.Array:
     """Each source's best moves a second. They take turns, so a busy spell slows them alike."""
     best = np.zeros(len(sources))
     for _ in range(REPEATS):
@@ -81,7 +82,7 @@ def rates(*sources):
     return best
 
 
-def solvable(state):
+def solvable(state: arena.State) -> bool:
     """Checked by labelling connected floor, which shares no code with the level generator."""
     floor, shape = state["walls"] == 0, (-1, state["cols"])
     with_door = ndimage.label(floor.reshape(shape))[0].ravel()
@@ -93,7 +94,7 @@ def solvable(state):
     )
 
 
-def rows_2048():
+def rows_2048() -> Iterator[Row]:
     game = arena.Game(twenty48(), "2048")
     mean = play(game, Random(game), 10_000)["score"]
     yield "2048: random play, 10,000 games", f"{mean:,.0f}", "1,095 ± 20", abs(mean - 1095) <= 20
@@ -105,7 +106,7 @@ def rows_2048():
     yield "2048: `scripted`, 100 games", measured, "", True
 
 
-def rows_zelda():
+def rows_zelda() -> Iterator[Row]:
     for difficulty in range(3):
         states = arena.start_states(arena.Game(zelda(difficulty)), np.arange(10_000))
         count = sum(map(solvable, states))
@@ -118,7 +119,7 @@ def rows_zelda():
     yield "zelda: steps a second, observed", f"{speed:,.0f}", "1,000,000", speed >= 1e6
 
 
-def rows_minecraft():
+def rows_minecraft() -> Iterator[Row]:
     game = arena.Game(minecraft(), "minecraft")
     [speed] = rates(random_play(game, observe=True))
     yield "minecraft: frames a second at 32x32", f"{speed:,.0f}", "100,000", speed >= 1e5
