@@ -19,6 +19,7 @@ from arena.results.grid import number
 from arena.roster.learners import model_info
 from arena.roster.roster import RESERVED, AgentLike
 from arena.roster.suitability import check_suitable
+from arena.scaffold.rendering import example_names
 from arena.store.models import Interval, Model, ModelFolder, ModelInfo, load_model
 from arena.store.names import check_name
 from arena.terminal import notice
@@ -62,11 +63,14 @@ class Trained:
         }
 
     def __repr__(self) -> str:
-        rival = [self.info.opponent] if self.info.opponent not in (None, POOL) else []
-        command = shlex.join(["arena", "match", self.info.game_label, self.model, *rival])
+        words = ["arena", "match", self.info.game_label, self.model]
+        if self.info.opponent not in (None, POOL):
+            words.append(self.info.opponent)
+        elif self.info.curve[-1].results:  # Two players, and a match with itself shows nothing.
+            words.append(example_names()["rival"])
         return (
             f"Saved the model {self.model}, with a validation score of {number(self.info.score)} "
-            f"after {self.info.steps:,} steps.\nPlay it with: {command}"
+            f"after {self.info.steps:,} steps.\nPlay it with: {shlex.join(words)}"
         )
 
 

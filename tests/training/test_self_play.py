@@ -20,6 +20,7 @@ def test_a_learner_learns_a_two_player_game(learner, opponent):
     trained = arena.train(NIM, learner, steps=LEARNERS[learner], opponent=opponent)
     assert arena.match(NIM, trained, "random", games=100).pairings[0].wins > 90
     assert sum(trained.info.curve[-1].results) == 400
+    assert str(trained).endswith(f" {trained.model} random")
 
 
 class Takes(arena.Agent):
