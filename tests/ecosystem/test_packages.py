@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -46,6 +47,18 @@ def workshop(tmp_path_factory):
 def installed(workshop, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(workshop / "site"), prepend=os.pathsep)
     monkeypatch.setenv("ARENA_COMPILE", "0")  # Compiling would take longer than these few games.
+
+
+def test_arenas_wheel_holds_every_file_of_its_packages(folder):
+    python("-m", "hatchling", "build", "--target", "wheel", "--directory", folder, cwd=ROOT)
+    with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
+        shipped = {name for name in wheel.namelist() if ".dist-info/" not in name}
+    assert shipped == {
+        path.relative_to(package.parent).as_posix()
+        for package in (ROOT / "arena", ROOT / "games/arena_games", ROOT / "plugins/arena_plugins")
+        for path in package.rglob("*")
+        if path.is_file() and "__pycache__" not in path.parts
+    }
 
 
 def test_installed_packages_are_listed_and_join_a_league_unasked(installed, cli):
