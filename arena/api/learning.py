@@ -16,6 +16,7 @@ from arena.plugins.specs import AgentSpec
 from arena.project.flags import Seconds, Strict, check
 from arena.project.names import COMMAND, Name, parse_name
 from arena.results.grid import number
+from arena.roster.bot_folders import is_python
 from arena.roster.learners import model_info
 from arena.roster.roster import RESERVED, AgentLike
 from arena.roster.suitability import check_suitable
@@ -153,6 +154,8 @@ def _learner(setting: Setting, agent: str, models: ModelFolder) -> tuple[AgentSp
     name = setting.project.expand(parse_name(agent), setting.project.agents)
     if name.name in models:
         raise InputError(f"'{agent}' is a model; add --resume to train it further")
+    if is_python(name.name):
+        raise InputError(f"{agent} is a bot, and only an installed learner can be trained")
     spec = registry().agent(name.name, setting.project.agents)
     check_suitable(spec, setting.game)
     return spec, trainer_options(spec, setting.game, name.settled(trainer_signature(spec)))

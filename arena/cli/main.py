@@ -21,7 +21,11 @@ from arena.cli import (
 from arena.errors import ArenaError, InputError, describe
 from arena.terminal import notice
 
-app = typer.Typer(rich_markup_mode=None, add_completion=False)
+app = typer.Typer(
+    rich_markup_mode=None,
+    add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 app.command("list")(listing.list_)
 app.command()(contests.match)
 app.command()(contests.league)

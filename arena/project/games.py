@@ -74,7 +74,10 @@ class GameSource:
             except (Exception, SystemExit) as error:
                 raise InputError(f"cannot load {self.files.main}: {describe(error)}") from error
         if factory is None:
-            raise InputError(f"{self.label} has no function '{self.spec.target}' to return Rules")
+            raise InputError(
+                f"{self.label} has no function '{self.spec.target}' to return Rules; "
+                "if it is a bot, name a game before it"
+            )
         return factory
 
 

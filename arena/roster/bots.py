@@ -39,7 +39,9 @@ def find_bots(name: Name, game: Game) -> list[Bot]:
     """The bot in a file, or those in a folder."""
     path = name.path
     if not os.path.exists(path):  # noqa: PTH110 - never raises
-        nearby = os.listdir(path.parent) if os.path.isdir(path.parent) else []  # noqa: PTH112, PTH208
+        if not os.path.isdir(path.parent):  # noqa: PTH112
+            raise InputError(f"cannot find {name.name}: {path.parent.absolute()} is not a folder")
+        nearby = os.listdir(path.parent)  # noqa: PTH208
         raise unknown("bot file or folder", path.name, nearby, f"in {path.parent.absolute()}")
     if name.options:
         raise InputError(f"a bot takes no options, but {name.name} was given {min(name.options)}")

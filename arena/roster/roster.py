@@ -116,6 +116,8 @@ class Roster:
         else:
             if "@" in name.name:
                 raise unknown("model", name.name.rpartition("@")[0], models.names())
+            if os.path.isfile(f"{name.path}.py"):  # noqa: PTH113 - never raises
+                raise InputError(f"unknown agent '{name.name}'; did you mean '{name.name}.py'?")
             registry().agent(name.name, [*self.project.agents, *models.names()])
 
     def _from_plugin(self, label: str, text: str, name: Name, spec: AgentSpec) -> Entrant:

@@ -71,6 +71,21 @@ def test_bad_input_is_named_and_stores_nothing(game, agent, flags, message):
     assert arena.listing("runs") == []
 
 
+@pytest.mark.parametrize(
+    ("command", "arguments", "message"),
+    [
+        ("match", ["connect4", "ann"], "did you mean 'ann.py'"),
+        ("league", ["connect4", "examples/bots"], "examples is not a folder"),
+        ("train", ["connect4", "ann.py"], "is a bot, and only an installed learner"),
+        ("match", ["ann.py", "random"], "if it is a bot, name a game before it"),
+    ],
+)
+def test_a_beginners_slips_with_a_bot_are_explained(folder, command, arguments, message):
+    (folder / "ann.py").write_text("def choose(turn):\n    return turn.legal[0]\n")
+    with pytest.raises(arena.InputError, match=message):
+        getattr(arena, command)(*arguments)
+
+
 def test_bad_input_gets_one_line_and_exit_2_and_a_traceback_only_with_debug(cli):
     done = cli("match", "connect4", "[bold]mcts", code=2)
     assert (done.stdout, done.stderr) == (
@@ -164,7 +179,7 @@ def test_remove_deletes_a_run_or_a_model_and_asks_which_if_both(cli):
     assert arena.listing("models") == []
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["list"], ["list", "plugins"]])
+@pytest.mark.parametrize("arguments", [["-h"], ["list"], ["list", "plugins"]])
 def test_help_and_list_import_nothing_heavy(arguments):
     command = [sys.executable, "-X", "importtime", "-m", "arena", *arguments]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
