@@ -24,8 +24,8 @@ class Sheet:
         self.rounds = rounds
         self._layout = layout
         self._players = players
-        self.results = np.zeros((len(run.rivals), len(rounds), players), np.int8)
-        """(P, R, games in a round): UNPLAYED, or LOSS, DRAW or WIN for the first rival."""
+        self.results = np.zeros((len(run.rivals), players, len(rounds)), np.int8)
+        """(P, games in a round, R): UNPLAYED, or LOSS, DRAW or WIN for the first rival."""
         self.score_sums = np.zeros((agents, len(rounds)))
         self.game_counts = np.zeros((agents, len(rounds)), np.int64)
         self.forfeited = np.zeros((agents, len(rounds)), np.bool_)
@@ -45,50 +45,57 @@ class Sheet:
             self._compare_scores()
 
     def _add(self, blocks: list[Block]) -> None:
-        layout, players = self._layout, self._players
-        games = np.frombuffer(
-            b"".join(block.games.outcomes.tobytes() for block in blocks), outcome_type(players)
-        )
-        sizes = [len(block.games) for block in blocks]
-        pairing = np.repeat([layout.index[block.pairing] for block in blocks], sizes)
-        starts = [(block.rounds.start - self.rounds.start) * players for block in blocks]
-        place = np.arange(len(games)) + np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
-        round_, seating = np.divmod(place, players)
-        seated = layout.seats[pairing, seating]  # (games, players)
-        scores = np.ascontiguousarray(games["scores"])
-
-        fingerprints = derive_keys(games["fingerprint"] ^ layout.salts[pairing], seating)
-        self.game_fingerprints.append(fingerprints)
-        np.add.at(self.round_fingerprints, round_, fingerprints)
-        cells = (seated * len(self.rounds) + round_[:, None]).ravel()
-        np.add.at(self.score_sums.reshape(-1), cells, scores.ravel())
-        np.add.at(self.game_counts.reshape(-1), cells, 1)
-        self.lowest, self.highest = min(self.lowest, scores.min()), max(self.highest, scores.max())
-
-        lost = np.flatnonzero(games["culprit"] != NOBODY)
-        culprits = seated[lost, games["culprit"][lost]]
-        np.add.at(self.forfeits, (culprits, games["ending"][lost]), 1)
-        self.forfeited[culprits, round_[lost]] = True
+        """Take B blocks that cover the same rounds."""
+        start = blocks[0].rounds.start - self.rounds.start
+        rounds = slice(start, start + len(blocks[0].rounds))
+        # Joining bytes is many times quicker than `np.stack` on records.
+        joined = b"".join(block.games.outcomes.view(np.uint8).data for block in blocks)
+        games = np.frombuffer(joined, outcome_type(self._players))
+        pairings = np.array([self._layout.index[block.pairing] for block in blocks])
+        for seating in range(self._players):
+            seated = games[seating :: self._players].reshape(len(blocks), -1)
+            self._add_seating(seated, pairings, rounds, seating)
         for block in blocks:
             for name, values in block.games.stats.items():
                 known = values[np.isfinite(values)]
                 self.stats[name][:, block.pairing] += [[known.sum()], [len(known)]]
 
-        if players == 2:
-            lead = np.sign(scores[:, 0] - scores[:, 1]).astype(np.int8)
-            self.first_seat_results += np.bincount(DRAW + lead, minlength=4)
-            rivalry = layout.rivalry[pairing]
-            first_rival_leads = np.where(seated[:, 0] == layout.rivals[rivalry, 0], lead, -lead)
-            self.results[rivalry, round_, seating] = DRAW + first_rival_leads
+    def _add_seating(self, games: Array, pairings: Array, rounds: slice, seating: int) -> None:
+        """`games` has a row for each of `pairings`, and a column for each of `rounds`."""
+        layout = self._layout
+        seated = layout.seats[pairings, seating]  # (B, players)
+        scores = np.moveaxis(games["scores"], 2, 0).copy()  # (players, B, rounds)
+        fingerprints = derive_keys(games["fingerprint"] ^ layout.salts[pairings, None], seating)
+        self.game_fingerprints.append(fingerprints)
+        self.round_fingerprints[rounds] += fingerprints.sum(axis=0)
+        self.lowest, self.highest = min(self.lowest, scores.min()), max(self.highest, scores.max())
+        for agents, rows in zip(seated.T.tolist(), scores, strict=True):
+            for agent, row in zip(agents, rows, strict=True):
+                self.score_sums[agent, rounds] += row
+                self.game_counts[agent, rounds] += 1
+
+        if (games["culprit"] != NOBODY).any():
+            block, round_ = lost = np.nonzero(games["culprit"] != NOBODY)
+            culprits = seated[block, games["culprit"][lost]]
+            np.add.at(self.forfeits, (culprits, games["ending"][lost]), 1)
+            self.forfeited[culprits, rounds.start + round_] = True
+
+        if self._players == 2:
+            lead = _lead(*scores)
+            for result in LOSS, DRAW, WIN:
+                self.first_seat_results[result] += np.count_nonzero(lead == result - DRAW)
+            rivalries = layout.rivalry[pairings]
+            lead[seated[:, 0] != layout.rivals[rivalries, 0]] *= -1
+            self.results[rivalries, seating, rounds] = DRAW + lead
 
     def _compare_scores(self) -> None:
         """On each seed the higher score wins, and a forfeit ranks below any score."""
         merit = np.where(self.forfeited, -np.inf, self.score_sums)
         for index in range(0, len(self._layout.rivals), 256):
             first, second = self._layout.rivals[index : index + 256].T
-            lead = (merit[first] > merit[second]).astype(np.int8) - (merit[first] < merit[second])
+            lead = _lead(merit[first], merit[second])
             played = (self.game_counts[first] > 0) & (self.game_counts[second] > 0)
-            self.results[index : index + 256, :, 0] = (DRAW + lead) * played
+            self.results[index : index + 256, 0] = (DRAW + lead) * played
 
 
 class Layout:
@@ -115,14 +122,19 @@ def sheets(store: Store, run: Run, start: int = 0) -> Iterator[Sheet]:
         yield sheet
 
 
+def _lead(scores: Array, rival_scores: Array) -> Array:
+    """1, 0 or -1, even between infinities."""
+    lead: Array = (scores > rival_scores).astype(np.int8) - (scores < rival_scores)
+    return lead
+
+
 def _groups(blocks: Iterable[Block]) -> Iterator[list[Block]]:
     """Many small blocks at a time, since NumPy's cost is mostly per call."""
-    group, games = [], 0
+    groups, games = defaultdict(list), 0
     for block in blocks:
-        group.append(block)
+        groups[block.rounds].append(block)
         games += len(block.games)
         if games >= _GAMES_AT_ONCE:
-            yield group
-            group, games = [], 0
-    if group:
-        yield group
+            yield from groups.values()
+            groups, games = defaultdict(list), 0
+    yield from groups.values()

@@ -73,7 +73,7 @@ class Judge:
         fresh = self._freshness(sheet.round_fingerprints[start:stop])
         part = slice(start, start + len(fresh))
         if self._run.game.players == 2:
-            observations = (sheet.results[0, part] - LOSS).sum(axis=1) / 2
+            observations = (sheet.results[0, :, part] - LOSS).sum(axis=0) / 2
         else:
             observations = self._leads(sheet.score_sums[:, part], sheet.forfeited[:, part])
         self._test.add(observations, fresh)

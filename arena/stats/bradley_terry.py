@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 from scipy.special import expit
 
-from arena.stats.arrays import Floats, Integers, Numbers
+from arena.stats.arrays import Floats, Integers
+from arena.stats.tally import Tally
 
 ELO = 400 / math.log(10)  # Elo points in one unit of strength.
 # A normal prior of 1,000 Elo keeps 100-0 finite without squeezing a widely spread field.
@@ -26,15 +27,11 @@ class BradleyTerry:
     games: Floats  # (P,)
 
     @classmethod
-    def from_totals(cls, points: Numbers, games: Numbers) -> Self:
-        first, second = np.nonzero(np.triu(games, k=1))
-        return cls(
-            len(games),
-            first,
-            second,
-            points[first, second].astype(np.float64),
-            games[first, second].astype(np.float64),
-        )
+    def from_tally(cls, tally: Tally) -> Self:
+        points, games = tally.points.sum(axis=1), tally.games.sum(axis=1)
+        played = games > 0
+        first, second = tally.pairs[played].T
+        return cls(tally.agents, first, second, points[played], games[played])
 
     def gaps(self, strengths: Floats) -> Floats:
         """The first agent's lead in each pairing."""

@@ -8,7 +8,7 @@ there; unrelated rounds that also meet have independent errors, so sums of squar
 import numpy as np
 from scipy.special import stdtrit
 
-from arena.stats.arrays import Floats, Integers, Numbers
+from arena.stats.arrays import Booleans, Floats, Integers, Numbers
 
 BUCKETS = 4096  # Folding then adds about 1% of noise to an interval's width.
 
@@ -17,9 +17,9 @@ def bucket_of(fingerprints: Integers) -> Integers:
     return fingerprints & (BUCKETS - 1)
 
 
-def fold(totals: Floats, rows: Integers, buckets: Integers, values: Numbers) -> None:
-    """Add `values` (rows, rounds) into `totals` (agents, BUCKETS). A row may repeat."""
-    cells = rows.astype(np.intp)[:, None] * BUCKETS + buckets
+def fold(totals: Floats, rows: Integers, buckets: Integers, values: Numbers | Booleans) -> None:
+    """Add `values` (rows, rounds) into `totals` (any, buckets). A row may repeat."""
+    cells = rows.astype(np.intp)[:, None] * totals.shape[1] + buckets
     # `add.at` is fast only on flat arrays of one type.
     np.add.at(totals.reshape(-1), cells.ravel(), values.astype(np.float64, copy=False).ravel())
 

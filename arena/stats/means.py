@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from arena.stats.arrays import Floats, Integers, Numbers
+from arena.stats.arrays import Booleans, Floats, Integers, Numbers
 from arena.stats.clusters import BUCKETS, bucket_of, effective_clusters, fold, t_95
 
 
@@ -12,6 +12,7 @@ class MeanScores:
     def __init__(self, agents: int) -> None:
         self._sums = np.zeros((agents, BUCKETS))
         self._counts = np.zeros((agents, BUCKETS))
+        self._unscored = np.zeros((agents, BUCKETS))
         self._rounds = np.zeros(agents)
 
     def add(self, fingerprints: Integers, sums: Numbers, counts: Numbers) -> None:
@@ -20,6 +21,14 @@ class MeanScores:
         fold(self._sums, agents, buckets, sums)
         fold(self._counts, agents, buckets, counts)
         self._rounds += np.count_nonzero(counts, axis=1)
+
+    def add_unscored(self, fingerprints: Integers, unscored: Booleans) -> None:
+        """Note games, counted by `add` but not summed, whose score `settle` will give."""
+        fold(self._unscored, np.arange(len(self._sums)), bucket_of(fingerprints), unscored)
+
+    def settle(self, score: float) -> None:
+        self._sums += np.where(self._unscored > 0, score, 0) * self._unscored
+        self._unscored[:] = 0
 
     def intervals(self, spread: float) -> tuple[Floats, Floats, Floats]:
         """The (A,) arrays mean, low and high; NaN for an agent with no games.

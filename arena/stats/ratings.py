@@ -1,15 +1,12 @@
 """Elo ratings with 95% intervals, from one joint fit to all of a run's results."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
-from arena.stats.arrays import Floats, Numbers
+from arena.stats.arrays import Floats
 from arena.stats.bradley_terry import ELO, BradleyTerry
-from arena.stats.residuals import Rounds, measure_residuals
+from arena.stats.residuals import measure_residuals
+from arena.stats.tally import Tally
 from arena.stats.uncertainty import Uncertainty
-
-__all__ = ["Ratings", "Rounds", "rate"]
 
 
 class Ratings:
@@ -42,17 +39,11 @@ class Ratings:
         return ELO * min(low, estimate), ELO * max(high, estimate)
 
 
-def rate(
-    points: Numbers, games: Numbers, windows: Iterable[Rounds], anchor: int | None = None
-) -> Ratings:
-    """Rate A agents, of whom i took `points[i, j]` from j in `games[i, j]` games.
-
-    `windows` holds the same results round by round, and is read once. Ratings are centred on 0,
-    or put the agent `anchor` at exactly 0, with no uncertainty of its own.
-    """
-    model = BradleyTerry.from_totals(points, games)
+def rate(tally: Tally, anchor: int | None = None) -> Ratings:
+    """Ratings centred on 0, or with the agent `anchor` at exactly 0 and with no uncertainty."""
+    model = BradleyTerry.from_tally(tally)
     strengths = model.fit()
-    uncertainty = Uncertainty(model, measure_residuals(strengths, windows))
+    uncertainty = Uncertainty(model, measure_residuals(strengths, tally))
     return Ratings(strengths, uncertainty, _origin(model, anchor))
 
 

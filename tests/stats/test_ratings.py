@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from arena.stats.bradley_terry import ELO
-from arena.stats.ratings import Rounds, rate
+from arena.stats.ratings import rate
+from arena.stats.tally import Rounds
 
 BENCHMARK = Path(__file__).parents[2] / "benchmarks" / "rating_coverage.py"
 simulated = SimpleNamespace(**runpy.run_path(str(BENCHMARK)))
@@ -25,7 +26,7 @@ def rounds_of(results, games=2, identical=False):
 
 
 def table_of(window, agents=None, anchor=None):
-    return rate(*simulated.totals(agents or window.pairs.max() + 1, window), [window], anchor)
+    return rate(simulated.tally(agents or window.pairs.max() + 1, [window]), anchor)
 
 
 def widths(table):
@@ -116,16 +117,15 @@ def test_the_table_does_not_depend_on_how_rounds_are_split_into_windows():
         Rounds(whole.fingerprints[cut], whole.pairs, whole.points[:, cut], whole.games[:, cut])
         for cut in (slice(0, 1), slice(1, 1), slice(1, 60))
     )
-    assert rate(*simulated.totals(5, whole), parts).low == pytest.approx(table_of(whole).low)
+    assert rate(simulated.tally(5, parts)).low == pytest.approx(table_of(whole).low)
 
 
 def test_a_long_run_takes_flat_memory_and_keeps_narrowing():
     rng = np.random.default_rng(0)
     window = rounds_of({(0, 1): [0, 1, 1, 2] * 1024})
     windows = (replace(window, fingerprints=simulated.fingerprints(rng, 4096)) for _ in range(250))
-    points, games = simulated.totals(2, window)
     tracemalloc.start()
-    table = rate(250 * points, 250 * games, windows)
+    table = rate(simulated.tally(2, windows))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2e6
