@@ -1,14 +1,15 @@
 """What an agent's author writes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any, Literal, get_args
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, Literal, get_args
 
 from arena.engine.game import Game
 from arena.engine.rules import Array
 from arena.engine.table import Batch
 
 ForfeitReason = Literal["illegal", "error", "timeout", "crash", "memory"]
+Reflex = Callable[[Array, int], int]
 
 
 class Forfeit(Exception):
@@ -36,6 +37,9 @@ class Agent(ABC):
 
     batch_size: int | None = None
     """The most games that this agent can have in progress at once."""
+
+    reflex: ClassVar[Reflex | None] = None
+    """A static method that chooses as `act` does, from one game's legal mask and key alone."""
 
     def __init__(self, game: Game) -> None:
         self.game = game

@@ -58,11 +58,16 @@ def random_float(state: Any) -> float:
 
 def random_action(mask: NDArray[np.bool_], key: int) -> int:
     """The uniformly random legal action that `key` selects."""
-    # Both loops avoid branches, which random play would mispredict.
+    # The loops avoid branches, which random play would mispredict.
+    fraction, all_legal = (int(key) >> 30) & 0xFFFFFFFF, True
+    for action in range(len(mask)):
+        all_legal &= mask[action]
+    if all_legal:
+        return (fraction * len(mask)) >> 32
     count = 0
     for action in range(len(mask)):
         count += 1 if mask[action] else 0
-    rank = (((int(key) >> 30) & 0xFFFFFFFF) * count) >> 32
+    rank = (fraction * count) >> 32
     seen = chosen = 0
     for action in range(len(mask)):
         seen += 1 if mask[action] else 0

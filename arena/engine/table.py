@@ -29,24 +29,27 @@ class Table:
         self.memories: defaultdict[int, defaultdict[int, dict[Any, Any]]] = defaultdict(
             lambda: defaultdict(dict)
         )  # By row, then seat.
-        self.restart(np.arange(len(seeds)), seeds, keys)
+        self._all_rows = np.arange(len(seeds))
+        self.restart(self._all_rows, seeds, keys)
 
     def restart(self, rows: Array, seeds: Array, keys: Array) -> None:
         """Begin new games in `rows`."""
         self.keys[rows] = keys
         for row in rows.tolist() if self.memories else ():
             self.memories.pop(row, None)
-        # Consecutive seeds are common, and must not give related streams.
-        generators = derive_keys(np.asarray(seeds, np.int64), 0)
-        self.run(_start, rows, self.game.blank_states(1), generators)
+        self.run(_start, rows, self.game.blank_states(1), np.ascontiguousarray(seeds, np.int64))
 
     def batch(self, seat: int = ANY_SEAT, run_key: int = 0) -> "Batch":
         """The unfinished games in which `seat` is to move."""
+        return self.batch_among(self._all_rows.copy(), seat, run_key)[0]
+
+    def batch_among(self, live: Array, seat: int, run_key: int) -> tuple["Batch", Array]:
+        """The same among the rows `live`, which are overwritten; also those still unfinished."""
         # Kernels fill arrays made here: returning their own costs more than a small batch's work.
-        rows, keys = np.empty(len(self.keys), np.int64), np.empty(len(self.keys), np.int64)
-        masks = np.empty((len(rows), self.game.action_count), np.bool_)
-        count = self.run(_waiting, seat, self.keys, rows, masks, keys)
-        return Batch(self, rows[:count], masks[:count], keys[:count], run_key)
+        rows, keys = np.empty(len(live), np.int64), np.empty(len(live), np.int64)
+        masks = np.empty((len(live), self.game.action_count), np.bool_)
+        count, left = self.run(_waiting, seat, self.keys, live, rows, masks, keys)
+        return Batch(self, rows[:count], masks[:count], keys[:count], run_key), live[:left]
 
     def play(self, batch: "Batch", actions: Array) -> Array:
         """Play one action in each game of `batch`. Returns which were legal; the rest wait."""
@@ -164,24 +167,33 @@ class Batch:
 
 
 @kernel
-def _start(game: Game, states: States, rows: Array, blank: States, generators: Array) -> None:
+def _start(game: Game, states: States, rows: Array, blank: States, seeds: Array) -> None:
     for index in range(len(rows)):
         states[rows[index]] = blank[0]
-        states[rows[index]]["rng"] = generators[index]
+        # Consecutive seeds are common, and must not give related streams.
+        states[rows[index]]["rng"] = derive_key(seeds[index], 0)
         game.start(states[rows[index]])
 
 
 @kernel
 def _waiting(
-    game: Game, states: States, seat: int, game_keys: Array, rows: Array, masks: Array, keys: Array
-) -> int:
+    game: Game,
+    states: States,
+    seat: int,
+    game_keys: Array,
+    live: Array,
+    rows: Array,
+    masks: Array,
+    keys: Array,
+) -> tuple[int, int]:
     assert masks.shape[1] == game.action_count  # Lets the compiler unroll loops over a mask.
-    count = 0
-    for row in range(len(states)):
-        rows[count] = row
-        # `or` and `and` would branch, and which games have ended is unpredictable.
-        moves = (seat == ANY_SEAT) | (states[row]["player"] == seat)
-        count += int(moves & (not states[row]["done"]))
+    count = left = 0
+    for index in range(len(live)):
+        # An `if` would branch, and which games have ended is unpredictable.
+        row = live[left] = rows[count] = live[index]
+        unfinished = not states[row]["done"]
+        left += int(unfinished)
+        count += int(unfinished & ((seat == ANY_SEAT) | (states[row]["player"] == seat)))
     for index in range(count):
         state = states[rows[index]]
         keys[index] = derive_key(game_keys[rows[index]], state["steps"])
@@ -189,7 +201,7 @@ def _waiting(
             game.legal(state, masks[index])
             if not _any(masks[index]):
                 raise RuntimeError("an unfinished game has no legal action")
-    return count
+    return count, left
 
 
 def _any(mask: Array) -> bool:

@@ -12,7 +12,7 @@ from arena.errors import InputError
 from arena.referee.seeds import Purpose, game_seeds
 
 MAX_DISTINCT = 100_000
-_CANDIDATES_AT_ONCE = 64
+_FEWEST_CANDIDATES, _MOST_CANDIDATES = 64, 1024
 _PATIENCE = 1000
 
 
@@ -56,7 +56,9 @@ class Openings:
         return len(self._book) >= MAX_DISTINCT or self._drawn_in_vain > patience
 
     def _extend_book(self) -> None:
-        keys = derive_keys(self._key, self._drawn + np.arange(_CANDIDATES_AT_ONCE))
+        # Finding that no opening is left takes many draws, which are quicker in large batches.
+        count = min(_FEWEST_CANDIDATES + self._drawn_in_vain, _MOST_CANDIDATES)
+        keys = derive_keys(self._key, self._drawn + np.arange(count))
         self._drawn += len(keys)
         seeds = np.zeros_like(keys)
         table, moves = self._draw(seeds, keys)

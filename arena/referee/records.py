@@ -81,8 +81,11 @@ class Games:
 
 
 def action_offsets(outcomes: Array, opening: int) -> Array:
-    lengths = sum(moves.astype(np.int64) for moves in outcomes["moves"].T) + opening
-    return np.concatenate([[0], np.cumsum(lengths)])
+    offsets = np.full(len(outcomes) + 1, opening)
+    offsets[0] = 0
+    for moves in outcomes["moves"].T:
+        offsets[1:] += moves
+    return np.cumsum(offsets, out=offsets)
 
 
 def _plain(number: float) -> float:

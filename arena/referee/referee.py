@@ -16,8 +16,10 @@ from arena.engine.rules import Array
 from arena.engine.table import Batch, Table
 from arena.errors import ArenaError, GameFault
 from arena.referee.actions import explain_illegal, read_actions
-from arena.referee.records import Games
-from arena.referee.scoresheet import MoveLog, Scoresheet
+from arena.referee.moves import MoveLog
+from arena.referee.records import NOBODY, Games
+from arena.referee.reflexes import have_reflexes, play_by_reflex
+from arena.referee.scoresheet import Scoresheet
 from arena.referee.seeds import Purpose, game_keys, game_seeds, run_key
 
 _OBSERVATION_BYTES_AT_ONCE = 32 * 2**20
@@ -45,10 +47,11 @@ def play_rounds(
     for seating in range(len(players)):
         seated = [*players[seating:], *players[:seating]]
         keys = game_keys(run_seed, rounds, [player.label for player in seated])
-        numbers = np.arange(len(rounds)) * len(players) + seating
+        numbers = np.arange(seating, len(rounds) * len(players), len(players))
         fixtures = _Fixtures(numbers, seeds, keys, openings)
         for part in fixtures.split(size):
-            _play(game, seated, run_seed, part, sheet)
+            if not _play_by_reflex(game, seated, part, sheet):
+                _play(game, seated, run_seed, part, sheet)
     return sheet.games()
 
 
@@ -93,6 +96,19 @@ class _BatchFailed(Exception):
     """An agent raised over several games, so which of them it forfeits is not known."""
 
 
+def _play_by_reflex(
+    game: Game, seated: list[Player], fixtures: _Fixtures, sheet: Scoresheet
+) -> bool:
+    agents = [player.agent for player in seated]
+    if not have_reflexes(game, agents):
+        return False
+    table, started = Table(game, fixtures.seeds, fixtures.keys), working_clock()
+    if moves := play_by_reflex(table, agents, fixtures.openings):
+        seconds = np.full(len(seated), (working_clock() - started) / len(seated))
+        sheet.finish(fixtures.numbers, table, moves, seconds)
+    return moves is not None
+
+
 def _play(
     game: Game, seated: list[Player], run_seed: int, fixtures: _Fixtures, sheet: Scoresheet
 ) -> None:
@@ -121,7 +137,8 @@ class _Sitting:
         self._fixtures = fixtures
         self._sheet = sheet
         self.table = Table(game, fixtures.seeds, fixtures.keys)
-        self._log = MoveLog(game)
+        self._live = np.arange(len(fixtures.numbers))
+        self._log = MoveLog(game, len(fixtures.numbers))
         self._seconds = [0.0] * len(seated)
         self._forfeits: dict[int, tuple[int, Forfeit]] = {}
 
@@ -141,10 +158,10 @@ class _Sitting:
                 if (actions := self._take_turn(seat)) is not None:
                     moved = True
                     yield actions
-        if not self.table.column("done").all():
+        if len(self._live):
             raise self._game.fault(ValueError("`player` is not one of the game's seats"))
-        numbers = self._fixtures.numbers
-        self._sheet.finish(numbers, self.table, self._log, np.array(self._seconds))
+        numbers, moves = self._fixtures.numbers, self._log.moves(self._fixtures.openings.shape[1])
+        self._sheet.finish(numbers, self.table, moves, np.array(self._seconds))
         for row, (seat, forfeit) in self._forfeits.items():
             self._sheet.forfeit(int(numbers[row]), seat, forfeit)
 
@@ -154,7 +171,7 @@ class _Sitting:
             if len(batch) < len(actions) or not self.table.play(batch, actions).all():
                 cause = "an opening did not repeat; a game with hidden chance must set `chance`"
                 raise self._game.fault(ValueError(cause))
-            self._log.note(batch.rows, actions, seat=None)
+            self._log.note(batch.rows, actions, NOBODY)
             yield actions
 
     def _prepare(self, seat: int) -> None:
@@ -168,7 +185,7 @@ class _Sitting:
 
     def _take_turn(self, seat: int) -> Array | None:
         """Let `seat` move in every game where it may. Returns what it played, or None if none."""
-        batch = self.table.batch(seat, self._run_keys[seat])
+        batch, self._live = self.table.batch_among(self._live, seat, self._run_keys[seat])
         if len(batch) == 0:
             return None
         started = working_clock()

@@ -6,6 +6,8 @@ import arena
 
 
 class Random(arena.Agent):
+    reflex = staticmethod(arena.random_action)
+
     def act(self, batch: arena.Batch) -> arena.Array:
         return batch.random_actions()
 

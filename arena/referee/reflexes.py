@@ -1,0 +1,93 @@
+"""Plays whole games in one compiled loop, when every seat's agent has a `reflex`.
+
+The loop only handles games in which nothing goes wrong. It gives up on anything else, and leaves
+the referee to play those games turn by turn and find who is to blame.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from arena.engine.agent import Agent, Reflex
+from arena.engine.chance import derive_key
+from arena.engine.game import Game
+from arena.engine.kernels import kernel
+from arena.engine.rules import Array
+from arena.engine.states import States
+from arena.engine.table import Table
+from arena.referee.actions import action_type
+from arena.referee.moves import Moves
+
+_LONGEST_GAME = 2**20
+
+
+def have_reflexes(game: Game, agents: Sequence[Agent]) -> bool:
+    return game.compiled and game.discrete and all(_has_reflex(type(agent)) for agent in agents)
+
+
+def _has_reflex(kind: type[Agent]) -> bool:
+    """An inherited reflex says nothing of a class that has since changed how it acts."""
+    owner = next(parent for parent in kind.__mro__ if "reflex" in vars(parent))
+    return kind.reflex is not None and kind.act is owner.act and kind.prepare is Agent.prepare
+
+
+def play_by_reflex(table: Table, agents: Sequence[Agent], openings: Array) -> Moves | None:
+    """Finish the new games on `table`. None if anything went wrong, which spoils the table."""
+    game, games = table.game, len(table.keys)
+    loop = _loop(type(agents[0]).reflex, type(agents[-1]).reflex)
+    counts, mask = np.empty((game.players, games), np.int64), np.empty(game.action_count, np.bool_)
+    room = np.empty(2 * _LONGEST_GAME, action_type(game))
+    row, parts = 0, []
+    while row < games:
+        try:
+            row, played = loop(game, table.states, table.keys, openings, mask, counts, room, row)
+        except Exception:
+            return None
+        parts.append(room[:played].tobytes())
+    return Moves(counts, np.frombuffer(b"".join(parts), np.uint8))
+
+
+@functools.cache
+def _loop(first: Reflex, second: Reflex) -> Callable[..., tuple[int, int]]:
+    @kernel
+    def play_games(
+        game: Game,
+        states: States,
+        keys: Array,
+        openings: Array,
+        mask: Array,
+        counts: Array,
+        actions: Array,
+        row: int,
+    ) -> tuple[int, int]:
+        """Plays from `row` while `actions` has room. Returns the next row, and the room used."""
+        assert len(mask) == game.action_count  # Lets the compiler unroll loops over it.
+        played, opening = 0, openings.shape[1]
+        while row < len(states) and played + _LONGEST_GAME <= len(actions):
+            state, game_key, ply, by_second = states[row], keys[row], 0, 0
+            while not state["done"]:
+                game.legal(state, mask)
+                seat = int(state["player"])
+                if ply < opening:
+                    action = int(openings[row, ply])
+                else:
+                    key = derive_key(game_key, state["steps"])
+                    action = int(first(mask, key) if seat == 0 else second(mask, key))
+                    by_second += seat
+                # Raising from a helper would make Numba count references on every move.
+                legal = 0 <= action < game.action_count and mask[action]
+                if not (legal and 0 <= seat < game.players and ply < _LONGEST_GAME):
+                    raise ValueError("a game for the referee")
+                game.step(state, action)
+                actions[played + ply] = action
+                ply += 1
+            if ply < opening:
+                raise ValueError("a game for the referee")
+            counts[-1, row] = by_second
+            counts[0, row] = ply - opening - by_second
+            played += ply
+            row += 1
+        return row, played
+
+    return play_games
