@@ -6,7 +6,7 @@ Prints Markdown tables, and exits 1 if a target is missed.
 import itertools
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -18,7 +18,8 @@ from arena import Array
 from arena.stats.bradley_terry import ELO
 from arena.stats.distinct import DistinctCounter
 from arena.stats.means import MeanScores
-from arena.stats.ratings import Rounds, rate
+from arena.stats.ratings import rate
+from arena.stats.tally import Rounds, Tally
 
 ROUNDS = (10, 50, 500)
 # Agents: leagues simulated for each number of rounds. A large league tests many intervals at once.
@@ -62,13 +63,12 @@ def two_players(rng: Generator, elo: Array, rounds: int) -> Rounds:
     return Rounds(fingerprints(rng, rounds), pairs, points, np.full(points.shape, 2))
 
 
-def totals(agents: int, window: Rounds) -> tuple[Array, Array]:
-    points, games = np.zeros((2, agents, agents))
-    first, second = window.pairs.T
-    games[first, second] = games[second, first] = window.games.sum(axis=1)
-    points[first, second] = window.points.sum(axis=1)
-    points[second, first] = games[first, second] - points[first, second]
-    return points, games
+def tally(agents: int, windows: Iterable[Rounds]) -> Tally:
+    first = next(rest := iter(windows))
+    total = Tally(agents, first.pairs)
+    for window in itertools.chain([first], rest):
+        total.add(window)
+    return total
 
 
 def rating_coverage(
@@ -79,7 +79,7 @@ def rating_coverage(
     ratings_held, differences_held = [], []
     for _ in range(leagues):
         window = play(rng, elo, rounds)
-        table = rate(*totals(agents, window), [window])
+        table = rate(tally(agents, [window]))
         ratings_held.extend((table.low <= elo) & (elo <= table.high))
         # Pairs from a shuffled field: neighbours and distant agents alike.
         for i, j in rng.permutation(agents)[: agents // 2 * 2].reshape(-1, 2):
@@ -163,7 +163,6 @@ def report_speed(rng: Generator) -> bool:
     duel = two_players(rng, np.array([50.0, -50.0]), 4096)
     prints = fingerprints(rng, (2442, 4096))
     windows = [Rounds(row, duel.pairs, duel.points, duel.games) for row in prints[:1221]]
-    points, games = totals(2, duel)
 
     def count() -> None:
         counter = DistinctCounter()
@@ -172,8 +171,8 @@ def report_speed(rng: Generator) -> bool:
         counter.count()
 
     jobs = {
-        "Rate 100 agents, 100 rounds": lambda: rate(*totals(100, league), [league]),
-        "Rate 2 agents, 5 million rounds": lambda: rate(1221 * points, 1221 * games, windows),
+        "Rate 100 agents, 100 rounds": lambda: rate(tally(100, [league])),
+        "Rate 2 agents, 5 million rounds": lambda: rate(tally(2, windows)),
         "Count 10 million distinct games": count,
     }
     print("\n| Job | CPU seconds |\n|---|---|")

@@ -61,6 +61,8 @@ def games() -> Iterator[Row]:
         run(*match, 2)
         short_seconds, short_memory, _ = run(*match, GAMES // 10)
         seconds, memory, output = run(*match, GAMES)
+        run("match", "connect4", "random", "random-static", "--games", 2)
+        in_turns = run(*match[:2], "random", "random-static", *match[4:], GAMES)[0]
         rates = {"OpenSpiel": peers.open_spiel_games(), "Pgx": peers.pgx_games()}
         python_rate = peers.pettingzoo_games()
     ours = json.loads(output)["games"] / seconds
@@ -68,6 +70,9 @@ def games() -> Iterator[Row]:
         what = f"Random Connect Four games a second, 10 million stored, to {name}"
         yield what, f"{ours / peer:.1f}x ({ours:,.0f} against {peer:,.0f})", "8x", ours >= 8 * peer
     yield "The same, to PettingZoo", f"{ours / python_rate:,.0f}x ({python_rate:,.0f})", "", True
+    what = "The same with `random-static`, which is asked for each move, to OpenSpiel"
+    rate = GAMES / in_turns
+    yield what, f"{rate / rates['OpenSpiel']:.1f}x ({rate:,.0f})", "", True
     growth = seconds / short_seconds
     yield "Time for 10 million games, to 1 million", f"{growth:.1f}x", "11x at most", growth <= 11
     measured = f"{short_memory:.0f} MB and {memory:.0f} MB"

@@ -20,7 +20,12 @@ def home(folder):
 def test_a_stored_run_exports_and_replays_as_it_did(run):
     expected = [json.loads(line) for line in (FORMAT_1 / f"{run}.jsonl").read_text().splitlines()]
     assert list(arena.export(run)) == expected
-    assert arena.show(run).games == len(expected)
+    result = arena.show(run)
+    assert result.games == len(expected)
+    for standing in result.standings:
+        seats = [dict(zip(line["players"], line["scores"], strict=True)) for line in expected]
+        scores = [seat[standing.agent] for seat in seats if standing.agent in seat]
+        assert standing.mean_score == pytest.approx(sum(scores) / len(scores))
     assert arena.verify(run).passed
 
 

@@ -18,6 +18,7 @@ from arena.cli import (
     stored,
     viewing,
 )
+from arena.collector import collect_seldom
 from arena.errors import ArenaError, InputError, describe
 from arena.terminal import notice
 
@@ -65,6 +66,7 @@ def arena(
 
 
 def main() -> None:
+    collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # `--debug` is accepted anywhere on the line, so it is taken out before parsing.

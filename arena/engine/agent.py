@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, Literal, get_args
+from typing import Any, Literal, get_args
 
 from arena.engine.game import Game
 from arena.engine.rules import Array
@@ -38,7 +38,7 @@ class Agent(ABC):
     batch_size: int | None = None
     """The most games that this agent can have in progress at once."""
 
-    reflex: ClassVar[Reflex | None] = None
+    reflex: Reflex | None = None
     """A static method that chooses as `act` does, from one game's legal mask and key alone."""
 
     def __init__(self, game: Game) -> None:

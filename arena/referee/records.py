@@ -14,7 +14,7 @@ NOBODY = -1
 
 @cache
 def outcome_type(players: int) -> np.dtype[np.void]:
-    """One game's fixed-size fields, as they are stored."""
+    """One game's fixed-size fields."""
     return np.dtype(
         [
             ("seed", "<i8"),

@@ -28,7 +28,7 @@ def have_reflexes(game: Game, agents: Sequence[Agent]) -> bool:
 
 def _has_reflex(kind: type[Agent]) -> bool:
     """An inherited reflex says nothing of a class that has since changed how it acts."""
-    owner = next(parent for parent in kind.__mro__ if "reflex" in vars(parent))
+    owner: type[Agent] = next(parent for parent in kind.__mro__ if "reflex" in vars(parent))
     return kind.reflex is not None and kind.act is owner.act and kind.prepare is Agent.prepare
 
 

@@ -17,7 +17,8 @@ from arena.referee.records import ENDINGS, NOBODY, Games, action_offsets, outcom
 
 MAX_DETAIL = 4000
 _FINISHED, _LIMIT = ENDINGS.index("finished"), ENDINGS.index("limit")
-_FNV_PRIME, _HASH_MASK = 0x100000001B3, 2**62 - 1
+# The FNV-1a hash, cut to 62 bits as random keys are.
+_FNV_BASIS, _FNV_PRIME, _HASH_MASK = 0x0BF29CE484222325, 0x100000001B3, 2**62 - 1
 
 
 class Scoresheet:
@@ -87,7 +88,7 @@ def _file(numbers: Array, played: Array, offsets: Array, actions: Array, outcome
     """Copy each game's bytes to their place in `actions`, and take its fingerprint."""
     read = 0
     for number in numbers:
-        key = 1
+        key = _FNV_BASIS
         for place in range(offsets[number], offsets[number + 1]):
             actions[place] = byte = played[read]
             key = ((key ^ int(byte)) * _FNV_PRIME) & _HASH_MASK

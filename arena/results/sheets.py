@@ -5,11 +5,13 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from arena.engine.chance import derive_keys, text_key
+from arena.engine.chance import text_key
 from arena.engine.rules import Array
-from arena.referee.records import ENDINGS, NOBODY, outcome_type
-from arena.store.blocks import WINDOW, Block
-from arena.store.run import Run
+from arena.referee.records import ENDINGS, NOBODY
+from arena.stats.distinct import FINGERPRINT_RANGE
+from arena.store.blocks import WINDOW
+from arena.store.encoding import Results
+from arena.store.run import Pairing, Run
 from arena.store.runs import Store
 
 UNPLAYED, LOSS, DRAW, WIN = range(4)
@@ -37,49 +39,44 @@ class Sheet:
         """The sum and the count of each stat over each agent's games."""
         self.lowest, self.highest = np.inf, -np.inf
 
-    def fill(self, blocks: Iterable[Block]) -> None:
-        for group in _groups(blocks):
-            self._add(group)
-        self.round_fingerprints = derive_keys(self.round_fingerprints, 0)
+    def fill(self, blocks: Iterable[tuple[Pairing, range, Results]]) -> None:
+        for rounds, group in _groups(blocks):
+            self._add(rounds, group)
+        self.round_fingerprints &= FINGERPRINT_RANGE - 1
         if self._players == 1:
             self._compare_scores()
 
-    def _add(self, blocks: list[Block]) -> None:
-        """Take B blocks that cover the same rounds."""
-        start = blocks[0].rounds.start - self.rounds.start
-        rounds = slice(start, start + len(blocks[0].rounds))
-        # Joining bytes is many times quicker than `np.stack` on records.
-        joined = b"".join(block.games.outcomes.view(np.uint8).data for block in blocks)
-        games = np.frombuffer(joined, outcome_type(self._players))
-        pairings = np.array([self._layout.index[block.pairing] for block in blocks])
+    def _add(self, rounds: range, blocks: dict[Pairing, Results]) -> None:
+        """Take B blocks that cover the same R rounds."""
+        span = slice(rounds.start - self.rounds.start, rounds.stop - self.rounds.start)
+        pairings = np.array([self._layout.index[pairing] for pairing in blocks])
+        # Both are (B, R, seatings), the scores for each seat.
+        shape = len(blocks), len(rounds), self._players
+        fingerprints = np.array([each.fingerprints for each in blocks.values()]).reshape(shape)
+        scores = np.array([each.scores for each in blocks.values()]).swapaxes(0, 1)
+        scores = scores.reshape(self._players, *shape)
+        self.lowest = min(self.lowest, float(scores.min()))
+        self.highest = max(self.highest, float(scores.max()))
         for seating in range(self._players):
-            seated = games[seating :: self._players].reshape(len(blocks), -1)
-            self._add_seating(seated, pairings, rounds, seating)
-        for block in blocks:
-            for name, values in block.games.stats.items():
+            salted = fingerprints[..., seating] ^ self._layout.salts[pairings, seating, None]
+            self.game_fingerprints.append(salted)
+            self.round_fingerprints[span] += salted.sum(axis=0)
+            self._add_scores(scores[..., seating].copy(), pairings, span, seating)
+        for index, (pairing, results) in zip(pairings, blocks.items(), strict=True):
+            if results.culprits.max() != NOBODY:
+                self._add_forfeits(results, index, span.start)
+            for name, values in results.stats.items():
                 known = values[np.isfinite(values)]
-                self.stats[name][:, block.pairing] += [[known.sum()], [len(known)]]
+                self.stats[name][:, pairing] += [[known.sum()], [len(known)]]
 
-    def _add_seating(self, games: Array, pairings: Array, rounds: slice, seating: int) -> None:
-        """`games` has a row for each of `pairings`, and a column for each of `rounds`."""
+    def _add_scores(self, scores: Array, pairings: Array, rounds: slice, seating: int) -> None:
+        """`scores` is (seats, B, R)."""
         layout = self._layout
-        seated = layout.seats[pairings, seating]  # (B, players)
-        scores = np.moveaxis(games["scores"], 2, 0).copy()  # (players, B, rounds)
-        fingerprints = derive_keys(games["fingerprint"] ^ layout.salts[pairings, None], seating)
-        self.game_fingerprints.append(fingerprints)
-        self.round_fingerprints[rounds] += fingerprints.sum(axis=0)
-        self.lowest, self.highest = min(self.lowest, scores.min()), max(self.highest, scores.max())
+        seated = layout.seats[pairings, seating]  # (B, seats)
         for agents, rows in zip(seated.T.tolist(), scores, strict=True):
             for agent, row in zip(agents, rows, strict=True):
                 self.score_sums[agent, rounds] += row
                 self.game_counts[agent, rounds] += 1
-
-        if (games["culprit"] != NOBODY).any():
-            block, round_ = lost = np.nonzero(games["culprit"] != NOBODY)
-            culprits = seated[block, games["culprit"][lost]]
-            np.add.at(self.forfeits, (culprits, games["ending"][lost]), 1)
-            self.forfeited[culprits, rounds.start + round_] = True
-
         if self._players == 2:
             lead = _lead(*scores)
             for result in LOSS, DRAW, WIN:
@@ -87,6 +84,13 @@ class Sheet:
             rivalries = layout.rivalry[pairings]
             lead[seated[:, 0] != layout.rivals[rivalries, 0]] *= -1
             self.results[rivalries, seating, rounds] = DRAW + lead
+
+    def _add_forfeits(self, results: Results, pairing: int, first_round: int) -> None:
+        lost = np.flatnonzero(results.culprits != NOBODY)
+        round_, seating = np.divmod(lost, self._players)
+        culprits = self._layout.seats[pairing, seating, results.culprits[lost]]
+        np.add.at(self.forfeits, (culprits, results.endings[lost]), 1)
+        self.forfeited[culprits, first_round + round_] = True
 
     def _compare_scores(self) -> None:
         """On each seed the higher score wins, and a forfeit ranks below any score."""
@@ -104,9 +108,11 @@ class Layout:
     def __init__(self, run: Run) -> None:
         self.index = {pairing: index for index, pairing in enumerate(run.pairings)}
         self.rivals = np.array(run.rivals, np.int64).reshape(-1, 2)
-        self.salts = np.array([text_key(*run.seated(pairing, 0)) for pairing in run.pairings])
-        pairings = np.array(run.pairings)
-        turns = range(run.game.players)
+        pairings, turns = np.array(run.pairings), range(run.game.players)
+        self.salts = np.array(
+            [[text_key(*run.seated(pairing, turn)) for turn in turns] for pairing in run.pairings]
+        )
+        """(pairing, seating): sets apart equal games between different agents."""
         self.seats = np.stack([np.roll(pairings, -turn, axis=1) for turn in turns], axis=1)
         """(pairing, seating, seat): who sits there."""
         place = {frozenset(pair): index for index, pair in enumerate(run.rivals)}
@@ -128,13 +134,16 @@ def _lead(scores: Array, rival_scores: Array) -> Array:
     return lead
 
 
-def _groups(blocks: Iterable[Block]) -> Iterator[list[Block]]:
+def _groups(
+    blocks: Iterable[tuple[Pairing, range, Results]],
+) -> Iterator[tuple[range, dict[Pairing, Results]]]:
     """Many small blocks at a time, since NumPy's cost is mostly per call."""
-    groups, games = defaultdict(list), 0
-    for block in blocks:
-        groups[block.rounds].append(block)
-        games += len(block.games)
+    groups: dict[range, dict[Pairing, Results]] = {}
+    games = 0
+    for pairing, rounds, results in blocks:
+        groups.setdefault(rounds, {})[pairing] = results
+        games += len(results.fingerprints)
         if games >= _GAMES_AT_ONCE:
-            yield from groups.values()
-            groups, games = defaultdict(list), 0
-    yield from groups.values()
+            yield from groups.items()
+            groups, games = {}, 0
+    yield from groups.items()

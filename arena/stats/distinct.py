@@ -25,7 +25,7 @@ class DistinctCounter:
         fingerprints = fingerprints.ravel()
         for start in range(0, len(fingerprints), _SPARE):
             batch = fingerprints[start : start + _SPARE]
-            batch = batch[batch < self._ceiling]
+            batch = batch.compress(batch < self._ceiling)
             if self._size + len(batch) > len(self._values):
                 self._compact()
             self._values[self._size : self._size + len(batch)] = batch

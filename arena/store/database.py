@@ -31,9 +31,10 @@ _SCHEMA = (
         first_round INTEGER NOT NULL,
         rounds INTEGER NOT NULL,
         checksum INTEGER NOT NULL,
-        actions_checksum INTEGER NOT NULL,
         notes TEXT NOT NULL,
-        outcomes BLOB NOT NULL,
+        results BLOB NOT NULL,
+        play_checksum INTEGER NOT NULL,
+        play BLOB NOT NULL,
         actions BLOB NOT NULL
     )""",
     "CREATE UNIQUE INDEX blocks_by_pairing ON blocks (run, pairing, first_round, rounds)",

@@ -3,14 +3,16 @@
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import pydantic
 
 from arena.errors import InputError, unknown
-from arena.store.blocks import WINDOW, Block, decode, encode, gaps
+from arena.store.blocks import WINDOW, Block, gaps
 from arena.store.database import Database
+from arena.store.encoding import ALL_FIELDS, RESULT_FIELDS, Results, decode, decode_results, encode
 from arena.store.names import numbered
 from arena.store.run import Pairing, Run
 
@@ -105,7 +107,7 @@ class Store:
                 for part in map(block.within, gaps(block.rounds, stored)):
                     place = run.name, run.key(part.pairing), part.rounds.start, len(part.rounds)
                     values = *place, *encode(part.games)
-                    self._execute("INSERT INTO blocks VALUES (?,?,?,?,?,?,?,?,?)", *values)
+                    self._execute("INSERT INTO blocks VALUES (?,?,?,?,?,?,?,?,?,?)", *values)
                     added.append(part)
             for entrant, text in logs.items():
                 text = (self.log(run, entrant) + text)[:MAX_LOG].encode(errors="replace").decode()
@@ -121,11 +123,13 @@ class Store:
         wanted = range(start, run.rounds)
         for rounds in self._stored_rounds(run, pairing, wanted):
             (row,) = self._execute(
-                "SELECT checksum, notes, outcomes, actions_checksum, actions FROM blocks "
+                f"SELECT {ALL_FIELDS} FROM blocks "
                 "WHERE run = ? AND pairing = ? AND first_round = ?",
                 *(run.name, run.key(pairing), rounds.start),
             )
-            yield self._block(run, pairing, rounds, row).within(wanted)
+            with self._noticing_damage():
+                games = decode(run, len(rounds) * len(pairing), row)
+            yield Block(pairing, rounds, games).within(wanted)
 
     def numbered_blocks(self, run: Run, label: str | None = None) -> Iterator[tuple[int, Block]]:
         """All blocks, or one agent's, each with its first game's number in `arena export`."""
@@ -138,18 +142,20 @@ class Store:
             else:
                 number += (run.rounds - sum(map(len, missing[pairing]))) * len(pairing)
 
-    def window(self, run: Run, rounds: range) -> Iterator[Block]:
-        """Every pairing's games in one window of rounds, without their actions."""
+    def window(self, run: Run, rounds: range) -> Iterator[tuple[Pairing, range, Results]]:
+        """The results of every block in one window of rounds."""
         pairings = {run.key(pairing): pairing for pairing in run.pairings}
         for row_id, key, first, count in self._execute(
             "SELECT rowid, pairing, first_round, rounds FROM blocks INDEXED BY blocks_by_round "
             "WHERE run = ? AND first_round >= ? AND first_round < ?",
             *(run.name, rounds.start, rounds.stop),
         ):
-            query = "SELECT checksum, notes, outcomes FROM blocks WHERE rowid = ?"
+            query = f"SELECT {RESULT_FIELDS} FROM blocks WHERE rowid = ?"
             for row in self._execute(query, row_id) if key in pairings else ():
-                block = self._block(run, pairings[key], range(first, first + count), row)
-                yield block.within(rounds)
+                kept, players = range(first, min(first + count, rounds.stop)), run.game.players
+                with self._noticing_damage():
+                    results = decode_results(run, count * players, len(kept) * players, row)
+                yield pairings[key], kept, results
 
     def _stored_rounds(self, run: Run, pairing: Pairing, overlapping: range) -> list[range]:
         rows = self._execute(
@@ -160,8 +166,9 @@ class Store:
         )
         return [range(first, first + count) for first, count in rows]
 
-    def _block(self, run: Run, pairing: Pairing, rounds: range, row: tuple[Any, ...]) -> Block:
+    @contextmanager
+    def _noticing_damage(self) -> Iterator[None]:
         try:
-            return Block(pairing, rounds, decode(run, len(rounds), *row))
+            yield
         except (ValueError, TypeError, AttributeError) as error:
             raise self._database.damaged(str(error)) from error

@@ -11,6 +11,7 @@ import loky
 import psutil
 
 from arena.bots.groups import ONE_THREAD
+from arena.collector import collect_seldom
 from arena.tournament.stage import Played, Stage, Task
 
 _stages: dict[str, Stage] = {}
@@ -33,7 +34,7 @@ class LocalWorkers:
     def __init__(self, count: int) -> None:
         self.count = count
         self._executor = loky.ProcessPoolExecutor(
-            count, initializer=follow_parent, initargs=(os.getpid(),), env=ONE_THREAD
+            count, initializer=_begin, initargs=(os.getpid(),), env=ONE_THREAD
         )
 
     def submit(self, task: Task) -> Future[Played]:
@@ -42,6 +43,11 @@ class LocalWorkers:
 
     def close(self) -> None:
         self._executor.shutdown(kill_workers=True)
+
+
+def _begin(parent_id: int) -> None:
+    collect_seldom()
+    follow_parent(parent_id)
 
 
 def follow_parent(parent_id: int) -> None:

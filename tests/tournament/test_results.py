@@ -76,7 +76,7 @@ def store(folder):
     [
         (overwrite(0, 100), "is damaged"),
         (cut_short, "is damaged"),
-        (sql("UPDATE blocks SET outcomes = zeroblob(length(outcomes))"), "is damaged"),
+        (sql("UPDATE blocks SET results = zeroblob(length(results))"), "is damaged"),
         (sql("UPDATE blocks SET actions = x'00'"), "is damaged"),
         (sql("UPDATE runs SET setup = '{}'"), "is damaged"),
         (sql("PRAGMA user_version = 99"), "has format 99"),

@@ -1,0 +1,82 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import arena
+from arena.referee import reflexes
+from arena.referee.openings import Openings, usual_plies
+from arena.referee.referee import Player, play_rounds
+from arena.referee.seeds import Purpose
+from arena.referee.sparring import Sparring
+from arena_games.connect4 import connect4
+from arena_games.twenty48 import twenty48
+from arena_plugins.baselines import Random
+
+
+class Counted(arena.Agent):
+    """Plays the first legal action, and counts the batches that it is asked about."""
+
+    asked = 0
+
+    @staticmethod
+    def reflex(legal, key):
+        return legal.argmax()
+
+    def act(self, batch):
+        self.asked += 1
+        return batch.legal.argmax(axis=1)
+
+
+class Stubborn(arena.Agent):
+    @staticmethod
+    def reflex(legal, key):
+        return 0
+
+    def act(self, batch):
+        return np.zeros(len(batch), np.int64)
+
+
+def lines(game, *agents, rounds=range(3, 103)):
+    players = [Player(str(seat), agent) for seat, agent in enumerate(agents)]
+    openings = Openings(game, usual_plies(game), 1, Purpose.MATCH).of(rounds)
+    games = play_rounds(game, players, 1, rounds, openings)
+    facts = games.outcomes[["fingerprint", "moves"]]
+    return [(games.line(index, []), str(facts[index])) for index in range(len(games))]
+
+
+def test_reflexes_play_the_same_games_without_being_asked():
+    game = arena.Game(connect4())
+    quick, slow = Counted(game), Counted(game)
+    assert lines(game, quick, Random(game)) == lines(game, slow, Sparring(game))
+    assert quick.asked == 0 < slow.asked
+
+
+@pytest.mark.parametrize("max_steps", [20, 1000])
+def test_a_lone_reflex_meets_the_same_chance_stats_and_limit(max_steps):
+    game = arena.Game(replace(twenty48(), max_steps=max_steps))
+    assert lines(game, Random(game)) == lines(game, Sparring(game))
+
+
+@pytest.mark.parametrize("longest", [20, 42])
+def test_games_outlast_the_room_for_their_actions(monkeypatch, longest):
+    monkeypatch.setattr(reflexes, "_LONGEST_GAME", longest)
+    monkeypatch.setattr(reflexes, "_loop", reflexes._loop.__wrapped__)
+    game = arena.Game(connect4())
+    assert lines(game, Random(game), Random(game)) == lines(game, Sparring(game), Sparring(game))
+
+
+def test_an_illegal_reflex_forfeits_as_any_agent_would():
+    game = arena.Game(connect4())
+    played = lines(game, Stubborn(game), Random(game))
+    assert played == lines(game, Stubborn(game), Sparring(game))
+    assert {line["ending"] for line, _ in played} == {"finished", "illegal"}
+
+
+def test_a_subclass_that_acts_otherwise_loses_the_reflex():
+    class Leftmost(Random):
+        def act(self, batch):
+            return batch.legal.argmax(axis=1)
+
+    game = arena.Game(connect4())
+    assert lines(game, Leftmost(game), Random(game)) == lines(game, Counted(game), Sparring(game))
