@@ -6,11 +6,14 @@ Usage: python benchmarks/speed.py [SECTION...]. Linux only. `peers.py` names wha
 import contextlib
 import json
 import os
+import platform
+import re
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from importlib import metadata
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +26,7 @@ from arena_games.connect4 import connect4
 from arena_plugins.mcts import Mcts
 from targets import Row, chosen, report
 
-GAMES = 10_000_000
+GAMES, REPEATS = 10_000_000, 5
 SIMULATIONS, SEARCHED_GAMES = 1000, 10
 COMMAND = str(Path(sys.executable).with_name("arena"))
 
@@ -55,26 +58,44 @@ def one_core() -> Iterator[None]:
     os.sched_setaffinity(0, cores)
 
 
+def random_games(count: int, rival: str = "random") -> tuple[float, float]:
+    """The seconds and the MB that a match takes. Its run is then removed."""
+    match = "match", "connect4", "random", rival, "--jobs", 1, "--name", "timed", "--json"
+    seconds, memory, output = run(*match, "--games", count)
+    if json.loads(output)["games"] != count:
+        sys.exit("games are missing")
+    run("remove", "timed")
+    return seconds, memory
+
+
 def games() -> Iterator[Row]:
-    match = "match", "connect4", "random", "random", "--jobs", 1, "--json", "--games"
+    """Each rate is the median of several, taken in turns, as a machine's speed drifts."""
+    rates = {
+        "arena": lambda: GAMES / random_games(GAMES)[0],
+        "asked": lambda: GAMES / random_games(GAMES, "random-static")[0],
+        "OpenSpiel": peers.open_spiel_games,
+        "Pgx": peers.pgx_games,
+        "PettingZoo": peers.pettingzoo_games,
+    }
     with one_core():
-        run(*match, 2)
-        short_seconds, short_memory, _ = run(*match, GAMES // 10)
-        seconds, memory, output = run(*match, GAMES)
-        run("match", "connect4", "random", "random-static", "--games", 2)
-        in_turns = run(*match[:2], "random", "random-static", *match[4:], GAMES)[0]
-        rates = {"OpenSpiel": peers.open_spiel_games(), "Pgx": peers.pgx_games()}
-        python_rate = peers.pettingzoo_games()
-    ours = json.loads(output)["games"] / seconds
-    for name, peer in rates.items():
-        what = f"Random Connect Four games a second, 10 million stored, to {name}"
-        yield what, f"{ours / peer:.1f}x ({ours:,.0f} against {peer:,.0f})", "8x", ours >= 8 * peer
-    yield "The same, to PettingZoo", f"{ours / python_rate:,.0f}x ({python_rate:,.0f})", "", True
-    what = "The same with `random-static`, which is asked for each move, to OpenSpiel"
-    rate = GAMES / in_turns
-    yield what, f"{rate / rates['OpenSpiel']:.1f}x ({rate:,.0f})", "", True
-    growth = seconds / short_seconds
-    yield "Time for 10 million games, to 1 million", f"{growth:.1f}x", "11x at most", growth <= 11
+        random_games(2)
+        random_games(2, "random-static")
+        turns = [[rate() for rate in rates.values()] for _ in range(REPEATS)]
+    ours, asked, *theirs = np.median(turns, axis=0)
+    yield "Random Connect Four games a second, 10 million stored", f"{ours:,.0f}", "", True
+    for name, peer, goal in zip(list(rates)[2:], theirs, (8, 8, 0), strict=True):
+        target = f"{goal}x" if goal else ""
+        yield f"... to {name} ({peer:,.0f})", f"{ours / peer:,.1f}x", target, ours >= goal * peer
+    what = "The same against `random-static`, which is asked for each move"
+    yield what, f"{asked:,.0f}", "", True
+
+
+def growth() -> Iterator[Row]:
+    with one_core():
+        random_games(2)
+        (short_seconds, short_memory), (seconds, memory) = map(random_games, (GAMES // 10, GAMES))
+    times = seconds / short_seconds
+    yield "Time for 10 million games, to 1 million", f"{times:.1f}x", "11x at most", times <= 11
     measured = f"{short_memory:.0f} MB and {memory:.0f} MB"
     flat = memory < min(500, 1.15 * short_memory)
     yield "Memory at 1 million and 10 million games", measured, "flat, under 500 MB", flat
@@ -162,7 +183,17 @@ def waiting() -> Iterator[Row]:
                 yield what, f"{seconds:.1f} s", f"{limit} s", seconds < limit
 
 
-SECTIONS = games, simulations, vector_steps, learning, cores, show, waiting
+def machine() -> str:
+    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    packages = "numba", "open-spiel", "pgx", "pettingzoo", "stable-baselines3"
+    installed = {each.name.replace("_", "-"): each.version for each in metadata.distributions()}
+    versions = ", ".join(f"{name} {installed[name]}" for name in packages if name in installed)
+    cores = f"{len(os.sched_getaffinity(0))} cores of {processor[1] if processor else 'a CPU'}"
+    return f"{cores}; Python {platform.python_version()}, {versions}.\n"
+
+
+SECTIONS = games, growth, simulations, vector_steps, learning, cores, show, waiting
 
 if __name__ == "__main__":
+    print(machine())
     sys.exit(report(*chosen(SECTIONS)))

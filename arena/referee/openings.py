@@ -49,7 +49,7 @@ class Openings:
             self._extend_book()
         if len(self._book) == 0:
             raise self._impossible()
-        return self._book[np.arange(rounds.start, rounds.stop) % len(self._book)]
+        return self._book.take(np.arange(rounds.start, rounds.stop) % len(self._book), axis=0)
 
     def _ran_out(self) -> bool:
         patience = _PATIENCE + 20 * len(self._book)

@@ -6,7 +6,7 @@ from arena.stats.arrays import Integers
 
 FINGERPRINT_RANGE = 2**62
 KEPT = 2**20
-_SPARE = KEPT // 4
+_SPARE = KEPT // 2
 
 
 class DistinctCounter:

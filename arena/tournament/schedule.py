@@ -77,8 +77,9 @@ class Schedule:
 
     def learn(self, played: Played) -> int:
         """Returns how many rounds this pairing's next block may have."""
-        block, moves = played.block, played.block.games.outcomes["moves"]
-        overhead = self._overhead(played)
+        block = played.block
+        moves = block.games.outcomes["moves"].T.copy()  # By seat, which is far quicker to reduce.
+        overhead = self._overhead(played, longest=int(moves.max(axis=1).sum()))
         spare = max(_TARGET_SECONDS, _OVERHEADS * overhead) - overhead
         # A lone round does not show how much of its time a second would share.
         work = played.seconds - (overhead if len(block.rounds) > 1 else 0)
@@ -94,10 +95,10 @@ class Schedule:
                 self._size_by_entrant[entrant] = max(size, self._size_by_entrant.get(entrant, 1))
         return size
 
-    def _overhead(self, played: Played) -> float:
+    def _overhead(self, played: Played, longest: int) -> float:
         """The seconds that the block's longest round would have taken alone, if that is known."""
         block = played.block
-        steps = max(1, int(block.games.outcomes["moves"].max(axis=0).sum()) * len(block.pairing))
+        steps = max(1, longest * len(block.pairing))
         if len(block.rounds) == 1 and (pace := played.seconds / steps) < _MAX_STEP_OVERHEAD:
             self._step_overhead |= dict.fromkeys(block.pairing, pace)
         return steps * max(self._step_overhead.get(entrant, 0.0) for entrant in block.pairing)
