@@ -158,7 +158,8 @@ def learning() -> Iterator[Row]:
 def cores() -> Iterator[Row]:
     league = "league", "connect4", "mcts:2000", "mcts:4000", "alphabeta:nodes=20000"
     run(*league, "--games", 2)
-    one, two = (run(*league, "--games", 600, "--jobs", jobs)[0] for jobs in (1, 2))
+    turns = [[run(*league, "--games", 600, "--jobs", jobs)[0] for jobs in (1, 2)] for _ in range(3)]
+    one, two = np.median(turns, axis=0)
     measured = f"{one / two:.2f}x ({one:.1f} s and {two:.1f} s)"
     yield "A league of search agents on two cores, to one", measured, "1.8x", one >= 1.8 * two
 

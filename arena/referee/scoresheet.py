@@ -88,11 +88,11 @@ def _file(numbers: Array, played: Array, offsets: Array, actions: Array, outcome
     """Copy each game's bytes to their place in `actions`, and take its fingerprint."""
     read = 0
     for number in numbers:
-        key = _FNV_BASIS
-        for place in range(offsets[number], offsets[number + 1]):
-            actions[place] = byte = played[read]
+        key, filed = _FNV_BASIS, actions[offsets[number] : offsets[number + 1]]
+        for place, byte in enumerate(played[read : read + len(filed)]):
+            filed[place] = byte
             key = ((key ^ int(byte)) * _FNV_PRIME) & _HASH_MASK
-            read += 1
+        read += len(filed)
         for score in outcomes[number]["scores"]:
             bits = int(np.float64(score + 0.0).view(np.int64))
             key = derive_key(key ^ bits, bits >> 62)

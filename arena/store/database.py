@@ -59,7 +59,10 @@ class Database:
             if create:
                 path.parent.mkdir(parents=True, exist_ok=True)
             self._connection = sqlite3.connect(
-                path if on_disk else ":memory:", timeout=_BUSY_SECONDS, isolation_level=None
+                path if on_disk else ":memory:",
+                timeout=_BUSY_SECONDS,
+                isolation_level=None,
+                check_same_thread=False,  # Threads take turns: see `tournament/clerk.py`.
             )
         try:
             self._check_format()

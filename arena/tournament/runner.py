@@ -1,28 +1,23 @@
 """Plays a run's missing games, and commits them as they finish."""
 
 import contextlib
-import itertools
-import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from typing import Any
 
 import cloudpickle
 
 from arena.errors import ArenaError, describe
-from arena.plugins.registry import registry
 from arena.project.games import GameSource
 from arena.referee.openings import Openings
 from arena.roster.recipes import Entrant
-from arena.store.blocks import Block
 from arena.store.run import Run
 from arena.store.runs import Store
 from arena.terminal import notice, progress_bar
+from arena.tournament.clerk import COMMIT_SECONDS, Clerk
 from arena.tournament.schedule import MAX_MOVES, Schedule
 from arena.tournament.stage import Played, Stage, Task
 from arena.tournament.workers import LocalWorkers, Workers
 
-_COMMIT_SECONDS = 0.25
 _TRIAL_SECONDS = 0.5  # Play this long here before judging whether workers would pay.
 _LONG_TRIAL_SECONDS = 2.0
 _WORTH_WORKERS_SECONDS = 4.0  # Starting them takes about two.
@@ -49,7 +44,6 @@ class Runner:
         self._openings = openings
         self._open_ended = run.question is not None
         self._schedule = Schedule(store.missing(run), in_step=self._open_ended)
-        self._unsaved: list[Played] = []
 
     def play(self, jobs: int, cluster: Workers | None, enough: Callable[[], bool]) -> None:
         """Play until nothing is missing, or until `enough`, asked after each commit, says so."""
@@ -63,23 +57,16 @@ class Runner:
         for index, entrant in enumerate(self._entrants if self._run.game.players == 1 else ()):
             if (size := self._stage.first_block_size(entrant, self._run.limits, MAX_MOVES)) > 1:
                 self._schedule.begin_with(index, size)
-        committed = time.monotonic()
         arrivals = self._play_in(cluster) if cluster else self._play_locally(jobs)
-        with progress_bar() as bar, contextlib.closing(arrivals):
+        clerk = Clerk(self._store, self._run)
+        with progress_bar() as bar, contextlib.closing(arrivals), contextlib.closing(clerk):
             length = None if self._open_ended else total
             task = bar.add_task(self._run.name, total=length, completed=done, status="")
-            try:
-                for arrived in arrivals:
-                    self._unsaved += arrived
-                    done += sum(len(played.block.games) for played in arrived)
-                    bar.update(task, completed=done, status=self._count(done))
-                    if self._unsaved and time.monotonic() - committed > _COMMIT_SECONDS:
-                        self._commit()
-                        committed = time.monotonic()
-                        if enough():
-                            return
-            finally:
-                self._commit()
+            for arrived in arrivals:
+                if clerk.take(arrived, may_lag=not self._open_ended) and enough():
+                    return
+                done += sum(len(played.block.games) for played in arrived)
+                bar.update(task, completed=done, status=self._count(done))
 
     def _count(self, done: int) -> str:
         limit = "at most " if self._open_ended else ""
@@ -119,7 +106,7 @@ class Runner:
                 while self._schedule.rounds_left and len(pending) < room:
                     pending.add(workers.submit(self._next_task()))
                 # The timeout lets what has arrived be committed while slow blocks play on.
-                finished, pending = wait(pending, _COMMIT_SECONDS, FIRST_COMPLETED)
+                finished, pending = wait(pending, COMMIT_SECONDS, FIRST_COMPLETED)
                 arrived = [future.result() for future in finished if not future.exception()]
                 for played in arrived:
                     self._schedule.learn(played)
@@ -146,24 +133,3 @@ class Runner:
         entrants = tuple(self._entrants[index] for index in pairing)
         run, openings = self._run, self._openings.of(rounds)
         return Task(self._source, pairing, entrants, run.limits, run.seed, rounds, openings)
-
-    def _commit(self) -> None:
-        if not self._unsaved:
-            return
-        logs: dict[str, str] = {}
-        for key, text in itertools.chain.from_iterable(p.logs.items() for p in self._unsaved):
-            logs[key] = logs.get(key, "") + text
-        added = self._store.add(self._run, [played.block for played in self._unsaved], logs)
-        self._unsaved = []
-        registry().ask("arena_games_finished", run=self._run.name, games=_Lines(self._run, added))
-
-
-class _Lines:
-    """Builds lines only for a plugin that reads them, and again for the next plugin."""
-
-    def __init__(self, run: Run, blocks: Sequence[Block]) -> None:
-        self._run, self._blocks = run, blocks
-
-    def __iter__(self) -> Iterator[dict[str, Any]]:
-        for block in self._blocks:
-            yield from block.lines(self._run)

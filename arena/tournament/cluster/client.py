@@ -93,7 +93,7 @@ class ClusterWorkers:
                 except TimeoutError:
                     raise InputError(
                         f"the cluster at {self._address} has no workers; start some with "
-                        f"`dask worker {self._address}`"
+                        f"`dask worker {self._address} --host ITS_OWN_ADDRESS`"
                     ) from None
             # A function of the standard library first, as arena's own may not load there.
             self._check_installed(self._client.run(metadata.version, PACKAGE, on_error="return"))
