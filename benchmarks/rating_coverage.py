@@ -140,7 +140,7 @@ def mean_coverage(
         scores = sample(rng, (1, rounds))
         means = MeanScores(1)
         means.add(fingerprints(rng, rounds), scores, np.ones(scores.shape))
-        _, low, high = means.intervals(np.ptp(scores))
+        _, low, high = means.intervals(scores.min(), scores.max())
         held.append(low[0] <= truth <= high[0])
     return np.mean(held)
 

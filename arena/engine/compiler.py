@@ -30,7 +30,9 @@ class CompileError(Exception):
     """Numba cannot compile a function."""
 
 
-def compile_kernel(function: Any, game: Game | None, args: tuple[Any, ...]) -> Callable[..., Any]:
+def compile_kernel(
+    function: Any, game: Game | None, args: tuple[Any, ...], announce: bool
+) -> Callable[..., Any]:
     """`function` compiled for `game` and the types of `args`, from the cache if it is there."""
     rules = [getattr(game, name) for name in Game.KERNEL_FUNCTIONS] if game else []
     # `numba_types` has the compiled form of `state_words`.
@@ -47,7 +49,7 @@ def compile_kernel(function: Any, game: Game | None, args: tuple[Any, ...]) -> C
     refusals = Refusals(helpers)
     try:
         with (
-            event.install_listener("numba:compile", _CacheMiss(helpers)),
+            event.install_listener("numba:compile", _CacheMiss(helpers, announce)),
             event.install_listener("numba:compile", refusals),
             warnings.catch_warnings(),
         ):
@@ -125,11 +127,12 @@ def _enable_cache(dispatcher: Any) -> None:
 class _CacheMiss(event.Listener):  # type: ignore[misc]
     """Numba raises this event only when it must really compile."""
 
-    def __init__(self, helpers: list[FunctionType]) -> None:
-        self._unchecked = list(helpers)
+    def __init__(self, helpers: list[FunctionType], announce: bool) -> None:
+        self._unchecked, self._announce = list(helpers), announce
 
     def on_start(self, _: object) -> None:
-        notice_once("Compiling to machine code; later runs reuse it.")
+        if self._announce:
+            notice_once("Compiling to machine code; later runs reuse it.")
         while self._unchecked:
             _forget_if_changed(self._unchecked.pop())
 

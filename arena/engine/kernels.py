@@ -19,6 +19,8 @@ _loading_seconds = 0.0
 
 while_loading: Callable[[], contextlib.AbstractContextManager[None]] = contextlib.nullcontext
 """A bot's process replaces this, to stop the referee's clock too."""
+announce_compiling = True
+"""A bot's process clears this, as the notice would be taken for the bot's own output."""
 
 refused: dict[str, str] = {}
 """Why a kernel would not compile for a game, by the game's fingerprint."""
@@ -84,7 +86,7 @@ class Kernel(Generic[Arguments, Returned]):
         from arena.engine import compiler  # Numba is slow to import.
 
         try:
-            return compiler.compile_kernel(self.py_func, game, args)
+            return compiler.compile_kernel(self.py_func, game, args, announce_compiling)
         except compiler.CompileError as error:
             if game is not None:
                 refused.setdefault(game.fingerprint, str(error))

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 from typing import Any
 
 from arena.results import tables
@@ -23,6 +23,8 @@ class Versus:
     wins: int
     draws: int
     losses: int
+    first_loss: int | None
+    """A game to replay. None with one player, or if it lost none in play."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,8 +57,7 @@ class Dossier:
         note = table.note if self.standing.clear_of_next is False else ""
         yield grid_text(replace(table, rows=[table.rows[self.rank - 1]], note=note))
         if self.opponents:
-            rows = [list(map(str, vars(each).values())) for each in self.opponents]
-            yield grid_text(Grid(["Against", "Won", "Drawn", "Lost"], rows))
+            yield grid_text(self._opponents_grid())
         for failure in self.failures[:_FAILURES_PRINTED]:
             numbers = ", ".join(map(str, failure.games[:5])) + (", ..." * (failure.count > 5))
             games = (
@@ -66,6 +67,13 @@ class Dossier:
         if rest := self.failures[_FAILURES_PRINTED:]:
             yield f"--json lists {len(rest):,} more kinds of forfeit."
         yield f"Log\n{_indented(self.log)}" if self.log else "It printed nothing."
+
+    def _opponents_grid(self) -> Grid:
+        heads = ["Against", "Won", "Drawn", "Lost"]
+        if any(each.first_loss is not None for each in self.opponents):
+            heads.append("First game lost")
+        cells = [astuple(each)[: len(heads)] for each in self.opponents]
+        return Grid(heads, [["" if cell is None else str(cell) for cell in row] for row in cells])
 
 
 def _indented(text: str) -> str:
@@ -88,7 +96,9 @@ def dossier(store: Store, run: Run, label: str) -> Dossier:
         standing=result.standings[ranking.index(label)],
         seconds_per_move=conduct.seconds_per_move(label),
         opponents=[
-            Versus(rival, **vars(records[label, rival]))
+            Versus(
+                rival, **vars(records[label, rival]), first_loss=conduct.first_loss(label, rival)
+            )
             for rival in ranking
             if (label, rival) in records
         ],

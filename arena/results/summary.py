@@ -42,7 +42,7 @@ def _result(store: Store, run: Run) -> tuple[Result, Ratings | None]:
 
     anchor = labels.index(run.anchor) if run.anchor else None
     ratings = rate(totals.tally, anchor) if agents > 1 else None
-    scores = np.array(totals.means.intervals(max(0.0, totals.highest - totals.lowest)))
+    scores = np.array(totals.means.intervals(totals.lowest, totals.highest))
     if run.game.players == 2 and totals.highest > totals.lowest:
         scores = scores.clip(totals.lowest, totals.highest)
     standings = [

@@ -30,42 +30,42 @@ class MeanScores:
         self._sums += np.where(self._unscored > 0, score, 0) * self._unscored
         self._unscored[:] = 0
 
-    def intervals(self, spread: float) -> tuple[Floats, Floats, Floats]:
-        """The (A,) arrays mean, low and high; NaN for an agent with no games.
-
-        `spread` is the highest score in the run minus the lowest.
-        """
+    def intervals(self, lowest: float, highest: float) -> tuple[Floats, Floats, Floats]:
+        """The (A,) arrays mean, low and high, given the run's extreme scores. NaN for no games."""
+        if lowest == highest:  # No game shows what else could be scored, so suppose zero.
+            lowest, highest = sorted((0, lowest)) if lowest else (-1, 1)
         mean, low, high = np.full((3, len(self._sums)), np.nan)
         for agent in np.flatnonzero(self._rounds):
             mean[agent], low[agent], high[agent] = _interval(
-                self._sums[agent], self._counts[agent], self._rounds[agent], spread
+                self._sums[agent], self._counts[agent], self._rounds[agent], lowest, highest
             )
         return mean, low, high
 
 
 def _interval(
-    sums: Floats, counts: Floats, rounds: float, spread: float
+    sums: Floats, counts: Floats, rounds: float, lowest: float, highest: float
 ) -> tuple[float, float, float]:
     mean = float(sums.sum() / counts.sum())
     clusters = effective_clusters(counts, at_most=rounds)
     # In units of the scores' range, so that cubes neither overflow nor vanish.
-    unit = spread if spread > 0 else max(1.0, abs(mean))
+    unit = highest - lowest
     errors = (sums - mean * counts) / (counts.sum() * unit)
     variance = float(errors @ errors)
 
     if clusters < 1 + 1e-9 or math.sqrt(variance) * unit <= 1e-12 * abs(mean):
         # No variation to measure. Allow for the largest share of different rounds that could
-        # have gone unseen, each as different as the whole range.
-        below = above = 1 - 0.025 ** (1 / clusters)
+        # have gone unseen, all at one end of the range.
+        share = 1 - 0.025 ** (1 / clusters)
+        return mean, mean - share * max(0, mean - lowest), mean + share * max(0, highest - mean)
+
+    t = t_95(max(clusters - 1, 0.1))  # Smaller values overflow, and would be capped anyway.
+    below = above = t * math.sqrt(variance * clusters / (clusters - 1))
+    # A sample that is short of rare large scores understates both mean and variance, so the
+    # long tail's side is stretched, as Wilson's interval does for a proportion.
+    third_moment = float(errors**2 @ errors) * clusters / max(clusters - 2, 1)
+    lean = t**2 * third_moment / variance / 2
+    if lean > 0:
+        above = lean + math.hypot(above, lean)
     else:
-        t = t_95(max(clusters - 1, 0.1))  # Smaller values overflow, and would be capped anyway.
-        below = above = t * math.sqrt(variance * clusters / (clusters - 1))
-        # A sample that is short of rare large scores understates both mean and variance, so the
-        # long tail's side is stretched, as Wilson's interval does for a proportion.
-        third_moment = float(errors**2 @ errors) * clusters / max(clusters - 2, 1)
-        lean = t**2 * third_moment / variance / 2
-        if lean > 0:
-            above = lean + math.hypot(above, lean)
-        else:
-            below = -lean + math.hypot(below, lean)
+        below = -lean + math.hypot(below, lean)
     return mean, mean - unit * min(below, 1), mean + unit * min(above, 1)

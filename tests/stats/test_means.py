@@ -4,13 +4,14 @@ import pytest
 from arena.stats.means import MeanScores
 
 
-def interval_of(scores, fingerprints=None, games=1):
+def interval_of(scores, fingerprints=None, games=1, others=()):
     scores = np.array([scores], dtype=float)
     if fingerprints is None:
         fingerprints = np.arange(scores.size)
     means = MeanScores(1)
     means.add(fingerprints, games * scores, np.full(scores.shape, games))
-    return tuple(column[0] for column in means.intervals(np.ptp(scores)))
+    run = [*scores[0], *others]
+    return tuple(column[0] for column in means.intervals(min(run), max(run)))
 
 
 def test_symmetric_scores_give_students_interval():
@@ -36,8 +37,16 @@ def test_the_interval_leans_towards_a_long_tail():
 def test_degenerate_scores_give_a_finite_interval_of_some_width(scores):
     mean, low, high = interval_of(scores)
     assert mean == pytest.approx(np.mean(scores))
-    assert -np.inf < low < mean - 0.01
-    assert mean + 0.01 < high < np.inf
+    assert -np.inf < low <= mean <= high < np.inf
+    assert high - low > 0.01
+
+
+@pytest.mark.parametrize(
+    ("score", "others", "interval"),
+    [(1000, [], (963.8, 1000)), (-200, [], (-200, -192.8)), (0, [1000], (0, 36.2))],
+)
+def test_a_constant_score_has_an_interval_within_the_runs_range(score, others, interval):
+    assert interval_of([score] * 100, others=others)[1:] == pytest.approx(interval, abs=1)
 
 
 def test_one_dominant_round_leaves_the_whole_range_open():
@@ -50,7 +59,7 @@ def test_an_agent_with_no_games_has_no_mean():
     means = MeanScores(2)
     for start in (0, 2):
         means.add(start + np.arange(2), np.array([[1, 3], [0, 0]]), np.array([[1, 1], [0, 0]]))
-    played, idle = np.transpose(means.intervals(2))
+    played, idle = np.transpose(means.intervals(1, 3))
     assert played[1] < played[0] == 2 < played[2]
     assert np.isnan(idle).all()
 

@@ -204,3 +204,17 @@ def test_remove_cannot_reach_outside_the_data_folder(folder):
     with pytest.raises(arena.InputError):
         arena.remove("../../precious")
     assert (folder / "precious.safetensors").exists()
+
+
+def test_an_agents_page_points_to_its_first_loss_to_each_opponent():
+    arena.league("connect4", ["random", "mcts:200", "random-static"], games=20)
+    for label in "random", "mcts:200":
+        for versus in arena.show(agent=label).opponents:
+            lost = (
+                line["number"]
+                for line in arena.export()
+                if {label, versus.opponent} == set(line["players"])
+                and line["scores"][line["players"].index(label)] == -1
+            )
+            assert versus.first_loss == next(lost, None)
+    assert "First game lost" in str(arena.show(agent="random"))

@@ -55,7 +55,7 @@ class Seat:
         with self._link.loading(), self._without_the_bots_modules():
             from arena.engine import kernels
 
-            kernels.while_loading = self._link.loading
+            kernels.while_loading, kernels.announce_compiling = self._link.loading, False
             return pickle.loads(self.setup.load_game)()
 
     def warm_up(self) -> None:
