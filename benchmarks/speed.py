@@ -32,8 +32,8 @@ COMMAND = str(Path(sys.executable).with_name("arena"))
 
 
 def run(*arguments: object, **environment: str) -> tuple[float, float, str]:
-    """A whole command's seconds, its largest process in MB, and its output."""
-    started = time.perf_counter()
+    """A whole command's seconds, its peak memory in MB, and its output."""
+    started, memory, output = time.perf_counter(), 0.0, None
     with subprocess.Popen(
         [COMMAND, *map(str, arguments)],
         stdout=subprocess.PIPE,
@@ -42,11 +42,19 @@ def run(*arguments: object, **environment: str) -> tuple[float, float, str]:
         cwd=os.environ["ARENA_HOME"],
         env=os.environ | environment,
     ) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
+        while output is None:
+            memory = max(memory, peak_memory(process.pid))
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                output, _ = process.communicate(timeout=0.05)
+    if process.returncode:
         sys.exit(f"arena {arguments} failed")
-    return time.perf_counter() - started, usage.ru_maxrss / 1024, output
+    return time.perf_counter() - started, memory, output
+
+
+def peak_memory(process: int) -> float:
+    """In MB, so far. `ru_maxrss` would include this larger process, from before the fork."""
+    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text())
+    return int(found[1]) / 1024 if found else 0
 
 
 @contextlib.contextmanager
