@@ -1,5 +1,6 @@
 """However a run is stopped, what it stored is kept, and the same command completes it."""
 
+import itertools
 import json
 import os
 import random
@@ -11,6 +12,8 @@ import psutil
 import pytest
 
 import arena
+from arena.store.runs import Store
+from arena.tournament import clerk
 from tournament.watching import alive, family, outcome, stored, wait_for
 
 LOOPING = """
@@ -90,6 +93,36 @@ def test_a_full_disk(cli, signals, folder):
     assert 200 <= stored("full") < 800
     for name in ("full", "unbroken"):
         arena.league("pile", agents, games=800, name=name, jobs=1)
+    assert outcome("full") == outcome("unbroken")
+
+
+@pytest.fixture
+def every_commit_is_large(monkeypatch):
+    monkeypatch.setattr(clerk, "_MANY_GAMES", 1)
+    monkeypatch.setattr(clerk, "COMMIT_SECONDS", 0)
+
+
+def test_a_plugin_hears_once_of_games_written_while_play_goes_on(every_commit_is_large, heard):
+    arena.match("pile", "random", "random-static", games=400, jobs=1)
+    seeds = [game["seed"] for game in arena.export()]
+    assert len(seeds) == 400
+    assert [game["seed"] for game in heard()] == seeds
+
+
+def test_a_write_that_fails_while_play_goes_on_stops_the_run(every_commit_is_large, monkeypatch):
+    add, calls = Store.add, itertools.count()
+
+    def fail_once(*arguments):
+        if next(calls) == 1:
+            raise arena.ArenaError("the disk is full")
+        return add(*arguments)
+
+    monkeypatch.setattr(Store, "add", fail_once)
+    with pytest.raises(arena.ArenaError, match="the disk is full"):
+        arena.match("pile", "random", "random-static", games=400, name="full", jobs=1)
+    assert 0 < stored("full") < 400
+    for name in ("full", "unbroken"):
+        arena.match("pile", "random", "random-static", games=400, name=name, jobs=1)
     assert outcome("full") == outcome("unbroken")
 
 

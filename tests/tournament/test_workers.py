@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 import arena
-from arena.tournament import runner, stage
+from arena.tournament import clerk, runner, stage
 from tournament.watching import outcome
 
 UNGUARDED = """
@@ -86,7 +86,7 @@ def field(monkeypatch):
 
     field = Field()
     monkeypatch.setattr(stage, "working_clock", lambda: field.now)
-    monkeypatch.setattr(runner, "time", SimpleNamespace(monotonic=lambda: field.now))
+    monkeypatch.setattr(clerk, "time", SimpleNamespace(monotonic=lambda: field.now))
     monkeypatch.setattr(runner, "LocalWorkers", refuse)
     return field
 
