@@ -23,26 +23,28 @@ _LONGEST_GAME = 2**20
 
 
 def have_reflexes(game: Game, agents: Sequence[Agent]) -> bool:
-    return game.compiled and game.discrete and all(_has_reflex(type(agent)) for agent in agents)
+    return game.compiled and game.discrete and all(map(reflex_of, agents))
 
 
-def _has_reflex(kind: type[Agent]) -> bool:
-    """An inherited reflex says nothing of a class that has since changed how it acts."""
-    owner: type[Agent] = next(parent for parent in kind.__mro__ if "reflex" in vars(parent))
-    return kind.reflex is not None and kind.act is owner.act and kind.prepare is Agent.prepare
+def reflex_of(agent: Agent) -> Reflex | None:
+    """Only one defined beside the `act` in use can be trusted to choose as that does."""
+    actor = next(kind for kind in type(agent).__mro__ if "act" in vars(kind))
+    beside = vars(actor).get("reflex")
+    unchanged = isinstance(beside, staticmethod) and beside.__func__ is agent.reflex
+    return agent.reflex if unchanged and type(agent).prepare is Agent.prepare else None
 
 
 def play_by_reflex(table: Table, agents: Sequence[Agent], openings: Array) -> Moves | None:
     """Finish the new games on `table`. None if anything went wrong, which spoils the table."""
     game, games = table.game, len(table.keys)
-    loop = _loop(type(agents[0]).reflex, type(agents[-1]).reflex)
-    counts, mask = np.empty((game.players, games), np.int64), np.empty(game.action_count, np.bool_)
+    loop = _loop(agents[0].reflex, agents[-1].reflex)
+    counts = np.empty((game.players, games), np.int64)
     room = np.empty(2 * _LONGEST_GAME, action_type(game))
     row, parts = 0, []
     while row < games:
         try:
-            row, played = loop(game, table.states, table.keys, openings, mask, counts, room, row)
-        except Exception:
+            row, played = loop(game, table.states, table.keys, openings, counts, room, row)
+        except (Exception, SystemExit):
             return None
         parts.append(room[:played].tobytes())
     return Moves(counts, np.frombuffer(b"".join(parts), np.uint8))
@@ -56,13 +58,12 @@ def _loop(first: Reflex, second: Reflex) -> Callable[..., tuple[int, int]]:
         states: States,
         keys: Array,
         openings: Array,
-        mask: Array,
         counts: Array,
         actions: Array,
         row: int,
     ) -> tuple[int, int]:
         """Plays from `row` while `actions` has room. Returns the next row, and the room used."""
-        assert len(mask) == game.action_count  # Lets the compiler unroll loops over it.
+        mask, offered = np.empty(game.action_count, np.bool_), np.empty(game.action_count, np.bool_)
         played, opening = 0, openings.shape[1]
         while row < len(states) and played + _LONGEST_GAME <= len(actions):
             state, game_key, ply, by_second = states[row], keys[row], 0, 0
@@ -73,7 +74,11 @@ def _loop(first: Reflex, second: Reflex) -> Callable[..., tuple[int, int]]:
                     action = int(openings[row, ply])
                 else:
                     key = derive_key(game_key, state["steps"])
-                    action = int(first(mask, key) if seat == 0 else second(mask, key))
+                    for index in range(game.action_count):
+                        offered[index] = mask[index]  # The agent's own copy.
+                    action = (
+                        _index(first(offered, key)) if seat == 0 else _index(second(offered, key))
+                    )
                     by_second += seat
                 # Raising from a helper would make Numba count references on every move.
                 legal = 0 <= action < game.action_count and mask[action]
@@ -91,3 +96,8 @@ def _loop(first: Reflex, second: Reflex) -> Callable[..., tuple[int, int]]:
         return row, played
 
     return play_games
+
+
+def _index(returned: int) -> int:
+    """-1 for what is not a whole number."""
+    return -1 if isinstance(returned, bool) or returned != int(returned) else int(returned)

@@ -40,7 +40,9 @@ class Scoresheet:
         # A batch is timed as a whole, so each move is charged an equal share.
         shares = seconds / np.maximum(moves.counts.sum(axis=1), 1)
         if not table.run(_record, numbers, moves.counts, shares, self._outcomes):
-            raise self._game.fault(ValueError("a score is not a finite number"))
+            raise self._game.fault(
+                ValueError("a score is not a finite number, one for each player")
+            )
         if stats := self._game.rules.stats:
             try:
                 for number, state in zip(numbers.tolist(), table.states, strict=True):
@@ -69,12 +71,13 @@ class Scoresheet:
 def _record(
     game: Game, states: States, numbers: Array, counts: Array, shares: Array, outcomes: Array
 ) -> bool:
-    """Returns whether every score is finite."""
+    """Returns whether every game has a finite score for each player."""
     finite = True
     for row in range(len(states)):
         state, outcome = states[row], outcomes[numbers[row]]
         outcome["ending"] = _LIMIT if state["truncated"] else _FINISHED
         outcome["culprit"] = NOBODY
+        finite &= len(state["score"]) == game.players
         for seat in range(game.players):
             outcome["scores"][seat] = state["score"][seat]
             outcome["moves"][seat] = counts[seat, row]

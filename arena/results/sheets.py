@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from arena.engine.chance import text_key
+from arena.engine.chance import derive_keys, text_key
 from arena.engine.rules import Array
 from arena.referee.records import ENDINGS, NOBODY
 from arena.stats.distinct import FINGERPRINT_RANGE
@@ -58,7 +58,9 @@ class Sheet:
         self.lowest = min(self.lowest, float(scores.min()))
         self.highest = max(self.highest, float(scores.max()))
         for seating in range(self._players):
-            salted = fingerprints[..., seating] ^ self._layout.salts[pairings, seating, None]
+            # Mixed, or the bits of equal games would cancel in their round's sum.
+            salts = self._layout.salts[pairings, seating, None]
+            salted = derive_keys(fingerprints[..., seating] ^ salts, 0)
             self.game_fingerprints.append(salted)
             self.round_fingerprints[span] += salted.sum(axis=0)
             self._add_scores(scores[..., seating].copy(), pairings, span, seating)

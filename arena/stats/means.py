@@ -7,6 +7,8 @@ import numpy as np
 from arena.stats.arrays import Booleans, Floats, Integers, Numbers
 from arena.stats.clusters import BUCKETS, bucket_of, effective_clusters, fold, t_95
 
+_SHOWN_CONSTANT = 10  # With fewer rounds, scores may well lie outside the range seen.
+
 
 class MeanScores:
     def __init__(self, agents: int) -> None:
@@ -56,6 +58,8 @@ def _interval(
         # No variation to measure. Allow for the largest share of different rounds that could
         # have gone unseen, all at one end of the range.
         share = 1 - 0.025 ** (1 / clusters)
+        if rounds < _SHOWN_CONSTANT:
+            return mean, mean - share * unit, mean + share * unit
         return mean, mean - share * max(0, mean - lowest), mean + share * max(0, highest - mean)
 
     t = t_95(max(clusters - 1, 0.1))  # Smaller values overflow, and would be capped anyway.

@@ -23,9 +23,11 @@ def pack(columns: Iterable[Array]) -> tuple[list[str], bytes]:
 
 
 def unpack(types: list[str], packed: bytes, length: int) -> list[Array]:
-    """Raises `ValueError` if `packed` is too short."""
+    """Raises `ValueError` if `packed` has another size."""
     columns, offset = [], 0
     for name in types:
         columns.append(np.frombuffer(packed, name, length, offset))
         offset += columns[-1].nbytes
+    if length < 1 or offset != len(packed):
+        raise ValueError("a block does not hold the games that it claims to")
     return columns

@@ -1,5 +1,6 @@
 """Commits finished blocks a few times a second, and tells the plugins of them."""
 
+import contextlib
 import itertools
 import time
 from collections.abc import Iterator, Sequence
@@ -30,6 +31,8 @@ class Clerk:
         With `may_lag`, a large commit goes on in a thread, and nothing else may use the store.
         """
         self._unsaved += arrived
+        if self._writing and self._writing.done():
+            self._finish_writing()
         if not self._unsaved or time.monotonic() - self._committed < COMMIT_SECONDS:
             return False
         self._finish_writing()
@@ -41,11 +44,10 @@ class Clerk:
         return self._writing is None
 
     def close(self) -> None:
-        try:
-            self._finish_writing()
-        finally:
+        with contextlib.ExitStack() as stack:  # Each step runs whatever stops the one before.
+            stack.callback(self._commit)
+            stack.callback(self._finish_writing)
             self._writer.shutdown()
-            self._commit()
 
     def _commit(self) -> None:
         if self._unsaved:

@@ -1,6 +1,6 @@
+import sys
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
 import arena
@@ -28,13 +28,35 @@ class Counted(arena.Agent):
         return batch.legal.argmax(axis=1)
 
 
-class Stubborn(arena.Agent):
-    @staticmethod
-    def reflex(legal, key):
-        return 0
+def by_reflex(function):
+    class Reflexive(arena.Agent):
+        reflex = staticmethod(function)
 
-    def act(self, batch):
-        return np.zeros(len(batch), np.int64)
+        def act(self, batch):
+            return list(map(function, batch.legal, batch.keys))
+
+    return Reflexive
+
+
+def stubborn(legal, key):
+    return 0
+
+
+def scribbling(legal, key):
+    legal[3] = True
+    return 3
+
+
+def fractional(legal, key):
+    return 0.5
+
+
+def boolean(legal, key):
+    return True
+
+
+def leaving(legal, key):
+    sys.exit(0)
 
 
 def lines(game, *agents, rounds=range(3, 103)):
@@ -66,11 +88,21 @@ def test_games_outlast_the_room_for_their_actions(monkeypatch, longest):
     assert lines(game, Random(game), Random(game)) == lines(game, Sparring(game), Sparring(game))
 
 
-def test_an_illegal_reflex_forfeits_as_any_agent_would():
+@pytest.mark.parametrize("function", [stubborn, scribbling, fractional, boolean, leaving])
+def test_a_faulty_reflex_forfeits_as_any_agent_would(function):
     game = arena.Game(connect4())
-    played = lines(game, Stubborn(game), Random(game))
-    assert played == lines(game, Stubborn(game), Sparring(game))
-    assert {line["ending"] for line, _ in played} == {"finished", "illegal"}
+    agent = by_reflex(function)(game)
+    played = lines(game, agent, Random(game))
+    assert played == lines(game, agent, Sparring(game))
+    assert {line["ending"] for line, _ in played} & {"illegal", "error"}
+
+
+def test_an_agent_can_switch_its_reflex_off():
+    game = arena.Game(connect4())
+    agent = Counted(game)
+    agent.reflex = None
+    lines(game, agent, Random(game))
+    assert agent.asked
 
 
 def test_a_subclass_that_acts_otherwise_loses_the_reflex():

@@ -49,6 +49,10 @@ def test_a_constant_score_has_an_interval_within_the_runs_range(score, others, i
     assert interval_of([score] * 100, others=others)[1:] == pytest.approx(interval, abs=1)
 
 
+def test_one_game_says_nothing_of_the_highest_score():
+    assert interval_of([100]) == pytest.approx((100, 2.5, 197.5))
+
+
 def test_one_dominant_round_leaves_the_whole_range_open():
     fingerprints = np.array([0] * 999 + [1])
     mean, low, high = interval_of([0] * 999 + [3], fingerprints)

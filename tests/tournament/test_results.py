@@ -78,6 +78,7 @@ def store(folder):
         (cut_short, "is damaged"),
         (sql("UPDATE blocks SET results = zeroblob(length(results))"), "is damaged"),
         (sql("UPDATE blocks SET actions = x'00'"), "is damaged"),
+        (sql("UPDATE blocks SET rounds = rounds - 1 WHERE rounds > 1"), "is damaged"),
         (sql("UPDATE runs SET setup = '{}'"), "is damaged"),
         (sql("PRAGMA user_version = 99"), "has format 99"),
         (sql("PRAGMA application_id = 7"), "is not an arena store"),

@@ -41,3 +41,15 @@ def test_standings_over_several_windows_agree_with_the_games():
         assert standing.forfeits == sum(line["culprit"] == seat for line, seat in own)
     assert result.distinct_games == len({(*line["players"], *line["actions"]) for line in lines})
     assert max(standing.forfeits for standing in result.standings) > 100
+
+
+def test_more_games_narrow_the_interval_of_agents_that_play_alike():
+    class Leftmost(arena.Agent):
+        def act(self, batch):
+            return batch.legal.argmax(axis=1)
+
+    few, many = (
+        arena.league("2048", [Leftmost, Leftmost], games=games).standings[0].rating_high
+        for games in (100, 2000)
+    )
+    assert many < few / 10
