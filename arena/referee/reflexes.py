@@ -63,7 +63,9 @@ def _loop(first: Reflex, second: Reflex) -> Callable[..., tuple[int, int]]:
         row: int,
     ) -> tuple[int, int]:
         """Plays from `row` while `actions` has room. Returns the next row, and the room used."""
-        mask, offered = np.empty(game.action_count, np.bool_), np.empty(game.action_count, np.bool_)
+        # The agent gets a copy. In one array, the compiler can see that the two do not overlap.
+        masks = np.empty(2 * game.action_count, np.bool_)
+        mask, offered = masks[: game.action_count], masks[game.action_count :]
         played, opening = 0, openings.shape[1]
         while row < len(states) and played + _LONGEST_GAME <= len(actions):
             state, game_key, ply, by_second = states[row], keys[row], 0, 0
@@ -75,7 +77,7 @@ def _loop(first: Reflex, second: Reflex) -> Callable[..., tuple[int, int]]:
                 else:
                     key = derive_key(game_key, state["steps"])
                     for index in range(game.action_count):
-                        offered[index] = mask[index]  # The agent's own copy.
+                        offered[index] = mask[index]
                     action = (
                         _index(first(offered, key)) if seat == 0 else _index(second(offered, key))
                     )

@@ -48,12 +48,13 @@ def mark(state: State, cell: int) -> None:
 
 def _place(state: State, row: int, col: int) -> None:
     height, width = size(state)
-    player = int(state["player"])
+    # These masks change no value, but spare the compiled code its tests for negative indices.
+    player, row, diagonal = int(state["player"]) & 1, row & 31, (row - col + width - 1) & 63
     state["filled"][col] += 1
     across = _set_bit(state["rows"], player, row, col)
     down = _set_bit(state["cols"], player, col, row)
     rising = _set_bit(state["rising"], player, row + col, col)
-    falling = _set_bit(state["falling"], player, row - col + width - 1, col)
+    falling = _set_bit(state["falling"], player, diagonal, col)
     # Two lines share an integer, far enough apart that no run joins them.
     straight, slanted = across | down << 32, rising | falling << 32
     for _ in range(1, int(state["connect"])):
