@@ -16,7 +16,7 @@ _STRIDE = 0x1E3779B97F4A7C15
 
 
 def _scramble(bits: Any) -> Any:
-    """Overwrites an array, which is twice as quick as making new ones."""
+    """Overwrites an array, which is quicker than making new ones."""
     bits ^= bits >> 30
     bits *= 0x3F58476D1CE4E5B9
     bits &= _MASK

@@ -29,8 +29,7 @@ class Table:
         self.memories: defaultdict[int, defaultdict[int, dict[Any, Any]]] = defaultdict(
             lambda: defaultdict(dict)
         )  # By row, then seat.
-        self._all_rows = np.arange(len(seeds))
-        self.restart(self._all_rows, seeds, keys)
+        self.restart(np.arange(len(seeds)), seeds, keys)
 
     def restart(self, rows: Array, seeds: Array, keys: Array) -> None:
         """Begin new games in `rows`."""
@@ -41,7 +40,7 @@ class Table:
 
     def batch(self, seat: int = ANY_SEAT, run_key: int = 0) -> "Batch":
         """The unfinished games in which `seat` is to move."""
-        return self.batch_among(self._all_rows.copy(), seat, run_key)[0]
+        return self.batch_among(np.arange(len(self.keys)), seat, run_key)[0]
 
     def batch_among(self, live: Array, seat: int, run_key: int) -> tuple["Batch", Array]:
         """The same among the rows `live`, which are overwritten; also those still unfinished."""

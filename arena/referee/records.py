@@ -9,6 +9,7 @@ import numpy as np
 from arena.engine.rules import Array
 
 ENDINGS = ("finished", "limit", "illegal", "error", "timeout", "crash", "memory")
+FINISHED, LIMIT = ENDINGS.index("finished"), ENDINGS.index("limit")
 NOBODY = -1
 
 

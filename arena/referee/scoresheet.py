@@ -13,12 +13,20 @@ from arena.engine.states import States
 from arena.engine.table import Table
 from arena.referee.actions import action_type
 from arena.referee.moves import Moves
-from arena.referee.records import ENDINGS, NOBODY, Games, action_offsets, outcome_type
+from arena.referee.records import (
+    ENDINGS,
+    FINISHED,
+    LIMIT,
+    NOBODY,
+    Games,
+    action_offsets,
+    outcome_type,
+)
+from arena.stats.distinct import FINGERPRINT_RANGE
 
 MAX_DETAIL = 4000
-_FINISHED, _LIMIT = ENDINGS.index("finished"), ENDINGS.index("limit")
-# The FNV-1a hash, cut to 62 bits as random keys are.
-_FNV_BASIS, _FNV_PRIME, _HASH_MASK = 0x0BF29CE484222325, 0x100000001B3, 2**62 - 1
+# The FNV-1a hash, cut to the range of a fingerprint.
+_FNV_BASIS, _FNV_PRIME, _HASH_MASK = 0x0BF29CE484222325, 0x100000001B3, FINGERPRINT_RANGE - 1
 
 
 class Scoresheet:
@@ -75,7 +83,7 @@ def _record(
     finite = True
     for row in range(len(states)):
         state, outcome = states[row], outcomes[numbers[row]]
-        outcome["ending"] = _LIMIT if state["truncated"] else _FINISHED
+        outcome["ending"] = LIMIT if state["truncated"] else FINISHED
         outcome["culprit"] = NOBODY
         finite &= len(state["score"]) == game.players
         for seat in range(game.players):

@@ -7,11 +7,10 @@ import numpy as np
 from arena.engine.game import Game
 from arena.engine.rules import Array
 from arena.engine.table import Table
-from arena.referee.records import ENDINGS, NOBODY, Games
+from arena.referee.records import ENDINGS, FINISHED, LIMIT, NOBODY, Games
 from arena.referee.referee import games_at_once
 
 _UNFINISHED = -1
-_FINISHED, _LIMIT = ENDINGS.index("finished"), ENDINGS.index("limit")
 
 
 def disagreements(game: Game, games: Games) -> Iterator[tuple[int, str]]:
@@ -27,7 +26,7 @@ def _compare(game: Game, games: Games) -> dict[int, str]:
     stored, lengths = games.outcomes, np.diff(games.offsets)
     table = _replay(game, games, lengths)
     steps, scores, culprits = table.column("steps"), table.column("score"), stored["culprit"]
-    endings = np.where(table.column("truncated"), _LIMIT, _FINISHED)
+    endings = np.where(table.column("truncated"), LIMIT, FINISHED)
     endings = np.where(table.column("done"), endings, _UNFINISHED)
 
     forfeited = culprits != NOBODY
@@ -37,7 +36,7 @@ def _compare(game: Game, games: Games) -> dict[int, str]:
     blameable = (culprits == table.column("player")) | (lengths == games.opening)
     rightly_ended = np.where(
         forfeited,
-        (endings == _UNFINISHED) & ~np.isin(stored["ending"], [_FINISHED, _LIMIT]),
+        (endings == _UNFINISHED) & ~np.isin(stored["ending"], [FINISHED, LIMIT]),
         endings == stored["ending"],
     )
     rightly_scored = np.isclose(scores, stored["scores"], rtol=1e-12, atol=1e-12).all(axis=1)
