@@ -5,42 +5,23 @@ import pytest
 import arena
 
 RACE = """
+from dataclasses import replace
 from pathlib import Path
 
-from gymnasium.spaces import Box, Discrete
+from gymnasium.spaces import Box
 
-import arena
-
-
-def start(state):
-    state["total"] = 0
+from broken_games import SOUND
 
 
 def step(state, action):
     # The first step is sound, so a search meets the flaw before the real game does.
     if state["total"] and Path("flawed").exists():
         raise KeyError("flaw")
-    state["total"] += action + 1
-    if state["total"] >= 9:
-        state["score"][state["player"]] = 1
-        state["done"] = True
-    state["player"] = 1 - state["player"]
-
-
-def observe(state, out):
-    out[0] = state["total"]
+    SOUND.step(state, action)
 
 
 def game(chance: bool = False):
-    return arena.Rules(
-        players=2,
-        actions=Discrete(2),
-        observation=Box(0, 10, (1,), int),
-        start=start,
-        step=step,
-        observe=observe,
-        chance=chance,
-    )
+    return replace(SOUND, observation=Box(0, 10, (1,), int), step=step, chance=chance)
 """
 FAULT = r"^the game .* failed: KeyError: 'flaw' \(race.py, line \d+\)$"
 

@@ -179,7 +179,7 @@ def test_remove_deletes_a_run_or_a_model_and_asks_which_if_both(cli):
     assert arena.listing("models") == []
 
 
-@pytest.mark.parametrize("arguments", [["-h"], ["list"], ["list", "plugins"]])
+@pytest.mark.parametrize("arguments", [["--help"], ["-h"], ["list"], ["list", "plugins"]])
 def test_help_and_list_import_nothing_heavy(arguments):
     command = [sys.executable, "-X", "importtime", "-m", "arena", *arguments]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr

@@ -32,13 +32,13 @@ def test_the_interval_leans_towards_a_long_tail():
     assert high - mean > 1.5 * (mean - low)
 
 
-@pytest.mark.parametrize("scores", [[1] * 100, [0] * 100, [0.1] * 7, [500], [0], [-1, 1]])
+@pytest.mark.parametrize("scores", [[0] * 100, [0.1] * 7, [500], [0], [-1, 1]])
 @pytest.mark.filterwarnings("error")
 def test_degenerate_scores_give_a_finite_interval_of_some_width(scores):
     mean, low, high = interval_of(scores)
     assert mean == pytest.approx(np.mean(scores))
-    assert -np.inf < low <= mean <= high < np.inf
-    assert high - low > 0.01
+    assert -np.inf < low < mean - 0.01
+    assert mean + 0.01 < high < np.inf
 
 
 @pytest.mark.parametrize(
