@@ -14,8 +14,8 @@ from scipy import stats
 from scipy.special import expit, ndtr
 
 from arena import Array
-from arena.stats.bradley_terry import ELO
-from arena.stats.sequential import PairedGamesTest, PairedScoresTest
+from arena.results.stats.bradley_terry import ELO
+from arena.results.stats.sequential import PairedGamesTest, PairedScoresTest
 
 RATE = 0.05  # Both alpha and beta.
 TRIALS = 2000

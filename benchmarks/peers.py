@@ -64,7 +64,7 @@ def sb3_cartpole(seed: int, goal: float) -> tuple[float, float]:
     from stable_baselines3.common.evaluation import evaluate_policy
     from stable_baselines3.common.monitor import Monitor
 
-    class Judge(BaseCallback):
+    class SequentialComparison(BaseCallback):
         score = seconds = 0.0
 
         def _on_step(self) -> bool:
@@ -92,6 +92,6 @@ def sb3_cartpole(seed: int, goal: float) -> tuple[float, float]:
         seed=seed,
         device="cpu",
     )
-    judge, started = Judge(), time.perf_counter()
+    judge, started = SequentialComparison(), time.perf_counter()
     model.learn(50_000, judge)
     return time.perf_counter() - started - judge.seconds, judge.score

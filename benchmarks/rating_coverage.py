@@ -15,11 +15,11 @@ from numpy.random import Generator
 from scipy.special import expit, ndtr
 
 from arena import Array
-from arena.stats.bradley_terry import ELO
-from arena.stats.distinct import DistinctCounter
-from arena.stats.means import MeanScores
-from arena.stats.ratings import rate
-from arena.stats.tally import Rounds, Tally
+from arena.results.stats.bradley_terry import ELO
+from arena.results.stats.clusters import RoundPoints, Tally
+from arena.results.stats.distinct import DistinctCounter
+from arena.results.stats.means import MeanScores
+from arena.results.stats.ratings import rate
 
 ROUNDS = (10, 50, 500)
 # Agents: leagues simulated for each number of rounds. A large league tests many intervals at once.
@@ -37,15 +37,15 @@ def round_robin(agents: int) -> Array:
     return np.transpose(np.triu_indices(agents, k=1))
 
 
-def one_player(rng: Generator, elo: Array, rounds: int) -> Rounds:
+def one_player(rng: Generator, elo: Array, rounds: int) -> RoundPoints:
     """One score per agent and seed. Gumbel noise makes the chance of a higher score logistic."""
     pairs = round_robin(len(elo))
     scores = elo[:, None] / ELO + rng.gumbel(size=(len(elo), rounds))
     points = (scores[pairs[:, 0]] > scores[pairs[:, 1]]).astype(float)
-    return Rounds(fingerprints(rng, rounds), pairs, points, np.full(points.shape, 1))
+    return RoundPoints(fingerprints(rng, rounds), pairs, points, np.full(points.shape, 1))
 
 
-def two_players(rng: Generator, elo: Array, rounds: int) -> Rounds:
+def two_players(rng: Generator, elo: Array, rounds: int) -> RoundPoints:
     """Openings that favour the first seat and suit some agents; 30% draws between equals."""
     pairs = round_robin(len(elo))
     first, second = pairs.T
@@ -60,10 +60,10 @@ def two_players(rng: Generator, elo: Array, rounds: int) -> Rounds:
         luck = ndtr(seat * opening + form[first] - form[second] + chance)
         points += 0.5 * (luck > 1 - expected - half_draws)
         points += 0.5 * (luck > 1 - expected + half_draws)
-    return Rounds(fingerprints(rng, rounds), pairs, points, np.full(points.shape, 2))
+    return RoundPoints(fingerprints(rng, rounds), pairs, points, np.full(points.shape, 2))
 
 
-def tally(agents: int, windows: Iterable[Rounds]) -> Tally:
+def tally(agents: int, windows: Iterable[RoundPoints]) -> Tally:
     first = next(rest := iter(windows))
     total = Tally(agents, first.pairs)
     for window in itertools.chain([first], rest):
@@ -72,7 +72,12 @@ def tally(agents: int, windows: Iterable[Rounds]) -> Tally:
 
 
 def rating_coverage(
-    play: Callable[..., Rounds], agents: int, rounds: int, span: int, rng: Generator, leagues: int
+    play: Callable[..., RoundPoints],
+    agents: int,
+    rounds: int,
+    span: int,
+    rng: Generator,
+    leagues: int,
 ) -> tuple[float, float]:
     """The share of intervals that hold the truth: for ratings, and for differences."""
     elo = np.linspace(-span / 2, span / 2, agents)
@@ -162,7 +167,7 @@ def report_speed(rng: Generator) -> bool:
     league = two_players(rng, np.linspace(-400, 400, 100), 100)
     duel = two_players(rng, np.array([50.0, -50.0]), 4096)
     prints = fingerprints(rng, (2442, 4096))
-    windows = [Rounds(row, duel.pairs, duel.points, duel.games) for row in prints[:1221]]
+    windows = [RoundPoints(row, duel.pairs, duel.points, duel.games) for row in prints[:1221]]
 
     def count() -> None:
         counter = DistinctCounter()

@@ -21,7 +21,7 @@ import pyspiel
 
 import arena
 import peers
-from arena.engine.table import Table
+from arena.engine.live import LiveGames
 from arena_games.connect4 import connect4
 from arena_plugins.mcts import Mcts
 from targets import Row, chosen, report
@@ -113,12 +113,12 @@ def simulations() -> Iterator[Row]:
     """Both search the same positions: every one in some games of `mcts` against itself."""
     game = arena.Game(connect4())
     agent, seeds = Mcts(game, SIMULATIONS), np.arange(SEARCHED_GAMES)
-    agent.act(Table(game, seeds, seeds).batch())
+    agent.act(LiveGames(game, seeds, seeds).batch())
     peer_game = pyspiel.load_game("connect_four")
     evaluator = pyspiel.RandomRolloutEvaluator(1, 0)
     bot = pyspiel.MCTSBot(peer_game, evaluator, 1.4, SIMULATIONS, 1000, False, 0, False)
 
-    table, states = Table(game, seeds, seeds), [peer_game.new_initial_state() for _ in seeds]
+    table, states = LiveGames(game, seeds, seeds), [peer_game.new_initial_state() for _ in seeds]
     ours = peer = searched = 0.0
     while len(batch := table.batch()):
         started = time.perf_counter()

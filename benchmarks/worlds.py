@@ -14,7 +14,7 @@ import pyspiel
 from scipy import ndimage
 
 import arena
-from arena.engine.table import Table
+from arena.engine.live import LiveGames
 from arena_games.minecraft import minecraft
 from arena_games.twenty48 import twenty48
 from arena_games.zelda import zelda
@@ -29,7 +29,7 @@ SECONDS, REPEATS = 0.5, 5
 def play(game: arena.Game, agent: arena.Agent, games: int) -> dict[str, float]:
     """The scores and mean `stats` of seeds 0 to `games - 1`."""
     seeds = np.arange(games)
-    table = Table(game, seeds, seeds)
+    table = LiveGames(game, seeds, seeds)
     while len(batch := table.batch()):
         table.play(batch, agent.act(batch))
     stats = [game.rules.stats(state) for state in table.states]
@@ -40,7 +40,7 @@ def play(game: arena.Game, agent: arena.Agent, games: int) -> dict[str, float]:
 def random_play(game: arena.Game, observe: bool) -> Iterator[int]:
     """Yields the number of moves in each turn of endless random games."""
     rows, agent = np.arange(BATCH), Random(game)
-    table, next_seed = Table(game, rows, rows), BATCH
+    table, next_seed = LiveGames(game, rows, rows), BATCH
     while True:
         batch = table.batch()
         if observe:

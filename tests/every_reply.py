@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 import arena
-from arena.engine.table import Table
+from arena.engine.live import LiveGames
 from arena.store.models import load_model
 from arena_games.connect4 import tictactoe
 from arena_plugins.qtable.agent import TableAgent
@@ -17,7 +17,7 @@ def table_results(trained, seat):
     agent = TableAgent(game, load_model(trained.path))
     choices = range(8 + seat, 0, -2)  # Empty cells at each of the opponent's turns.
     rows = np.arange(math.prod(choices))
-    replies, table = iter(np.unravel_index(rows, choices)), Table(game, rows, rows)
+    replies, table = iter(np.unravel_index(rows, choices)), LiveGames(game, rows, rows)
     while len(batch := table.batch()):
         if batch.players[0] == seat:
             actions = agent.act(batch)

@@ -19,7 +19,9 @@ def home(folder):
 @pytest.mark.parametrize("run", ["board", "bird", "noughts"])
 def test_a_stored_run_exports_and_replays_as_it_did(run):
     expected = [json.loads(line) for line in (FORMAT_1 / f"{run}.jsonl").read_text().splitlines()]
-    assert list(arena.export(run)) == expected
+    exported = list(arena.export(run))
+    assert len({line.pop("id") for line in exported}) == len(expected)
+    assert exported == expected
     result = arena.show(run)
     assert result.games == len(expected)
     for standing in result.standings:

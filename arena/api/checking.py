@@ -1,23 +1,30 @@
-"""`check`."""
+"""`check` and `exam`."""
 
 import contextlib
+import os
 import shlex
 import sys
 from collections.abc import Iterator
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from arena.api.setting import name_of_game, set_up
 from arena.checks.agent import AgentCheck
+from arena.checks.exam import Answer, answer_positions, read_positions
+from arena.checks.fresh_process import FreshProcess
 from arena.checks.game import MOST_GAMES, GameCheck
-from arena.checks.newcomer import Newcomer
-from arena.checks.steps import Checkup, run_steps
-from arena.errors import InputError
-from arena.project import flags
-from arena.project.config import find_project
-from arena.project.games import find_game
-from arena.roster.roster import AgentLike
-from arena.tournament.stage import Stage
+from arena.checks.steps import CheckReport, run_steps
+from arena.engine.agent import Forfeit
+from arena.errors import ArenaError, InputError
+from arena.files import typed_path
+from arena.loading import flags
+from arena.loading.agents import LoadedAgents
+from arena.loading.config import find_project
+from arena.loading.context import name_of_game, set_up
+from arena.loading.games import find_game
+from arena.loading.roster import AgentLike
+from arena.terminal import notice, progress_bar
+from arena.text import Table, table_text
 
 
 def check(
@@ -30,7 +37,7 @@ def check(
     time_bank: float | str | None = None,
     load_time: float | str | None = None,
     memory: int | str | None = None,
-) -> Checkup:
+) -> CheckReport:
     """Try a game, or an agent on it, and report what would go wrong in a league."""
     limits = {"move_time": move_time, "time_bank": time_bank, "load_time": load_time}
     given = {"seed": seed, "memory": memory, **limits}
@@ -41,29 +48,32 @@ def check(
     return _check_agent(game, agent, given)
 
 
-def _check_game(game: str, given: flags.Flags) -> Checkup:
+def _check_game(game: str, given: flags.Flags) -> CheckReport:
     if (given.games or 0) > MOST_GAMES:
         raise InputError(f"--games should be at most {MOST_GAMES:,} for a check")
     project = find_project()
     with _suggesting_install(game):
         source = find_game(game, project)
     seed = given.over(project.defaults).seed or 0
-    with contextlib.closing(Newcomer()) as newcomer, contextlib.redirect_stdout(sys.stderr):
-        outcomes = run_steps(GameCheck(source, newcomer, seed, given.games).steps())
-    return Checkup(source.label, None, outcomes)
+    with (
+        contextlib.closing(FreshProcess()) as fresh_process,
+        contextlib.redirect_stdout(sys.stderr),
+    ):
+        outcomes = run_steps(GameCheck(source, fresh_process, seed, given.games).steps())
+    return CheckReport(source.label, None, outcomes)
 
 
-def _check_agent(game: str, agent: AgentLike, given: dict[str, Any]) -> Checkup:
-    setting = set_up(game, given)
+def _check_agent(game: str, agent: AgentLike, given: dict[str, Any]) -> CheckReport:
+    context = set_up(game, given)
     with _suggesting_install(agent):
-        entrant = setting.roster.single(agent, "check")
-    with contextlib.closing(Stage(setting.game)) as stage:
+        entrant = context.roster.single(agent, "check")
+    with contextlib.closing(LoadedAgents(context.game)) as loaded:
         # Isolated, so that an agent that hangs or crashes fails a step like any other.
-        trial = AgentCheck(
-            stage, setting.game, entrant.isolated(), setting.limits, setting.flags.seed or 0
+        agent_check = AgentCheck(
+            loaded, context.game, entrant.isolated(), context.limits, context.flags.seed or 0
         )
-        outcomes = run_steps(trial.steps())
-    return Checkup(setting.source.label, entrant.info.label, outcomes, trial.log)
+        outcomes = run_steps(agent_check.steps())
+    return CheckReport(context.source.label, entrant.info.label, outcomes, agent_check.log)
 
 
 @contextlib.contextmanager
@@ -76,3 +86,95 @@ def _suggesting_install(typed: object) -> Iterator[None]:
             command = shlex.join(["pip", "install", "-e", str(Path(typed).absolute())])
             raise InputError(f"{error}; to check the package, first run: {command}") from error
         raise
+
+
+@dataclass(frozen=True)
+class Marks:
+    positions: int
+    mistakes: int
+    forfeits: int
+    """The mistakes in which the agent gave no legal move."""
+
+    @property
+    def rate(self) -> float:
+        return self.mistakes / self.positions
+
+
+@dataclass(frozen=True, repr=False)
+class Exam:
+    """An agent's mistakes in each set of solved positions, and in all."""
+
+    game: str
+    agent: str
+    sets: dict[str, Marks]
+    total: Marks
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return asdict(self)
+
+    def __repr__(self) -> str:
+        named = [*self.sets.items(), *[("All", self.total)] * (len(self.sets) > 1)]
+        rows = [
+            [name, f"{marks.positions:,}", f"{marks.mistakes:,}", f"{marks.rate:.2%}"]
+            for name, marks in named
+        ]
+        title = f"{self.agent} on solved positions of {self.game}"
+        note = "A mistake is a move that gives away a win or a draw."
+        return table_text(
+            Table(["Set", "Positions", "Mistakes", "Rate"], rows, title=title, note=note)
+        )
+
+
+def exam(
+    game: str,
+    agent: AgentLike,
+    file: str | os.PathLike[str],
+    *,
+    seed: int | None = None,
+    move_time: float | str | None = None,
+    load_time: float | str | None = None,
+    memory: int | str | None = None,
+) -> Exam:
+    """Count an agent's mistakes in the solved positions that `file` lists."""
+    limits = {"move_time": move_time, "load_time": load_time, "memory": memory}
+    context = set_up(game, {"seed": seed, **limits})
+    if context.game.chance or not context.game.discrete:
+        raise InputError(f"exam needs discrete actions and no chance, which rules out {game}")
+    positions = read_positions(typed_path(file), context.game)
+    entrant = context.roster.single(agent, "exam")
+    label, answers = entrant.info.label, []
+    with contextlib.closing(LoadedAgents(context.game)) as loaded:
+        if problem := loaded.problem(entrant, context.limits):
+            raise ArenaError(f"{label} cannot start: {problem.cause}")
+        candidate = loaded.agent(entrant, context.limits)
+        with progress_bar() as bar, contextlib.redirect_stdout(sys.stderr):
+            task = bar.add_task(f"Examining {label}", total=len(positions), status="")
+            for answer in answer_positions(
+                context.game, candidate, positions, context.flags.seed or 0
+            ):
+                answers.append(answer)
+                bar.advance(task)
+    _report_forfeits(label, answers)
+    sets: dict[str, list[Answer]] = {}
+    for answer in answers:
+        sets.setdefault(answer.position.set_name, []).append(answer)
+    marks = {name: _mark(members) for name, members in sets.items()}
+    return Exam(context.source.label, label, marks, _mark(answers))
+
+
+def _mark(answers: list[Answer]) -> Marks:
+    forfeits = sum(isinstance(answer.move, Forfeit) for answer in answers)
+    return Marks(len(answers), sum(answer.is_mistake for answer in answers), forfeits)
+
+
+def _report_forfeits(label: str, answers: list[Answer]) -> None:
+    faults = [
+        (each.position.place, each.move) for each in answers if isinstance(each.move, Forfeit)
+    ]
+    if faults:
+        place, first = faults[0]
+        notice(
+            f"{label} gave no legal move in {len(faults):,} of the positions, and each counts as a "
+            f"mistake. The first is {place}: {first.cause}"
+        )

@@ -46,7 +46,7 @@ def _spec(plugin: Plugin, spec: Spec) -> Entry:
 
 
 def _aliases(kind: Literal["games", "agents"]) -> list[Entry]:
-    from arena.project.toml import FILE_NAME, read_nearest
+    from arena.loading.toml import FILE_NAME, read_nearest
 
     section = read_nearest()[1].get(kind, {})
     entries = []
@@ -60,25 +60,30 @@ def _aliases(kind: Literal["games", "agents"]) -> list[Entry]:
 
 
 def _plugin(plugin: Plugin) -> Entry:
+    found = registry()
+    offers: dict[str, list[Any]] = {
+        "games": found.games,
+        "agents": found.agents,
+        "commands": found.commands,
+    }
     clashes = [
         f"'{spec.name}' is also offered by {other}"
-        for offers in (registry().games, registry().agents)
-        for owner, spec in offers
-        for other, rival in offers
+        for each in offers.values()
+        for owner, spec in each
+        for other, rival in each
         if owner is plugin and rival is not spec and rival.name == spec.name
     ]
     return {
         "name": plugin.name,
         "package": plugin.package,
         "version": plugin.version,
-        "games": [spec.name for spec in plugin.games],
-        "agents": [spec.name for spec in plugin.agents],
+        **{kind: [s.name for owner, s in each if owner is plugin] for kind, each in offers.items()},
         "error": plugin.error or "; ".join(clashes) or None,
     }
 
 
 def _runs() -> list[Entry]:
-    from arena.project.config import find_project
+    from arena.loading.config import find_project
     from arena.store.runs import Store
 
     with Store(find_project().home) as store:
@@ -93,12 +98,12 @@ def _runs() -> list[Entry]:
                 "created": run.created,
                 "command": run.command,
             }
-            for run in map(store.run, store.names())
+            for run in store.runs()
         ]
 
 
 def _models() -> list[Entry]:
-    from arena.project.config import find_project
+    from arena.loading.config import find_project
     from arena.store.models import ModelFolder, load_info
 
     folder = ModelFolder(find_project().home)

@@ -6,24 +6,25 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
 
-from arena.api.setting import Setting, command_line
+from arena.engine.agent import Limits
+from arena.engine.openings import usual_plies
+from arena.engine.records import action_type
 from arena.errors import InputError, unknown
-from arena.project.flags import MAX_GAMES
-from arena.project.games import GameSource
-from arena.project.names import split_label
-from arena.referee.actions import action_type
-from arena.referee.openings import usual_plies
-from arena.results.verdict import DEFAULT_MARGINS, ample_games
-from arena.store.run import Limits, Question, Run, RunKind, StoredEntrant, StoredGame
+from arena.loading.context import Context, command_line
+from arena.loading.flags import MAX_GAMES
+from arena.loading.games import GameSource
+from arena.loading.names import split_label
+from arena.results.comparison import DEFAULT_MARGINS, ample_games
+from arena.store.run import EntrantVersion, Hypothesis, Run, RunKind, StoredGame
 from arena.terminal import notice
 
 DEFAULT_GAMES = 100
 
 
 def plan_run(
-    setting: Setting,
+    context: Context,
     kind: RunKind,
-    entrants: list[StoredEntrant],
+    entrants: list[EntrantVersion],
     gauntlet: Sequence[str],
     asked: Mapping[str, float],
     name: str,
@@ -33,10 +34,10 @@ def plan_run(
 
     `asked` holds those options of a comparison that were given.
     """
-    flags, game = setting.flags, setting.game
+    flags, game = context.flags, context.game
     labels = [entrant.label for entrant in entrants]
     if flags.anchor and flags.anchor not in labels:
-        if flags.anchor != setting.project.defaults.anchor:
+        if flags.anchor != context.project.defaults.anchor:
             raise unknown("agent", flags.anchor, labels, "among the entrants")
         notice(f"The default anchor, {flags.anchor}, is not among the entrants.")
         flags = flags.model_copy(update={"anchor": None})
@@ -47,60 +48,60 @@ def plan_run(
         "isolate": False,
         "games": DEFAULT_GAMES,
         "anchor": None,
-        **Limits().model_dump(),
+        **vars(Limits()),
     }
     if stored:
         anchor = stored.anchor if stored.anchor in labels else None
         values |= _settled(stored) | {"games": stored.rounds * game.players, "anchor": anchor}
     values |= flags.model_dump(include=set(values), exclude_none=True)
-    question = _question(setting, asked, stored) if kind == "compare" else None
-    if question:
-        ample = min(ample_games(question, game.players), MAX_GAMES // 2)
-        values |= question.model_dump(exclude={"cap"}) | {"games": question.cap or ample}
+    hypothesis = _hypothesis(context, asked, stored) if kind == "compare" else None
+    if hypothesis:
+        ample = min(ample_games(hypothesis, game.players), MAX_GAMES // 2)
+        values |= hypothesis.model_dump(exclude={"cap"}) | {"games": hypothesis.cap or ample}
     rounds = -(-values["games"] // game.players)
 
     run = Run(
+        id=stored.id if stored else None,
         name=name,
         kind=kind,
-        game=_stored_game(setting),
+        game=_stored_game(context),
         seed=values["seed"],
+        schedule="sequential" if hypothesis else "gauntlet" if gauntlet else "round-robin",
         rounds=rounds,
         opening_plies=values["opening_plies"],
         entrants=entrants,
         gauntlet=list(gauntlet),
-        question=question,
+        hypothesis=hypothesis,
         anchor=values["anchor"],
-        limits=Limits.model_validate(values),
+        limits=Limits(**{key: values[key] for key in vars(Limits())}),
         isolate=values["isolate"],
-        command=_command(kind, setting.source.label, entrants, gauntlet, values),
+        command=_command(kind, context.source.label, entrants, gauntlet, values),
         versions={"python": platform.python_version()}
         | {package: version(package) for package in ("game-ai-arena", "numpy", "numba")},
         created=stored.created if stored else datetime.now(UTC).isoformat(timespec="seconds"),
     )
-    if run.planned_games > MAX_GAMES:
-        raise InputError(f"that is {run.planned_games:,} games, past the limit of {MAX_GAMES:,}")
     if stored:
-        check_continues(setting.source, run, stored)
+        check_continues(context.source, run, stored)
         _tell_changes(run, stored)
     if rounds * game.players > values["games"]:
         notice(f"Playing {rounds * game.players} games a pairing: each round uses both seats.")
     return run
 
 
-def _question(setting: Setting, asked: Mapping[str, float], stored: Run | None) -> Question:
-    default = Question(margin=DEFAULT_MARGINS[setting.game.players])
-    before = stored.question if stored and stored.question else default
-    return before.model_copy(update={**asked, "cap": setting.flags.games or before.cap})
+def _hypothesis(context: Context, asked: Mapping[str, float], stored: Run | None) -> Hypothesis:
+    default = Hypothesis(margin=DEFAULT_MARGINS[context.game.players])
+    before = stored.hypothesis if stored and stored.hypothesis else default
+    return before.model_copy(update={**asked, "cap": context.flags.games or before.cap})
 
 
-def _stored_game(setting: Setting) -> StoredGame:
-    source, stored_action = setting.source, action_type(setting.game)
+def _stored_game(context: Context) -> StoredGame:
+    source, stored_action = context.source, action_type(context.game)
     return StoredGame(
         label=source.label,
         name=source.spec.name,
         options=source.options,
         version=source.spec.version,
-        players=setting.game.players,
+        players=context.game.players,
         action_dtype=stored_action.base.str,
         action_shape=stored_action.shape,
         file=f"{source.files.main}:{source.spec.target}" if source.files else None,
@@ -110,7 +111,7 @@ def _stored_game(setting: Setting) -> StoredGame:
 def _settled(run: Run) -> dict[str, Any]:
     """The flags that change how games go, and so cannot change within a run."""
     flags = {"seed": run.seed, "opening_plies": run.opening_plies, "isolate": run.isolate}
-    return flags | run.limits.model_dump()
+    return flags | vars(run.limits)
 
 
 def check_continues(source: GameSource, run: Run, stored: Run) -> None:
@@ -142,7 +143,7 @@ def _tell_changes(run: Run, stored: Run) -> None:
         notice(f"Changed since '{run.name}' last ran, and so playing again: {', '.join(edited)}.")
     if late := [label for label in keys if label not in stored.labels]:
         notice(f"Joining '{run.name}': {', '.join(late)}.")
-    if run.rounds < stored.rounds and not run.question:
+    if run.rounds < stored.rounds and not run.hypothesis:
         games = stored.rounds * run.game.players
         notice(f"Counting fewer games than before; --games {games} brings the rest back.")
     if absent := [label for label in stored.labels if label not in keys]:
@@ -156,17 +157,17 @@ def _spelled(flags: dict[str, Any]) -> dict[str, Any]:
 def _command(
     kind: RunKind,
     game: str,
-    entrants: list[StoredEntrant],
+    entrants: list[EntrantVersion],
     gauntlet: Sequence[str],
     values: dict[str, Any],
 ) -> str:
-    default_limits = Limits().model_dump()
+    default_limits = vars(Limits())
     flags = {key: value for key, value in values.items() if value != default_limits.get(key)}
     words = [kind, game, *map(_as_typed, entrants)]
     return command_line(words, _spelled(flags) | {"gauntlet": list(gauntlet)})
 
 
-def _as_typed(entrant: StoredEntrant) -> str:
+def _as_typed(entrant: EntrantVersion) -> str:
     """A label that cannot be typed, such as `bot.v2`, comes again from its file's name."""
     labelled = f"{entrant.label}={entrant.spec}"
     can_be_typed = split_label(labelled)[0] == entrant.label

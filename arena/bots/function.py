@@ -11,7 +11,7 @@ from arena.bots.position import Position
 from arena.bots.turn import Turn, seed_globals
 from arena.engine.agent import Agent
 from arena.engine.game import Game
-from arena.engine.table import Batch
+from arena.engine.live import Batch
 
 
 class FunctionAgent(Agent):

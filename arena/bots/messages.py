@@ -1,8 +1,8 @@
 """What passes between the referee and a Python bot's process.
 
-The referee sends pickles: a `Setup`, then a `Question` for each move, and `PREPARE` before each
-game to a bot that has work to do then. The bot is not trusted with pickle, so each of its
-replies is a line of JSON:
+The referee sends pickles: a `BotSetup`, then a `MoveRequest` for each move, and `PREPARE` before
+each game to a bot that has work to do then. The bot is not trusted with pickle, so each of
+its replies is a line of JSON:
 
     {"ready": [], "prepares": BOOL}   it has loaded, and does or does not want `PREPARE`
     {"ready": [WARNING, ...]}         it has prepared
@@ -10,7 +10,7 @@ replies is a line of JSON:
     {"forfeit": [REASON, DETAIL]}
     {"refusal": TEXT}                 an isolated agent raised InputError while it was built
     {"loading": true}, then false     the time between is loading, not thinking
-    {"needs_state": true}             send this move's state, and put one in every later question
+    {"needs_state": true}             send this move's state, and put one in every later request
 """
 
 from typing import Any, NamedTuple
@@ -21,7 +21,7 @@ MAX_REPLY_BYTES = 4 * 2**20
 MAX_LOG_BYTES = 60_000
 
 
-class Script(NamedTuple):
+class BotSource(NamedTuple):
     """A bot file."""
 
     path: str
@@ -43,8 +43,8 @@ class Pickled(NamedTuple):
     search_path: list[str]
 
 
-class Setup(NamedTuple):
-    bot: Script | Pickled
+class BotSetup(NamedTuple):
+    bot: BotSource | Pickled
     load_game: bytes
     """A pickled function. Most bots never need the game, which is slow to import."""
     game_options: dict[str, Any]
@@ -55,5 +55,5 @@ class Setup(NamedTuple):
     memory: int
 
 
-Question = tuple[bool, bytes, bytes, int, int, int, float, bytes | None]
+MoveRequest = tuple[bool, bytes, bytes, int, int, int, float, bytes | None]
 """Whether it is a game's first; observation, mask, player, key, run key, time left and state."""

@@ -10,7 +10,7 @@ from arena.terminal import notice_once
 
 _TICK_SECONDS = 0.02
 _MOST_STRETCH = 10  # However busy the machine, a wait ends after this many times its limit.
-_READINGS_A_CENSUS = 10
+_READINGS_A_CHILD_SCAN = 10
 
 
 class Clock:
@@ -78,7 +78,7 @@ class MemoryGauge:
         self._read_at = now
         self._readings += 1
         # Finding children means listing every process, too much to do for each reading.
-        if self._readings % _READINGS_A_CENSUS == 0:
+        if self._readings % _READINGS_A_CHILD_SCAN == 0:
             with contextlib.suppress(psutil.Error):
                 self._children = self._process.children(recursive=True)
         return sum(map(_resident, (self._process, *self._children)))

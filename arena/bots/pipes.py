@@ -1,20 +1,88 @@
-"""Moves bytes to and from a bot, and never blocks on one that has stopped reading or writing."""
+"""Moves requests to a bot and its replies and log back, and never blocks on a bot that stalls."""
 
+import codecs
 import contextlib
+import json
 import os
 import queue
+import re
 import select
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable
 from subprocess import Popen
-from typing import IO
+from typing import IO, Any
 
-from arena.bots.output import Inbox
+from arena.bots.messages import MAX_LOG_BYTES, MAX_REPLY_BYTES, REPLY_KEYS
 
+Reply = dict[str, Any]
+
+_REPLY_KEY = re.compile(rf'"(?:{"|".join(REPLY_KEYS)})"\s*:'.encode())
+_PLAIN_ACTION = re.compile(rb'{"action": ?(0|[1-9][0-9]{0,8})}\n')
+_MAX_UNREAD = 1000
 _CHUNK = 65536
 
 Sink = Callable[[bytes], None]
+
+
+class Log:
+    """Keeps the beginning, since the first error usually explains the rest."""
+
+    def __init__(self) -> None:
+        self._room = MAX_LOG_BYTES
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self._text = ""
+
+    def add(self, data: bytes) -> None:
+        if self._room >= 0:
+            self._text += self._decoder.decode(data[: self._room])
+            self._room -= len(data)
+            if self._room < 0:
+                self._text += "\n[The log is full; later output is dropped.]\n"
+
+    def take(self) -> str:
+        text, self._text = self._text, ""
+        return text
+
+
+class Inbox:
+    """Picks the replies out of a stream. A program may print other things between them."""
+
+    def __init__(self, log: Log) -> None:
+        self.log = log
+        self.replies: deque[Reply] = deque(maxlen=_MAX_UNREAD)
+        self._unfinished = b""
+
+    def add(self, data: bytes) -> None:
+        if not self._unfinished and (plain := _PLAIN_ACTION.fullmatch(data)):
+            self.replies.append({"action": int(plain[1])})  # Nearly every reply, so done quickly.
+            return
+        lines, newline, self._unfinished = (self._unfinished + data).rpartition(b"\n")
+        if _REPLY_KEY.search(lines):
+            for line in lines.split(b"\n"):
+                self._read(line)
+        else:
+            self.log.add(lines + newline)
+        if len(self._unfinished) > MAX_REPLY_BYTES:
+            self.flush()
+
+    def flush(self) -> None:
+        self.log.add(self._unfinished)
+        self._unfinished = b""
+
+    def _read(self, line: bytes) -> None:
+        printed, brace, rest = line.partition(b"{")
+        try:
+            reply = json.loads((brace + rest).decode())
+        except (ValueError, RecursionError):
+            reply = {}
+        if reply.keys().isdisjoint(REPLY_KEYS):
+            self.log.add(line + b"\n")
+        else:
+            self.replies.append(reply)
+            if printed:
+                self.log.add(printed + b"\n")
 
 
 class PolledPipes:

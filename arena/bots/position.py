@@ -4,8 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from arena.engine.compilation.kernels import kernel
 from arena.engine.game import Game
-from arena.engine.kernels import kernel
 from arena.engine.rules import Array
 from arena.engine.states import States
 

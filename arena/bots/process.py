@@ -5,30 +5,29 @@ import time
 
 import psutil
 
-from arena.bots.groups import Group, Launch
 from arena.bots.meters import Clock, MemoryGauge
-from arena.bots.output import Inbox, Log, Reply
-from arena.bots.pipes import connect
+from arena.bots.pipes import Inbox, Log, Reply, connect
+from arena.bots.process_tree import Launch, ProcessTree
 from arena.engine.agent import Forfeit
 
-_LAST_WORDS_CHUNKS = 32
+_MOST_DRAINED_CHUNKS = 32
 _SECONDS_TO_EXIT = 0.2
 
 
 class BotProcess:
     def __init__(self, launch: Launch, memory: int, log: Log) -> None:
         try:
-            self._group = Group(launch)
+            self._tree = ProcessTree(launch)
         except OSError as error:
             cause = error.strerror or error
             raise Forfeit("error", f"cannot run {launch.command[0]}: {cause}") from error
         self.alive = True
         self._memory = memory
         self._inbox = Inbox(log)
-        self._pipes = connect(self._group.popen, self._inbox)
+        self._pipes = connect(self._tree.popen, self._inbox)
         self._exit_code = 0
         try:
-            self._process: psutil.Process | None = psutil.Process(self._group.pid)
+            self._process: psutil.Process | None = psutil.Process(self._tree.pid)
         except psutil.Error:
             self._process = None
         self._gauge = self._process and MemoryGauge(self._process)
@@ -64,13 +63,13 @@ class BotProcess:
     def kill(self) -> None:
         if self.alive:
             self.alive = False
-            self._exit_code = self._group.end()
+            self._exit_code = self._tree.end()
             self._drain()
             self._inbox.flush()
             self._pipes.close()
 
     def _drain(self) -> None:
-        for _ in range(_LAST_WORDS_CHUNKS):
+        for _ in range(_MOST_DRAINED_CHUNKS):
             if not self._pipes.pump(0):
                 return
 
@@ -82,7 +81,7 @@ class BotProcess:
     def _crash(self) -> Forfeit:
         # A program's pipes may close a moment before it exits, and its own exit code says more.
         deadline = time.monotonic() + _SECONDS_TO_EXIT
-        while self._group.popen.poll() is None and time.monotonic() < deadline:
+        while self._tree.popen.poll() is None and time.monotonic() < deadline:
             time.sleep(0.001)
         self.kill()
         if self._exit_code >= 0:

@@ -8,21 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from arena.bots.hosted import HostedAgent
+from arena.bots.agents import ProcessAgent
 from arena.checks.steps import Finding, Step
-from arena.engine.agent import Agent, Forfeit
+from arena.engine.agent import Agent, Forfeit, Limits, RandomMoves
+from arena.engine.compilation.kernels import working_clock
 from arena.engine.game import Game
-from arena.engine.kernels import working_clock
+from arena.engine.live import Batch
+from arena.engine.openings import Openings, usual_plies
+from arena.engine.referee import LabelledAgent, explain_illegal, play_rounds, read_actions
 from arena.engine.rules import Array
-from arena.engine.table import Batch
-from arena.referee.actions import explain_illegal, read_actions
-from arena.referee.openings import Openings, usual_plies
-from arena.referee.referee import Player, play_rounds
-from arena.referee.seeds import Purpose
-from arena.referee.sparring import Sparring
-from arena.roster.recipes import Entrant
-from arena.store.run import Limits
-from arena.tournament.stage import Stage
+from arena.engine.seeds import Purpose
+from arena.loading.agents import LoadedAgents
+from arena.loading.recipes import Entrant
 
 _MOST_ROUNDS = 50
 _PLAYING_SECONDS = 3.0
@@ -84,9 +81,9 @@ class _Observed(Agent):
 
 class AgentCheck:
     def __init__(
-        self, stage: Stage, game: Game, entrant: Entrant, limits: Limits, seed: int
+        self, loaded: LoadedAgents, game: Game, entrant: Entrant, limits: Limits, seed: int
     ) -> None:
-        self._stage, self._game, self._entrant, self._limits = stage, game, entrant, limits
+        self._loaded, self._game, self._entrant, self._limits = loaded, game, entrant, limits
         self._seed = seed
         self._played = _Play()
         self.log = ""
@@ -103,18 +100,18 @@ class AgentCheck:
 
     @property
     def _agent(self) -> Agent:
-        return self._stage.agent(self._entrant, self._limits)
+        return self._loaded.agent(self._entrant, self._limits)
 
     def _loads(self) -> Finding:
         started = time.monotonic()
-        problem = self._stage.problem(self._entrant, self._limits)
+        problem = self._loaded.problem(self._entrant, self._limits)
         seconds = time.monotonic() - started
         self.log = self._agent.take_log()
         if problem:
             return "failed", problem.detail
         self._played = self._play(range(_MOST_ROUNDS), _PLAYING_SECONDS)
         self.log += self._agent.take_log()
-        if isinstance(self._agent, HostedAgent) and self._agent.warnings:
+        if isinstance(self._agent, ProcessAgent) and self._agent.warnings:
             return "warning", "\n".join(self._agent.warnings)
         return "ok", f"in {seconds:.1f} s, of {self._limits.load_time:g} s allowed"
 
@@ -143,7 +140,7 @@ class AgentCheck:
         """Plays a late round first in a new process, as a resumed run or another worker would."""
         if self._played.forfeits:
             return "skipped", "it forfeited a game"
-        self._stage.close()
+        self._loaded.close()
         seats = self._game.players
         last = max(0, self._played.games // seats - 1)
         again = self._play(range(last, last + 1), _PLAYING_SECONDS / 3)
@@ -157,11 +154,14 @@ class AgentCheck:
 
     def _play(self, rounds: range, seconds: float) -> _Play:
         game, play = self._game, _Play()
-        if self._stage.problem(self._entrant, self._limits):
+        if self._loaded.problem(self._entrant, self._limits):
             return play
         openings = Openings(game, usual_plies(game), self._seed, Purpose.MATCH)
         observed = _Observed(self._agent, play, working_clock() + seconds)
-        players = [Player(self._entrant.info.label, observed), Player("", Sparring(game))]
+        players = [
+            LabelledAgent(self._entrant.info.label, observed),
+            LabelledAgent("", RandomMoves(game)),
+        ]
         for number in rounds:
             one = range(number, number + 1)
             try:

@@ -1,20 +1,155 @@
-"""Asks an agent for its move in solved positions, and counts its mistakes."""
+"""Reads a file of solved positions, asks an agent for its move in each, and counts its mistakes."""
 
+import csv
+import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
-from arena.checks.positions import SolvedPosition, set_out
-from arena.engine.agent import Agent, Forfeit
+from arena.engine.agent import Agent, Forfeit, as_forfeit
 from arena.engine.chance import text_key
 from arena.engine.game import Game
-from arena.errors import GameFault
-from arena.referee.actions import explain_illegal, read_actions
-from arena.referee.referee import as_forfeit, games_at_once
-from arena.referee.seeds import run_key
+from arena.engine.live import LiveGames
+from arena.engine.referee import explain_illegal, games_at_once, quote, read_actions
+from arena.engine.rules import Array
+from arena.engine.seeds import run_key
+from arena.errors import GameFault, InputError
+from arena.files import read_text
 
+_MOVES, _SCORES = "moves", "column_scores"
+_ILLEGAL = "x"
+_CHECKED_AT_ONCE = 4096
 _ASKED_AT_ONCE = 128
+
+
+@dataclass(frozen=True)
+class SolvedPosition:
+    place: str
+    """The file and the line, for messages."""
+    set_name: str
+    moves: tuple[int, ...]
+    scores: Array
+    """Each action's exact value for the mover, or NaN where it is illegal."""
+
+    def is_mistake(self, action: int) -> bool:
+        """Whether it gives away a win or a draw. Winning more slowly is no mistake."""
+        return bool(np.sign(self.scores[action]) < np.sign(np.nanmax(self.scores)))
+
+
+def read_positions(path: Path, game: Game) -> list[SolvedPosition]:
+    lines = enumerate(read_text(path).split("\n"), 1)
+    filled = [(f"{path}, line {number}", line) for number, line in lines if line.strip(" \t,;")]
+    if len(filled) < 2:
+        raise InputError(f"{path} holds no positions")
+    reader = _Reader(game, path.stem, *filled[0])
+    positions = [reader.read(place, line) for place, line in filled[1:]]
+    size = min(_CHECKED_AT_ONCE, game.rules.batch_size or _CHECKED_AT_ONCE)
+    for first in range(0, len(positions), size):
+        part = positions[first : first + size]
+        play_to_positions(game, part, np.zeros(len(part), np.int64))
+    return positions
+
+
+def play_to_positions(game: Game, positions: list[SolvedPosition], keys: Array) -> LiveGames:
+    """One game at each position, provided that the rules agree with the file."""
+    names = _action_names(game)
+    live = LiveGames(game, np.zeros(len(positions), np.int64), keys)
+    lengths = np.array([len(position.moves) for position in positions])
+    for ply in range(lengths.max() + 1):
+        for row in np.flatnonzero(live.column("done") & (lengths >= ply)):
+            raise InputError(f"{positions[row].place}: {game.name} is over after move {ply}")
+        batch = live.batch()
+        batch = batch.where(lengths[batch.rows] > ply)
+        actions = np.array([positions[row].moves[ply] for row in batch.rows], np.int64)
+        for index in np.flatnonzero(~live.play(batch, actions)):
+            place, name = positions[batch.rows[index]].place, names[actions[index]]
+            raise InputError(f"{place}: move {ply + 1}, which is {name}, is illegal")
+    scored = ~np.isnan([position.scores for position in positions])
+    for row, action in np.argwhere(live.masks() != scored):
+        fault = "illegal, but has a score" if scored[row, action] else "legal, but has no score"
+        raise InputError(f"{positions[row].place}: the move {names[action]} is {fault}")
+    return live
+
+
+class _Reader:
+    """Reads lines by the columns that the header names."""
+
+    def __init__(self, game: Game, default_set: str, place: str, header: str) -> None:
+        self._game = game
+        self._default_set = default_set
+        self._actions = {name.lower(): action for action, name in enumerate(_action_names(game))}
+        # Moves may run together, as in 4453, unless one move's name begins another's.
+        names = sorted(self._actions)
+        distinct = not any(map(str.startswith, names[1:], names))
+        alternatives = [*map(re.escape, names)] if distinct else []
+        self._move = re.compile("|".join([*alternatives, r"[^\s,]" if distinct else r"[^\s,]+"]))
+        self._delimiter = next((mark for mark in "\t;" if mark in header), ",")
+        self._columns = [re.sub("[ -]", "_", name.lower()) for name in self._split(place, header)]
+        if any(self._columns.count(name) != 1 for name in (_MOVES, _SCORES)):
+            raise InputError(
+                f"{place}: the header should name the columns {_MOVES} and {_SCORES} once each, "
+                f"with tabs between, but it is {quote(header)}"
+            )
+
+    def read(self, place: str, line: str) -> SolvedPosition:
+        cells = self._split(place, line)
+        if any(cells[len(self._columns) :]) or len(cells) <= self._columns.index(_SCORES):
+            raise InputError(
+                f"{place}: the header has {len(self._columns)} columns, and this line {len(cells)}"
+            )
+        row = dict(zip(self._columns, cells, strict=False))
+        scores = self._scores(place, row[_SCORES])
+        if row.get("score") and _number(place, row["score"]) != (best := np.nanmax(scores)):
+            raise InputError(f"{place}: score is {row['score']}, but the best move's is {best:g}")
+        moves = self._moves(place, row.get(_MOVES, ""))
+        return SolvedPosition(place, row.get("set") or self._default_set, moves, scores)
+
+    def _split(self, place: str, line: str) -> list[str]:
+        try:
+            cells = next(csv.reader([line], delimiter=self._delimiter, skipinitialspace=True))
+        except csv.Error as error:
+            raise InputError(f"{place}: {error}") from error
+        return [cell.strip() for cell in cells]
+
+    def _moves(self, place: str, text: str) -> tuple[int, ...]:
+        names = self._move.findall(text.lower())
+        for name in names:
+            if name not in self._actions:
+                known = list(self._actions)
+                raise InputError(
+                    f"{place}: {quote(name)} in {quote(text)} is not a move of {self._game.name}, "
+                    f"whose moves run from {known[0]} to {known[-1]}"
+                )
+        return tuple(self._actions[name] for name in names)
+
+    def _scores(self, place: str, text: str) -> Array:
+        words = text.lower().replace(",", " ").split()
+        if len(words) != self._game.action_count:
+            raise InputError(
+                f"{place}: {_SCORES} has {len(words)} values, "
+                f"but {self._game.name} has {self._game.action_count} moves"
+            )
+        if all(word == _ILLEGAL for word in words):
+            raise InputError(f"{place}: no move has a score")
+        return np.array([math.nan if word == _ILLEGAL else _number(place, word) for word in words])
+
+
+def _number(place: str, text: str) -> float:
+    try:
+        number = float(text.replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        number = math.nan
+    if math.isnan(number):
+        raise InputError(f"{place}: the score {quote(text)} is not a number")
+    return number
+
+
+def _action_names(game: Game) -> list[str]:
+    names = game.rules.notation
+    return [*names, *map(str, range(len(names), game.action_count))]
 
 
 @dataclass(frozen=True)
@@ -27,7 +162,7 @@ class Answer:
         return isinstance(self.move, Forfeit) or self.position.is_mistake(self.move)
 
 
-def sit_exam(
+def answer_positions(
     game: Game, agent: Agent, positions: list[SolvedPosition], seed: int
 ) -> Iterator[Answer]:
     """Each position is a game of its own, with random keys that depend on no other."""
@@ -38,8 +173,8 @@ def sit_exam(
 
 def _answers(game: Game, agent: Agent, positions: list[SolvedPosition], seed: int) -> list[Answer]:
     keys = np.array([text_key("exam", seed, position.moves) for position in positions])
-    table = set_out(game, positions, keys)
-    batch = table.batch(run_key=run_key(seed, "exam"))
+    live = play_to_positions(game, positions, keys)
+    batch = live.batch(run_key=run_key(seed, "exam"))
     try:
         agent.prepare()
         returned = agent.act(batch)
@@ -53,7 +188,7 @@ def _answers(game: Game, agent: Agent, positions: list[SolvedPosition], seed: in
     moves = [
         int(action) if legal else Forfeit("illegal", explain_illegal(game, value, mask))
         for action, legal, value, mask in zip(
-            actions, table.play(batch, actions), returned, batch.masks, strict=True
+            actions, live.play(batch, actions), returned, batch.masks, strict=True
         )
     ]
     return [Answer(*pair) for pair in zip(positions, moves, strict=True)]

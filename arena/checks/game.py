@@ -2,23 +2,30 @@
 
 import copy
 from collections.abc import Callable, Iterator
+from numbers import Integral
 
 import numpy as np
 
-from arena.checks import invariants, replays
-from arena.checks.newcomer import Newcomer, heavy_imports
-from arena.checks.playthrough import Playthrough, Position, Script, interpreted
+from arena.checks import consistency
+from arena.checks.fresh_process import FreshProcess, heavy_imports
+from arena.checks.playthrough import (
+    Playthrough,
+    Recording,
+    Visible,
+    first_index,
+    interpreted,
+    watchdog,
+)
 from arena.checks.steps import Finding, Step
-from arena.checks.watchdog import watchdog
-from arena.engine import kernels
+from arena.engine.agent import as_forfeit
+from arena.engine.compilation import kernels
 from arena.engine.game import Game
+from arena.engine.openings import Openings, usual_plies
 from arena.engine.rules import Rules
+from arena.engine.seeds import Purpose
 from arena.errors import ArenaError, InputError
+from arena.loading.games import GameSource
 from arena.plugins.registry import registry
-from arena.project.games import GameSource
-from arena.referee.openings import Openings, usual_plies
-from arena.referee.referee import as_forfeit
-from arena.referee.seeds import Purpose
 
 MOST_GAMES = 10_000
 _USUAL_GAMES = 50
@@ -29,11 +36,11 @@ _MOST_MOVES = 10_000
 
 class GameCheck:
     def __init__(
-        self, source: GameSource, newcomer: Newcomer, seed: int, games: int | None
+        self, source: GameSource, fresh_process: FreshProcess, seed: int, games: int | None
     ) -> None:
-        self._source, self._newcomer, self._games = source, newcomer, games
+        self._source, self._fresh_process, self._games = source, fresh_process, games
         self._seeds = [(seed + number) % 2**62 for number in range(games or _USUAL_GAMES)]
-        self._scripts: list[Script] = []
+        self._recordings: list[Recording] = []
 
     def steps(self) -> list[Step]:
         return [
@@ -73,7 +80,7 @@ class GameCheck:
         owners = [plugin for plugin, spec in registry().games if spec is self._source.spec]
         if not owners:
             return "skipped", "a local file is not registered"
-        if heavy := self._newcomer.call(heavy_imports, owners[0].name):
+        if heavy := self._fresh_process.call(heavy_imports, owners[0].name):
             return "failed", (
                 f"registering it imports {', '.join(heavy)}, which slows every arena command;\n"
                 "the entry point's module should import only arena, and name its targets as text"
@@ -83,33 +90,33 @@ class GameCheck:
     def _runs(self) -> Finding:
         deadline = kernels.working_clock() + (np.inf if self._games else _PLAYING_SECONDS)
         for seed in self._seeds:
-            self._scripts.append(script := _record(self._game, seed, deadline))
-            if kernels.working_clock() > deadline or len(script.moves) == _MOST_MOVES:
+            self._recordings.append(recording := _record(self._game, seed, deadline))
+            if kernels.working_clock() > deadline or len(recording.moves) == _MOST_MOVES:
                 break
-        moves = sum(len(script.moves) for script in self._scripts)
-        return "ok", f"random games: {len(self._scripts):,}; moves: {moves:,}"
+        moves = sum(len(recording.moves) for recording in self._recordings)
+        return "ok", f"random games: {len(self._recordings):,}; moves: {moves:,}"
 
     def _state(self) -> Finding:
-        self._inspect(invariants.state_problem)
+        self._inspect(_state_problem)
         return "ok", "player, score and done make sense"
 
     def _legal(self) -> Finding:
         if not self._game.discrete:
             return "skipped", "its actions are continuous"
-        self._inspect(invariants.legal_problem)
+        self._inspect(_legal_problem)
         return "ok", "every unfinished position has a move"
 
     def _bounds(self) -> Finding:
-        self._inspect(invariants.bounds_problem)
-        first, *rest = (each.observation for each in self._positions())
+        self._inspect(_bounds_problem)
+        first, *rest = (each.observation for each in self._seen())
         if all(np.array_equal(first, other) for other in rest):
             return "warning", "the observation never changes; fill it in place, as in out[:] = ..."
         return "ok", "observations stay inside their Box"
 
     def _ends(self) -> Finding:
-        if not any(script.moves or not script.positions[0].done for script in self._scripts):
-            raise self._scripts[0].flaw("the game is over before the first move", 0)
-        if any(position.done for position in self._positions()):
+        if not any(recording.moves or not recording.seen[0].done for recording in self._recordings):
+            raise self._recordings[0].flaw("the game is over before the first move", 0)
+        if any(visible.done for visible in self._seen()):
             return "ok", "random play finishes it"
         if self._game.rules.max_steps < Rules.max_steps:
             return "ok", f"after {self._game.rules.max_steps:,} moves at most"
@@ -126,31 +133,31 @@ class GameCheck:
         )
 
     def _repeats(self) -> Finding:
-        self._for_each_script(replays.again)
-        self._newcomer.call(_replay_afresh, self._source, self._scripts)
-        self._for_each_script(replays.with_another_seed)
+        self._for_each_recording(consistency.again)
+        self._fresh_process.call(_replay_afresh, self._source, self._recordings)
+        self._for_each_recording(consistency.with_another_seed)
         return "ok", "a seed gives the same game, in any process"
 
     def _looking(self) -> Finding:
-        self._for_each_script(replays.looking_twice)
+        self._for_each_recording(consistency.looking_twice)
         return "ok", "only start and step change the state"
 
     def _separate(self) -> Finding:
-        self._for_each_script(replays.beside_another)
+        self._for_each_recording(consistency.beside_another)
         return "ok", "games side by side do not affect each other"
 
     def _buffers(self) -> Finding:
-        self._for_each_script(replays.with_buffers_reused)
+        self._for_each_recording(consistency.with_buffers_reused)
         return "ok", "no observation or mask is reused"
 
     def _dtype(self) -> Finding:
-        self._for_each_script(replays.into_wider_buffers)
+        self._for_each_recording(consistency.into_wider_buffers)
         return "ok", f"every observed value fits {self._game.rules.observation.dtype}"
 
     def _copies(self) -> Finding:
         if not self._game.rules.copyable:
             return "skipped", "it hands out none"
-        self._for_each_script(replays.through_copies)
+        self._for_each_recording(consistency.through_copies)
         return "ok", "a copy plays on by itself"
 
     def _openings(self) -> Finding:
@@ -167,13 +174,13 @@ class GameCheck:
     def _symmetry(self) -> Finding:
         if not self._game.rules.symmetries:
             return "skipped", "it declares none"
-        self._for_each_script(replays.mirrored, 10)
+        self._for_each_recording(consistency.mirrored, 10)
         return "ok", "each is a permutation" if self._game.chance else "mirrored games match"
 
     def _shows(self) -> Finding:
         if not (self._game.rules.draw or self._game.rules.stats):
             return "skipped", "it has no draw and no stats"
-        self._for_each_script(replays.shown, 2)
+        self._for_each_recording(consistency.shown, 2)
         return "ok", "draw and stats work"
 
     def _compiled(self) -> Finding:
@@ -181,50 +188,79 @@ class GameCheck:
             return "skipped", "it declares no record, so it runs as plain Python"
         if not self._loaded.compiled:
             return "skipped", "ARENA_COMPILE is 0"
-        for script in self._scripts:
-            replays.compiled_too(self._game, self._loaded, script)
-            if refusal := kernels.refused.get(self._loaded.fingerprint):
+        for recording in self._recordings:
+            consistency.compiled_too(self._game, self._loaded, recording)
+            if refusal := kernels.refused.get(self._loaded._code_hash):
                 return "failed", f"{refusal}\nuntil that is fixed, it runs as plain Python"
         return "ok", "it plays the same games as plain Python"
 
-    def _for_each_script(
-        self, replay: Callable[[Game, Script], None], most: int | None = None
+    def _for_each_recording(
+        self, replay: Callable[[Game, Recording], None], most: int | None = None
     ) -> None:
-        for script in self._scripts[:most]:
-            replay(self._game, script)
+        for recording in self._recordings[:most]:
+            replay(self._game, recording)
 
-    def _positions(self) -> Iterator[Position]:
-        return (position for script in self._scripts for position in script.positions)
+    def _seen(self) -> Iterator[Visible]:
+        return (visible for recording in self._recordings for visible in recording.seen)
 
-    def _inspect(self, problem_in: Callable[[Game, Position], str | None]) -> None:
+    def _inspect(self, problem_in: Callable[[Game, Visible], str | None]) -> None:
         """Raises the flaw that takes the fewest moves to reach."""
         flaws = [
-            script.flaw(problem, played)
-            for script in self._scripts
-            for played, position in enumerate(script.positions)
-            if (problem := problem_in(self._game, position))
+            recording.flaw(problem, played)
+            for recording in self._recordings
+            for played, visible in enumerate(recording.seen)
+            if (problem := problem_in(self._game, visible))
         ]
         if flaws:
             raise min(flaws, key=lambda flaw: len(flaw.moves))
 
 
-def _record(game: Game, seed: int, deadline: float) -> Script:
+def _record(game: Game, seed: int, deadline: float) -> Recording:
     """A random game, which may be left unfinished."""
     with watchdog() as progress:
         play = Playthrough(game, seed)
-        script = Script(seed, play.moves)
+        recording = Recording(seed, play.moves)
         while True:
             # Copied, in case the rules write to a buffer again.
-            script.positions.append(copy.deepcopy(play.position()))
+            recording.seen.append(copy.deepcopy(play.visible()))
             late = kernels.working_clock() > deadline and len(play.moves) >= _LEAST_MOVES
             if late or len(play.moves) == _MOST_MOVES or not play.can_move():
-                return script
+                return recording
             play.play(play.random_move())
             progress()
 
 
-def _replay_afresh(source: GameSource, scripts: list[Script]) -> None:
+def _replay_afresh(source: GameSource, recordings: list[Recording]) -> None:
     """Last game first, so that one that depends on those before it differs."""
     game = interpreted(source.load())
-    for script in reversed(scripts):
-        replays.in_another_process(game, script)
+    for recording in reversed(recordings):
+        consistency.in_another_process(game, recording)
+
+
+def _state_problem(game: Game, visible: Visible) -> str | None:
+    player, score = visible.player, visible.score
+    if not isinstance(player, Integral) or not 0 <= int(player) < game.players:
+        return f"player is {player}, but the seats are {list(range(game.players))}"
+    if score.shape != (game.players,) or score.dtype.kind not in "iuf":
+        return f"score is {score}, not one number for each player; assign to state['score'][seat]"
+    if not np.isfinite(score).all():
+        return f"score is {score}, which is not finite"
+    if visible.truncated and not visible.done:
+        return "truncated is set without done"
+    return None
+
+
+def _legal_problem(game: Game, visible: Visible) -> str | None:
+    if not visible.done and not visible.legal.any():
+        return "no action is legal, but done is not set; end the game, or add a move that passes"
+    return None
+
+
+def _bounds_problem(game: Game, visible: Visible) -> str | None:
+    space, seen = game.rules.observation, visible.observation
+    outside = ~((space.low <= seen) & (seen <= space.high) & np.isfinite(seen))
+    if not outside.any():
+        return None
+    place = first_index(outside)
+    bounds = f"{space.low[place]:g} to {space.high[place]:g}"
+    return f"observation{list(place)} is {seen[place]:g}, outside its Box's {bounds}"

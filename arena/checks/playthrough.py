@@ -2,24 +2,27 @@
 
 import contextlib
 import copy
+import signal
 import textwrap
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
 
 from arena.checks.steps import Failure
+from arena.engine.agent import as_forfeit
+from arena.engine.compilation.kernels import kernel
 from arena.engine.game import Game
-from arena.engine.kernels import kernel
+from arena.engine.live import LiveGames
+from arena.engine.referee import read_actions
 from arena.engine.rules import Array, State
 from arena.engine.states import States
-from arena.engine.table import Table
 from arena.errors import GameFault, describe
-from arena.referee.actions import read_actions
-from arena.referee.referee import as_forfeit
 
 _ONLY_ROW = np.zeros(1, np.int64)
+PATIENCE_SECONDS = 20  # Of processor time, so that a busy machine does not count.
 
 
 class Flaw(Failure):
@@ -35,7 +38,7 @@ class Flaw(Failure):
 
 
 @dataclass(frozen=True)
-class Position:
+class Visible:
     """All that can be told of a state from outside."""
 
     player: Any
@@ -45,7 +48,7 @@ class Position:
     legal: Array
     observation: Array
 
-    def difference(self, other: "Position") -> str | None:
+    def difference(self, other: "Visible") -> str | None:
         """The first attribute that is not the same, in words."""
         for name in (each.name for each in fields(self)):
             if found := first_difference(name, getattr(self, name), getattr(other, name)):
@@ -54,12 +57,12 @@ class Position:
 
 
 @dataclass
-class Script:
+class Recording:
     """A game that was played. Its positions are those before each move, and after the last."""
 
     seed: int
     moves: list[Any] = field(default_factory=list)
-    positions: list[Position] = field(default_factory=list)
+    seen: list[Visible] = field(default_factory=list)
 
     def flaw(self, problem: str, moves_played: int) -> Flaw:
         return Flaw(problem, self.seed, self.moves[:moves_played])
@@ -70,60 +73,60 @@ class Playthrough:
         self.game, self.seed = game, seed
         self.moves: list[Any] = []
         with self.blaming():
-            self.table = Table(game, np.array([seed]), np.array([seed]))
+            self.live = LiveGames(game, np.array([seed]), np.array([seed]))
 
     @property
     def state(self) -> State:
-        return self.table.states[0]
+        return self.live.states[0]
 
     def mask(self) -> Array:
         with self.blaming():
-            return self.table.masks()[0]
+            return self.live.masks()[0]
 
-    def position(self) -> Position:
+    def visible(self) -> Visible:
         state = self.state
         with self.blaming():
-            observation = self.table.observe(_ONLY_ROW)[0]
+            observation = self.live.observe(_ONLY_ROW)[0]
             flags = state["player"], state["done"], state["truncated"]
-            return Position(*flags, np.array(state["score"]), self.mask(), observation)
+            return Visible(*flags, np.array(state["score"]), self.mask(), observation)
 
     def estimates(self) -> tuple[float, float]:
         """What `evaluate` and `shaping` say."""
         with self.blaming():
-            return _estimates(self.game, self.table.states)
+            return _estimates(self.game, self.live.states)
 
     def can_move(self) -> bool:
         return not self.state["done"] and (not self.game.discrete or bool(self.mask().any()))
 
     def random_move(self) -> Any:
         with self.blaming():
-            return read_actions(self.game, self.table.batch().random_actions(), 1)[0].tolist()
+            return read_actions(self.game, self.live.batch().random_actions(), 1)[0].tolist()
 
     def play(self, move: Any) -> None:
         with self.blaming():
-            batch = self.table.batch()
+            batch = self.live.batch()
             self.moves.append(move)
-            legal = len(batch) and self.table.play(batch, read_actions(self.game, [move], 1))[0]
+            legal = len(batch) and self.live.play(batch, read_actions(self.game, [move], 1))[0]
         if not legal:
             raise self.flaw(f"the move {move} cannot be played")
 
-    def follow(self, script: Script) -> Iterator[Position]:
-        """Play what is left of `script`, pausing to yield each position that it recorded."""
-        yield script.positions[len(self.moves)]
-        for move in script.moves[len(self.moves) :]:
+    def follow(self, recording: Recording) -> Iterator[Visible]:
+        """Play what is left of `recording`, pausing to yield each position that it recorded."""
+        yield recording.seen[len(self.moves)]
+        for move in recording.moves[len(self.moves) :]:
             self.play(move)
-            yield script.positions[len(self.moves)]
+            yield recording.seen[len(self.moves)]
 
-    def expect(self, recorded: Position, otherwise: str) -> None:
-        if difference := recorded.difference(self.position()):
+    def expect(self, recorded: Visible, otherwise: str) -> None:
+        if difference := recorded.difference(self.visible()):
             raise self.flaw(f"{otherwise}\n{difference}")
 
     def fork(self) -> "Playthrough":
         """A copy made as search makes one, but with the same chance ahead of it."""
         twin = copy.copy(self)
-        twin.moves, twin.table = list(self.moves), copy.copy(self.table)
+        twin.moves, twin.live = list(self.moves), copy.copy(self.live)
         try:
-            twin.table.states = self.table.states.take(_ONLY_ROW)
+            twin.live.states = self.live.states.take(_ONLY_ROW)
         except Exception as error:
             problem = f"the state cannot be copied, so set copyable=False\n{describe(error)}"
             raise self.flaw(problem) from error
@@ -169,3 +172,22 @@ def first_difference(name: str, one: Any, other: Any) -> str | None:
 
 def first_index(flags: Array) -> tuple[int, ...]:
     return tuple(np.argwhere(flags)[0].tolist())
+
+
+@contextlib.contextmanager
+def watchdog() -> Iterator[Callable[[], object]]:
+    """Yields a function to call after each sign of progress."""
+    if not hasattr(signal, "setitimer") or threading.current_thread() != threading.main_thread():
+        yield lambda: None
+        return
+    previous = signal.signal(signal.SIGVTALRM, _interrupt)
+    try:
+        signal.setitimer(signal.ITIMER_VIRTUAL, PATIENCE_SECONDS)
+        yield lambda: signal.setitimer(signal.ITIMER_VIRTUAL, PATIENCE_SECONDS)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, previous)
+
+
+def _interrupt(*_: object) -> None:
+    raise TimeoutError(f"still running after {PATIENCE_SECONDS:g} s; is this an endless loop?")

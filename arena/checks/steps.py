@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from arena.errors import ArenaError
-from arena.results.grid import one_line
 from arena.terminal import printable
+from arena.text import one_line
 
 Status = Literal["ok", "warning", "failed", "skipped"]
 Finding = tuple[Status, str]
@@ -47,7 +47,7 @@ def run_steps(steps: Iterable[Step]) -> list[Outcome]:
 
 
 @dataclass(frozen=True, repr=False)
-class Checkup:
+class CheckReport:
     game: str
     agent: str | None
     steps: list[Outcome]

@@ -1,11 +1,20 @@
-"""`arena check`."""
+"""`arena check`, `arena exam` and `arena new`."""
 
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Exit, Option
 
 import arena
-from arena.cli.shared import GameName, Json, print_result, with_contest_flags
+from arena.cli.shared import GameName, Json, print_result, with_shared_flags
+
+_INSTALL = "pip install -e ./{0}"
+_TRY_AGENT = ["arena check {game} {0}", "arena match {game} {0} {rival}"]
+_NEXT_STEPS = {
+    "game": [_INSTALL, "arena check {0}", "arena league {0} --games 4"],
+    "agent": [_INSTALL, *_TRY_AGENT],
+    "bot": _TRY_AGENT,
+}
 
 
 def _check(
@@ -20,10 +29,38 @@ def _check(
     **flags: Any,
 ) -> None:
     """Try a game, or an agent on it, and say what would go wrong in a league."""
-    checkup = arena.check(game, agent, games=games, **flags)
-    print_result(checkup, as_json)
-    if not checkup.passed:
+    report = arena.check(game, agent, games=games, **flags)
+    print_result(report, as_json)
+    if not report.passed:
         raise Exit(1)
 
 
-check = with_contest_flags(_check, only=("seed", "move_time", "time_bank", "load_time", "memory"))
+check = with_shared_flags(_check, only=("seed", "move_time", "time_bank", "load_time", "memory"))
+
+
+def _exam(
+    game: GameName,
+    agent: Annotated[str, Argument(help="Any agent, model or bot.")],
+    file: Annotated[str, Argument(help="A table with the columns set, moves and column_scores.")],
+    as_json: Json = None,
+    **flags: Any,
+) -> None:
+    """Count an agent's mistakes in solved positions."""
+    print_result(arena.exam(game, agent, file, **flags), as_json)
+
+
+exam = with_shared_flags(_exam, only=("seed", "move_time", "load_time", "memory"))
+
+
+def new(
+    kind: Annotated[Literal["game", "agent", "bot"], Argument(help="What to make.")],
+    name: Annotated[str, Argument(help="Its name, and that of its folder or file.")],
+) -> None:
+    """Start a game or an agent as a package, or a bot as a file."""
+    from arena.plugins.scaffold import example_names
+
+    path = arena.new(kind, name)
+    files = [path] if kind == "bot" else sorted(filter(Path.is_file, path.rglob("*")))
+    steps = [step.format(path, **example_names()) for step in _NEXT_STEPS[kind]]
+    print("Wrote:", *files, sep="\n  ")
+    print("\nIt works as it is. Try it, and then make it your own:", *steps, sep="\n  ")

@@ -7,14 +7,14 @@ from typer import Argument, Option
 
 import arena
 from arena.api.listing import Entry, Kind
-from arena.results.grid import Grid, grid_text, number, one_line
+from arena.text import Table, number, one_line, table_text
 
 _COLUMNS: dict[Kind, tuple[str, ...]] = {
     "games": ("name", "summary"),
     "agents": ("name", "summary", "starters"),
     "models": ("name", "agent", "game", "steps", "score", "snapshots", "error"),
     "runs": ("name", "game", "agents", "games", "created"),
-    "plugins": ("name", "package", "version", "games", "agents", "error"),
+    "plugins": ("name", "package", "version", "games", "agents", "commands", "error"),
 }
 _HEADINGS = {"starters": "Starter models", "score": "Validation score"}
 
@@ -41,8 +41,8 @@ def _table(kind: Kind, entries: list[Entry]) -> str:
     needs = [
         f"{each['name']} needs: {_cell(each['missing'])}" for each in entries if each.get("missing")
     ]
-    return grid_text(
-        Grid(
+    return table_text(
+        Table(
             [headings.get(key, key.capitalize()) for key in columns],
             [[_cell(each.get(key)) for key in columns] for each in entries],
             text_columns=range(len(columns)),

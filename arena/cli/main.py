@@ -3,23 +3,14 @@
 import errno
 import io
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
-from arena.cli import (
-    checking,
-    contests,
-    examining,
-    learning,
-    listing,
-    reporting,
-    scaffolding,
-    stored,
-    viewing,
-)
-from arena.collector import collect_seldom
+from arena.cli import checking, listing, runs, stored, viewing
 from arena.errors import ArenaError, InputError, describe
+from arena.processes import collect_seldom
 from arena.terminal import notice
 
 app = typer.Typer(
@@ -27,21 +18,25 @@ app = typer.Typer(
     add_completion=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command("list")(listing.list_)
-app.command()(contests.match)
-app.command()(contests.league)
-app.command()(contests.compare)
-app.command()(learning.train)
-app.command()(stored.show)
-app.command()(stored.export)
-app.command()(reporting.report)
-app.command()(viewing.replay)
-app.command()(viewing.watch)
-app.command()(viewing.play)
-app.command("exam")(examining.exam)
-app.command()(stored.remove)
-app.command("check")(checking.check)
-app.command()(scaffolding.new)
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "list": listing.list_,
+    "match": runs.match,
+    "league": runs.league,
+    "compare": runs.compare,
+    "train": runs.train,
+    "show": stored.show,
+    "export": stored.export,
+    "report": stored.report,
+    "replay": viewing.replay,
+    "watch": viewing.watch,
+    "play": viewing.play,
+    "exam": checking.exam,
+    "remove": stored.remove,
+    "check": checking.check,
+    "new": checking.new,
+}
+for _name, _function in _COMMANDS.items():
+    app.command(_name)(_function)
 
 
 def _print_version(wanted: bool) -> None:
@@ -65,6 +60,22 @@ def arena(
     """
 
 
+def _add_plugins_commands(arguments: list[str]) -> None:
+    """Only the one that is asked for is imported. The others are just names for `--help`."""
+    wanted = next((word for word in arguments if not word.startswith("-")), None)
+    if wanted in _COMMANDS:
+        return
+    from arena.plugins.registry import registry
+
+    for plugin, spec in registry().commands:
+        if spec.name in _COMMANDS:
+            notice(f"Left out the command '{spec.name}' of {plugin}: arena has one of that name.")
+        elif spec.name == wanted:
+            app.command(spec.name)(registry().command(spec.name).load())
+        else:
+            app.command(spec.name, help=spec.summary)(lambda: None)
+
+
 def main() -> None:
     collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -73,6 +84,7 @@ def main() -> None:
     arguments = [argument for argument in sys.argv[1:] if argument != "--debug"]
     debug = len(arguments) < len(sys.argv) - 1
     try:
+        _add_plugins_commands(arguments)
         command = typer.main.get_command(app)
         sys.exit(command(arguments or ["--help"], prog_name="arena", standalone_mode=False))
     except Exception as error:

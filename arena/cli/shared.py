@@ -15,7 +15,7 @@ Jobs = Annotated[int | None, Option(help="Cores to use. [default: all]")]
 Anchor = Annotated[str | None, Option(metavar="AGENT", help="The agent whose rating is 0.")]
 Json = Annotated[bool | None, Option("--json/--no-json", help="Print JSON.", show_default=False)]
 
-_CONTEST_FLAGS: dict[str, Any] = {
+_SHARED_FLAGS: dict[str, Any] = {
     "games": Annotated[
         int | None, Option(help="Games per pairing, or per agent with one player. [default: 100]")
     ],
@@ -50,8 +50,8 @@ _CONTEST_FLAGS: dict[str, Any] = {
 }
 
 
-def with_contest_flags(
-    command: Callable[..., None], only: Container[str] = _CONTEST_FLAGS
+def with_shared_flags(
+    command: Callable[..., None], only: Container[str] = _SHARED_FLAGS
 ) -> Callable[..., None]:
     """Show Typer the shared flags in place of a command's `**flags`."""
 
@@ -62,7 +62,7 @@ def with_contest_flags(
     *own, _ = inspect.signature(command).parameters.values()
     shared = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
-        for name, kind in _CONTEST_FLAGS.items()
+        for name, kind in _SHARED_FLAGS.items()
         if name in only and name not in (each.name for each in own)
     ]
     vars(flagged)["__signature__"] = inspect.Signature([*own, *shared])
@@ -77,7 +77,7 @@ class Printable(Protocol):
 def print_result(result: Printable, as_json: bool | None, league: str | None = None) -> None:
     """Print a table or JSON. With no flag, `arena.toml` decides."""
     if as_json is None:
-        from arena.project.config import find_project
+        from arena.loading.config import find_project
 
         project = find_project()
         as_json = project.leagues.get(league or "", project.defaults).over(project.defaults).as_json

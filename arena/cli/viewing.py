@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 import arena
-from arena.cli.shared import GameName, RunName, with_contest_flags
+from arena.cli.shared import GameName, RunName, with_shared_flags
 from arena.terminal import printable
 
 Gif = Annotated[Path | None, Option(metavar="FILE", help="Write a GIF, which needs no display.")]
@@ -16,7 +16,7 @@ Text = Annotated[bool, Option("--text", help="Use the terminal instead of a wind
 Speed = Annotated[float, Option(help="A multiple of the normal pace.")]
 
 with_game_flags = functools.partial(
-    with_contest_flags,
+    with_shared_flags,
     only=("seed", "opening_plies", "move_time", "time_bank", "load_time", "memory", "isolate"),
 )
 
@@ -55,8 +55,8 @@ def play(
 def replay(
     run: RunName = None,
     number: Annotated[
-        int | None,
-        Argument(help="The game's number in `arena export`. [default: 0; all with --verify]"),
+        str | None,
+        Argument(help="A game's number or id in `arena export`. [default: 0; all with --verify]"),
     ] = None,
     gif: Gif = None,
     text: Text = False,
@@ -76,7 +76,7 @@ def replay(
 
 
 def _print_verdicts(lines: Iterable[dict[str, Any]]) -> None:
-    from arena.viewing.captions import verdict
+    from arena.views.captions import verdict
 
     for line in lines:
         print(f"{verdict(line)}.")

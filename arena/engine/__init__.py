@@ -1,1 +1,1 @@
-"""Games, agents and the loops over them, interpreted or compiled."""
+"""Games, agents, and the referee that plays them and writes down what happened."""

@@ -1,15 +1,29 @@
-"""What an agent's author writes."""
+"""What an agent is, what it may use, and how it forfeits."""
 
+import linecache
+import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal, get_args
 
 from arena.engine.game import Game
+from arena.engine.live import Batch
 from arena.engine.rules import Array
-from arena.engine.table import Batch
 
 ForfeitReason = Literal["illegal", "error", "timeout", "crash", "memory"]
 Reflex = Callable[[Array, int], int]
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What an agent in a process of its own may use, in seconds and bytes."""
+
+    move_time: float = 1.0
+    time_bank: float = 0.0
+    load_time: float = 30.0
+    memory: int = 2**30
 
 
 class Forfeit(Exception):
@@ -57,3 +71,27 @@ class Agent(ABC):
 
     def close(self) -> None:  # noqa: B027
         """Release whatever outlives the object, such as a process."""
+
+
+class RandomMoves(Agent):
+    """The opponent for trying an agent out, since the host cannot count on any plugin."""
+
+    def act(self, batch: Batch) -> Array:
+        return batch.random_actions()
+
+
+def as_forfeit(error: BaseException) -> Forfeit:
+    """What an exception costs its agent, with a traceback that leaves out arena's own frames."""
+    if isinstance(error, Forfeit):
+        return error
+    host = Path(__file__).parents[1]
+    lines = []
+    for frame, number in list(traceback.walk_tb(error.__traceback__))[-20:]:
+        file, function = frame.f_code.co_filename, frame.f_code.co_name
+        if file == "<dynamic-code>":  # What cloudpickle calls a function sent from another process.
+            file = frame.f_globals.get("__file__", file)
+        if not Path(file).is_relative_to(host):
+            source = linecache.getline(file, number).strip()
+            lines.append(f"{Path(file).name}, line {number}, in {function}\n    {source}\n")
+    detail = "".join([*lines, *traceback.format_exception_only(error)]).rstrip()
+    return Forfeit("memory" if isinstance(error, MemoryError) else "error", detail)

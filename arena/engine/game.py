@@ -11,7 +11,7 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete
 
 from arena.engine.chance import derive_key, random_key
-from arena.engine.reach import digest, reachable
+from arena.engine.compilation.hashing import digest, reachable
 from arena.engine.rules import Array, Rules, State
 from arena.engine.states import States, blank_state, state_words
 from arena.errors import GameFault, describe
@@ -63,7 +63,7 @@ class Game:
         return self.rules.chance or random_key in reachable(self.rules.start, self.rules.step)
 
     @cached_property
-    def fingerprint(self) -> str:
+    def _code_hash(self) -> str:
         """Changes whenever code compiled for this game would."""
         functions = [getattr(self, name) for name in self.KERNEL_FUNCTIONS]
         return digest(*functions, self._blank.dtype, self.players, self.action_count)

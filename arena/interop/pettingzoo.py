@@ -4,7 +4,7 @@ import importlib.util
 from typing import TYPE_CHECKING, Any
 
 from arena.errors import InputError
-from arena.interop.loading import load
+from arena.interop.stepping import load
 
 if TYPE_CHECKING:
     from pettingzoo import AECEnv
@@ -20,6 +20,6 @@ def pettingzoo_env(
         )
     from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
-    from arena.interop.turns import GameAecEnv
+    from arena.interop.aec import GameAecEnv
 
     return OrderEnforcingWrapper(GameAecEnv(load(game, options).game, render_mode))

@@ -11,10 +11,9 @@ from gymnasium.vector.utils import batch_space
 
 from arena.engine.rules import Array
 from arena.errors import InputError
-from arena.interop import screen
-from arena.interop.loading import load, open_session
-from arena.interop.session import Sight
-from arena.roster.roster import AgentLike
+from arena.interop import rendering
+from arena.interop.stepping import StepResult, load, open_games
+from arena.loading.roster import AgentLike
 
 
 class GameVectorEnv(VectorEnv[Array, Array, Array]):
@@ -29,14 +28,14 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        setting = load(game, options)
-        rendering = screen.describe_rendering(setting.game, render_mode)
-        self.metadata = rendering | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+        context = load(game, options)
+        metadata = rendering.describe_rendering(context.game, render_mode)
+        self.metadata = metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
         self.render_mode = render_mode
-        self._session = open_session(setting, num_envs, opponent, seat)
+        self._games = open_games(context, num_envs, opponent, seat)
         self.num_envs = num_envs
-        self.single_observation_space = copy.deepcopy(setting.game.rules.observation)
-        self.single_action_space = copy.deepcopy(setting.game.rules.actions)
+        self.single_observation_space = copy.deepcopy(context.game.rules.observation)
+        self.single_action_space = copy.deepcopy(context.game.rules.actions)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._ended: Array | None = None
@@ -50,33 +49,33 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
         everything = np.arange(self.num_envs)
         rows = everything[(options or {}).get("reset_mask", slice(None))]
         if self._ended is None:
-            self._session.seed(everything, self._seeds(self.np_random_seed or 0))
+            self._games.seed(everything, self._seeds(self.np_random_seed or 0))
         if seed is not None:
             seeds = self._seeds(seed)
             super().reset(seed=seeds[0])
-            self._session.seed(rows, [seeds[row] for row in rows])
-        self._session.restart(rows)
-        sight = self._look()
-        return sight.observations, self._info(sight, np.zeros(self.num_envs, np.bool_))
+            self._games.seed(rows, [seeds[row] for row in rows])
+        self._games.restart(rows)
+        result = self._look()
+        return result.observations, self._info(result, np.zeros(self.num_envs, np.bool_))
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         if self._ended is None:
             raise gymnasium.error.ResetNeeded("call reset() first")
-        illegal = self._session.play(actions)
+        illegal = self._games.play(actions)
         if len(self._ended):
-            self._session.restart(self._ended)
-        sight = self._look()
-        info = self._info(sight, illegal)
-        return sight.observations, sight.rewards, sight.terminated, sight.truncated, info
+            self._games.restart(self._ended)
+        result = self._look()
+        info = self._info(result, illegal)
+        return result.observations, result.rewards, result.terminated, result.truncated, info
 
     def render(self) -> tuple[Any, ...] | None:
         if self.render_mode is None:
             return None
-        table = self._session.table
-        return tuple(screen.render(table, row, self.render_mode) for row in range(self.num_envs))
+        live = self._games.live
+        return tuple(rendering.render(live, row, self.render_mode) for row in range(self.num_envs))
 
     def close_extras(self, **kwargs: Any) -> None:
-        self._session.close()
+        self._games.close()
 
     def _seeds(self, seed: int | Sequence[int]) -> list[int]:
         if isinstance(seed, int | np.integer):
@@ -85,17 +84,17 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
             raise InputError(f"reset takes one seed or {self.num_envs}, not {len(seed)}")
         return [int(each) for each in seed]
 
-    def _look(self) -> Sight:
-        sight = self._session.look()
-        self._ended = (sight.terminated | sight.truncated).nonzero()[0]
-        return sight
+    def _look(self) -> StepResult:
+        result = self._games.look()
+        self._ended = (result.terminated | result.truncated).nonzero()[0]
+        return result
 
-    def _info(self, sight: Sight, illegal: Array) -> dict[str, Any]:
-        if not self._session.game.discrete:
+    def _info(self, result: StepResult, illegal: Array) -> dict[str, Any]:
+        if not self._games.game.discrete:
             return {}
         # Gymnasium pairs each key with one that says which games have it.
         everywhere = np.ones(self.num_envs, np.bool_)
-        info = {"action_mask": sight.masks.view(np.int8), "illegal": illegal}
+        info = {"action_mask": result.masks.view(np.int8), "illegal": illegal}
         return info | {"_action_mask": everywhere, "_illegal": everywhere.copy()}
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import pluggy
 
-from arena.plugins.specs import AgentSpec, GameSpec
+from arena.plugins.specs import AgentSpec, CommandSpec, GameSpec
 
 hookspec = pluggy.HookspecMarker("arena")
 hookimpl = pluggy.HookimplMarker("arena")
@@ -20,6 +20,12 @@ def arena_games() -> Iterable[GameSpec]:
 @hookspec
 def arena_agents() -> Iterable[AgentSpec]:
     """The agents that this plugin offers."""
+    raise NotImplementedError
+
+
+@hookspec
+def arena_commands() -> Iterable[CommandSpec]:
+    """The commands that this plugin adds to the command line."""
     raise NotImplementedError
 
 

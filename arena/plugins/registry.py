@@ -2,9 +2,9 @@
 
 import contextlib
 import sys
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from functools import cache
+from collections.abc import Callable, Generator, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache, partial
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any, TypeVar
 
@@ -12,10 +12,12 @@ import pluggy
 
 from arena.errors import InputError, describe, unknown
 from arena.plugins import hooks
-from arena.plugins.specs import API_VERSION, AgentSpec, GameSpec, Spec
+from arena.plugins.specs import API_VERSION, AgentSpec, CommandSpec, GameSpec, Spec
 from arena.terminal import notice
 
 AnySpec = TypeVar("AnySpec", bound=Spec)
+
+_OFFERS = {"arena_games": GameSpec, "arena_agents": AgentSpec, "arena_commands": CommandSpec}
 
 
 @dataclass
@@ -23,8 +25,6 @@ class Plugin:
     name: str
     package: str
     version: str
-    games: list[GameSpec] = field(default_factory=list)
-    agents: list[AgentSpec] = field(default_factory=list)
     error: str | None = None
 
     def __str__(self) -> str:
@@ -35,10 +35,18 @@ class Registry:
     def __init__(self, points: Iterable[EntryPoint]) -> None:
         self._manager = pluggy.PluginManager("arena")
         self._manager.add_hookspecs(hooks)
-        # pluggy's own loader stops at the first broken plugin and drops duplicate names.
-        self.plugins = [self._load(point) for point in sorted(points, key=lambda p: p.name)]
-        self.games = [(plugin, spec) for plugin in self.plugins for spec in plugin.games]
-        self.agents = [(plugin, spec) for plugin in self.plugins for spec in plugin.agents]
+        self._owners: dict[int, tuple[Plugin, Spec]] = {}  # By the spec's `id`.
+        # pluggy's own loader stops at the first broken plugin and drops duplicate names. It calls
+        # the last to register first, so this calls plugins in the order of their names.
+        ordered = sorted(points, key=lambda point: point.name)
+        self.plugins = [self._load(point) for point in reversed(ordered)][::-1]
+        offered = {hook: self.call(hook) for hook in _OFFERS}
+        for plugin in self.plugins:
+            if plugin.error and self._manager.has_plugin(str(plugin)):
+                self._manager.unregister(name=str(plugin))
+        self.games: list[tuple[Plugin, GameSpec]] = self._sound(offered["arena_games"])
+        self.agents: list[tuple[Plugin, AgentSpec]] = self._sound(offered["arena_agents"])
+        self.commands: list[tuple[Plugin, CommandSpec]] = self._sound(offered["arena_commands"])
 
     def game(self, name: str, other_names: Iterable[str] = ()) -> GameSpec:
         """The game called `name`. `other_names` may be suggested if there is none."""
@@ -50,16 +58,13 @@ class Registry:
     def has_agent(self, name: str) -> bool:
         return any(spec.name == name for _, spec in self.agents)
 
-    def ask(self, hook: str, **arguments: Any) -> list[Any]:
-        """Call a hook on every plugin. One that fails is reported and passed over."""
-        answers = []
-        for listener in getattr(self._manager.hook, hook).get_hookimpls():
-            try:
-                with contextlib.redirect_stdout(sys.stderr):
-                    answers.append(listener.function(*map(arguments.get, listener.argnames)))
-            except (Exception, SystemExit) as error:
-                notice(f"The plugin {listener.plugin_name} failed in {hook}: {describe(error)}")
-        return [answer for answer in answers if answer is not None]
+    def command(self, name: str) -> CommandSpec:
+        return self._find("command", name, self.commands, ())
+
+    def call(self, hook: str, **arguments: Any) -> list[Any]:
+        """The answers of every plugin. One that fails is reported and passed over."""
+        with contextlib.redirect_stdout(sys.stderr):
+            return getattr(self._manager.hook, hook)(**arguments) or []
 
     def _find(
         self, kind: str, name: str, offers: list[tuple[Plugin, AnySpec]], others: Iterable[str]
@@ -86,31 +91,69 @@ class Registry:
         try:
             with contextlib.redirect_stdout(sys.stderr):
                 module = point.load()
-                self._manager.register(module, str(plugin))
-                self._manager.check_pending()
-                games = self._specs(module, self._manager.hook.arena_games, GameSpec)
-                agents = self._specs(module, self._manager.hook.arena_agents, AgentSpec)
+            self._manager.register(module, str(plugin))
+            self._manager.check_pending()
         except (Exception, SystemExit) as error:
             plugin.error = describe(error)
             if self._manager.has_plugin(str(plugin)):
                 self._manager.unregister(name=str(plugin))
-        else:
-            plugin.games, plugin.agents = games, agents
+            return plugin
+        for hook in dict.fromkeys(self._manager.get_hookcallers(module) or ()):
+            for each in hook.get_hookimpls():
+                if each.plugin is module:
+                    guard = self._wrap if each.wrapper or each.hookwrapper else self._answer
+                    each.function = partial(guard, plugin, hook.name, each.function)  # type: ignore[misc]
         return plugin
 
-    @staticmethod
-    def _specs(module: object, hook: pluggy.HookCaller, kind: type[AnySpec]) -> list[AnySpec]:
-        specs = []
-        for implementation in hook.get_hookimpls():
-            if implementation.plugin is module:
-                offered: Any = implementation.function()
-                specs.extend(offered)
-        for spec in specs:
+    def _answer(self, plugin: Plugin, hook: str, function: Callable[..., Any], *args: Any) -> Any:
+        with _passing_over(plugin, hook):
+            return self._checked(plugin, hook, function(*args))
+
+    def _wrap(
+        self, plugin: Plugin, hook: str, function: Callable[..., Any], *args: Any
+    ) -> Generator[None, Any, Any]:
+        """Runs a wrapper. If it fails, before or after its `yield`, the others' answers stand."""
+        started = None
+        with _passing_over(plugin, hook):
+            next(wrapper := function(*args))
+            started = wrapper
+        answers = yield
+        if started:
+            with _passing_over(plugin, hook):
+                try:
+                    started.send(answers)
+                except StopIteration as end:
+                    if isinstance(answers, pluggy.Result):  # An old-style wrapper changes this.
+                        return [self._checked(plugin, hook, each) for each in answers.get_result()]
+                    return [self._checked(plugin, hook, each) for each in end.value or ()]
+        return answers
+
+    def _checked(self, plugin: Plugin, hook: str, answer: Any) -> Any:
+        """Specs belong to the first plugin that returns them."""
+        if (kind := _OFFERS.get(hook)) is None:
+            return answer
+        for spec in (specs := list(answer)):
             if not isinstance(spec, kind):
-                raise TypeError(f"{hook.name} must return {kind.__name__} objects, not {spec!r}")
+                raise TypeError(f"{hook} must return {kind.__name__} objects, not {spec!r}")
             if spec.api > API_VERSION:
                 raise ValueError(f"'{spec.name}' needs plugin API {spec.api}; upgrade arena")
+            self._owners.setdefault(id(spec), (plugin, spec))
         return specs
+
+    def _sound(self, answers: list[list[Spec]]) -> list[Any]:
+        offers = (self._owners.get(id(spec)) for specs in answers for spec in specs)
+        return [offer for offer in offers if offer and not offer[0].error]
+
+
+@contextlib.contextmanager
+def _passing_over(plugin: Plugin, hook: str) -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        if hook in _OFFERS:
+            plugin.error = plugin.error or describe(error)
+        else:
+            notice(f"The plugin {plugin} failed in {hook}: {describe(error)}")
 
 
 @cache

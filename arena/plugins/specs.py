@@ -1,4 +1,4 @@
-"""Light descriptions of games and agents. Listing them imports none of their code."""
+"""Light descriptions of games, agents and commands. Listing them imports none of their code."""
 
 import importlib.util
 import pkgutil
@@ -56,6 +56,11 @@ class Spec:
 @dataclass(frozen=True)
 class GameSpec(Spec):
     """A game. Its target takes the game's options and returns `Rules`."""
+
+
+@dataclass(frozen=True)
+class CommandSpec(Spec):
+    """`arena NAME`. Its target is a function whose parameters Typer reads as the arguments."""
 
 
 @dataclass(frozen=True, kw_only=True)

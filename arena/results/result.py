@@ -1,81 +1,33 @@
-"""What a match, a league or a comparison comes to."""
+"""A run's totals as standings: rated, with intervals, and ranked."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from itertools import pairwise
 from typing import Any, Literal
 
+import numpy as np
 
-@dataclass(frozen=True)
-class Record:
-    wins: int
-    draws: int
-    losses: int
+from arena.engine.records import ENDINGS
+from arena.engine.rules import Array
+from arena.results.comparison import SequentialComparison
+from arena.results.formats import as_text
+from arena.results.rounds import Totals, total_up
+from arena.results.standings import PairingResult, Record, Standing, Summary
+from arena.results.stats.ratings import Ratings, rate
+from arena.store.run import Run
+from arena.store.runs import Store
 
-    def __str__(self) -> str:
-        return f"{self.wins}-{self.draws}-{self.losses}"
-
-    def flipped(self) -> "Record":
-        return Record(self.losses, self.draws, self.wins)
-
-
-@dataclass(frozen=True)
-class PairingResult:
-    """`a`'s results against `b`."""
-
-    a: str
-    b: str
-    wins: int
-    draws: int
-    losses: int
-
-
-@dataclass(frozen=True)
-class Standing:
-    """Results and ratings are None for a lone agent; scores are None before its first game."""
-
-    agent: str
-    games: int
-    wins: int | None
-    draws: int | None
-    losses: int | None
-    forfeits: int
-    forfeit_reasons: dict[str, int]
-    mean_score: float | None
-    score_low: float | None
-    score_high: float | None
-    stats: dict[str, float]
-    rating: float | None
-    rating_low: float | None
-    rating_high: float | None
-    clear_of_next: bool | None
-    """Whether the 95% interval of its rating minus the next agent's lies above zero."""
+_QUANTILES = {"min": 0, "p10": 0.1, "p25": 0.25, "median": 0.5, "p75": 0.75, "p90": 0.9, "max": 1}
 
 
 @dataclass(frozen=True, repr=False)
-class Result:
-    run: str
-    game: str
-    players: int
-    seed: int
-    games: int
-    planned_games: int
-    distinct_games: int
-    rounds: int
-    distinct_rounds: int
-    standings: list[Standing]
-    """Best first."""
-    by_seat: list[Record]
-    """Empty in a one-player game."""
-    pairings: list[PairingResult]
-    score_quantiles: dict[str, float] | None
-    """For a lone agent: its lowest, median and highest score, and those between."""
+class Result(Summary):
+    """What a match or a league comes to."""
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         return asdict(self)
 
     def __repr__(self) -> str:
-        from arena.results.formats import as_text
-
         return as_text(self)
 
 
@@ -94,3 +46,117 @@ class Comparison(Result):
     llr: float
     """The log-likelihood ratio, which decides on leaving `llr_bounds`."""
     llr_bounds: list[float]
+
+    def _conclusions(self) -> list[str]:
+        return [self.sentence]
+
+
+def summarise(store: Store, run: Run) -> Result:
+    """A run's standings, with the verdict if it is a comparison."""
+    return rated_summary(store, run)[0]
+
+
+def rated_summary(store: Store, run: Run) -> tuple[Result, Ratings | None]:
+    """The same, with the fit behind it, which can compare any two of the run's entrants."""
+    result, ratings = _result(store, run)
+    if run.hypothesis is None:
+        return result, ratings
+    test = SequentialComparison(store, run)
+    test.has_ended()
+    return Comparison(**vars(result), **test.verdict()), ratings
+
+
+def _result(store: Store, run: Run) -> tuple[Result, Ratings | None]:
+    totals = total_up(store, run)
+    agents, labels = len(run.entrants), run.labels
+    first, second = totals.tally.pairs.T
+    records = np.zeros((agents, agents, 3), np.int64)
+    records[first, second], records[second, first] = totals.records, totals.records[:, ::-1]
+
+    anchor = labels.index(run.anchor) if run.anchor else None
+    ratings = rate(totals.tally, anchor) if agents > 1 else None
+    scores = np.array(totals.means.intervals(totals.lowest, totals.highest))
+    if run.game.players == 2 and totals.highest > totals.lowest:
+        scores = scores.clip(totals.lowest, totals.highest)
+    standings = [
+        _standing(label, index, totals, records[index].sum(axis=0), scores[:, index], ratings)
+        for index, label in enumerate(labels)
+    ]
+    games = int(totals.games.sum()) // run.game.players
+    first_seat = Record(*totals.first_seat.tolist())
+    result = Result(
+        run=run.name,
+        game=run.game.label,
+        players=run.game.players,
+        seed=run.seed,
+        games=games,
+        planned_games=run.planned_games,
+        distinct_games=min(totals.distinct_games.count(), games),
+        rounds=totals.rounds,
+        distinct_rounds=min(totals.distinct_rounds.count(), totals.rounds),
+        standings=_ranked(standings, run.game.players, ratings),
+        by_seat=[first_seat, first_seat.flipped()] if run.game.players == 2 else [],
+        pairings=[
+            PairingResult(labels[a], labels[b], *record)
+            for (a, b), record in zip(run.rivals, totals.records.tolist(), strict=True)
+        ],
+        score_quantiles=_quantiles(totals) if agents == 1 and games else None,
+    )
+    return result, ratings
+
+
+def _standing(
+    label: str, index: int, totals: Totals, record: Array, score: Array, ratings: Ratings | None
+) -> Standing:
+    wins, draws, losses = record.tolist() if ratings else (None, None, None)
+    mean, low, high = score.tolist() if totals.games[index] else (None, None, None)
+    elo = (ratings.rating, ratings.low, ratings.high) if ratings else None
+    rating = [round(float(each[index]), 3) + 0.0 for each in elo] if elo else [None] * 3
+    forfeits = zip(ENDINGS, totals.forfeits[index].tolist(), strict=True)
+    return Standing(
+        agent=label,
+        games=int(totals.games[index]),
+        wins=wins,
+        draws=draws,
+        losses=losses,
+        forfeits=int(totals.forfeits[index].sum()),
+        forfeit_reasons={reason: count for reason, count in forfeits if count},
+        mean_score=_rounded(mean),
+        score_low=_rounded(low),
+        score_high=_rounded(high),
+        stats={
+            name: _rounded(sums[index] / counts[index])
+            for name, (sums, counts) in sorted(totals.stats.items())
+            if counts[index]
+        },
+        rating=rating[0],
+        rating_low=rating[1],
+        rating_high=rating[2],
+        clear_of_next=None,
+    )
+
+
+def _rounded(number: Any) -> Any:
+    """Drops the last digits, which depend on how the games were cut into blocks."""
+    return None if number is None else float(f"{number:.10g}")
+
+
+def _ranked(standings: list[Standing], players: int, ratings: Ratings | None) -> list[Standing]:
+    def merit(index: int) -> tuple[float, ...]:
+        standing = standings[index]
+        score = -np.inf if standing.mean_score is None else standing.mean_score
+        rating = standing.rating or 0.0
+        return (*((score, rating) if players == 1 else (rating, score)), -standing.forfeits)
+
+    order = sorted(range(len(standings)), key=merit, reverse=True)
+    for upper, lower in pairwise(order):
+        clear = ratings is not None and ratings.is_clear_of(upper, lower)
+        standings[upper] = replace(standings[upper], clear_of_next=clear)
+    return [standings[index] for index in order]
+
+
+def _quantiles(totals: Totals) -> dict[str, float]:
+    scores = np.concatenate(totals.lone_scores).clip(totals.lowest)
+    values = np.quantile(scores, list(_QUANTILES.values()))
+    values[[0, -1]] = totals.lowest, max(totals.lowest, totals.highest_counted)
+    return dict(zip(_QUANTILES, map(_rounded, values), strict=True))

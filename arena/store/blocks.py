@@ -1,31 +1,71 @@
-"""A block is one pairing's games over a range of rounds, stored as a single row."""
+"""A block is one group's games over a range of rounds. It is stored as a single row."""
 
+import json
+import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from arena.referee.records import Games
-from arena.store.run import Pairing, Run
+import numpy as np
 
-WINDOW = 4096
-"""No block crosses a multiple of this many rounds, so a run can be read a window at a time."""
+from arena.engine.records import FinishedGames, outcome_type
+from arena.engine.rules import Array
+from arena.store.run import Group, Run
+
+CHUNK = 4096
+"""No block crosses a multiple of this many rounds, so a run can be read a chunk at a time."""
 
 
 @dataclass(frozen=True)
 class Block:
-    pairing: Pairing
+    group: Group
     rounds: range
-    games: Games
+    games: FinishedGames
 
     def within(self, rounds: range) -> "Block":
-        kept = range(max(rounds.start, self.rounds.start), min(rounds.stop, self.rounds.stop))
-        start = (kept.start - self.rounds.start) * len(self.pairing)
-        games = self.games.part(start, start + len(kept) * len(self.pairing))
-        return Block(self.pairing, kept, games)
+        kept = _games_of(rounds, self.rounds, self.group)
+        return Block(self.group, rounds, self.games.part(kept.start, kept.stop))
+
+    def line(self, run: Run, index: int) -> dict[str, Any]:
+        round_ = self.rounds[index // len(self.group)]
+        return self.games.line(index, run.seated(self.group, index), round_)
 
     def lines(self, run: Run) -> Iterator[dict[str, Any]]:
-        for index in range(len(self.games)):
-            yield self.games.line(index, run.seated(self.pairing, index))
+        return (self.line(run, index) for index in range(len(self.games)))
+
+
+class Placement(NamedTuple):
+    """Where a stored block lies in its run."""
+
+    first_number: int
+    group: Group
+    rounds: range
+    """Those that count, of the rounds `stored`."""
+    stored: range
+    block: int
+    results_checksum: int
+    play_checksum: int
+
+    @property
+    def numbers(self) -> range:
+        """Its games' numbers in `arena export`."""
+        return range(self.first_number, self.first_number + len(self.rounds) * len(self.group))
+
+
+@dataclass(frozen=True)
+class Results:
+    """How some games ended. Each array has an entry a game, in whatever type it was stored."""
+
+    fingerprints: Array
+    endings: Array
+    culprits: Array
+    scores: list[Array]
+    """By seat."""
+    stats: dict[str, Array]
+
+
+def overlap(rounds: range, others: range) -> range:
+    return range(max(rounds.start, others.start), min(rounds.stop, others.stop))
 
 
 def gaps(wanted: range, stored: Iterable[range]) -> list[range]:
@@ -35,3 +75,100 @@ def gaps(wanted: range, stored: Iterable[range]) -> list[range]:
         missing.append(range(position, min(rounds.start, wanted.stop)))
         position = max(position, rounds.stop)
     return [gap for gap in (*missing, range(position, wanted.stop)) if gap]
+
+
+def encode(games: FinishedGames) -> tuple[tuple[str, bytes, bytes, bytes], tuple[int, int]]:
+    """A row's notes, results, play and actions; and a checksum of the first two and of the last."""
+    outcomes = games.outcomes
+    result_types, results = pack(
+        [
+            *(outcomes[name] for name in ("fingerprint", "ending", "culprit")),
+            *map(narrowed, [*outcomes["scores"].T, *games.stats.values()]),
+        ]
+    )
+    play_types, play = pack(
+        [outcomes["seed"], *outcomes["seconds"].T, *map(narrowed, outcomes["moves"].T)]
+    )
+    types = {"results": result_types, "play": play_types}
+    notes = json.dumps({**types, "stats": list(games.stats), "details": games.details})
+    actions = games.actions.tobytes()
+    return (notes, results, play, actions), (_crc(notes.encode(), results), _crc(play, actions))
+
+
+def decode_results(placement: Placement, notes: str, results: bytes) -> Results:
+    """Raises `ValueError` for a damaged row."""
+    if _crc(notes.encode(), results) != placement.results_checksum:
+        raise ValueError("a checksum is wrong")
+    noted, seats = json.loads(notes), len(placement.group)
+    fingerprints, endings, culprits, *rest = _counted(placement, noted["results"], results)
+    stats = dict(zip(noted["stats"], rest[seats:], strict=True))
+    return Results(fingerprints, endings, culprits, rest[:seats], stats)
+
+
+def decode(
+    run: Run, placement: Placement, notes: str, results: bytes, play: bytes, actions: bytes
+) -> Block:
+    """Raises `ValueError` for a damaged row."""
+    whole = placement._replace(rounds=placement.stored)
+    ended = decode_results(whole, notes, results)
+    if _crc(play, actions) != placement.play_checksum:
+        raise ValueError("a checksum is wrong")
+    noted, seats = json.loads(notes), len(placement.group)
+    outcomes = np.empty(len(whole.numbers), outcome_type(seats))
+    outcomes["seed"], *by_seat = _counted(whole, noted["play"], play)
+    outcomes["fingerprint"] = ended.fingerprints
+    outcomes["ending"], outcomes["culprit"] = ended.endings, ended.culprits
+    for seat in range(seats):
+        outcomes["scores"][:, seat] = ended.scores[seat]
+        outcomes["seconds"][:, seat], outcomes["moves"][:, seat] = by_seat[seat::seats]
+    games = FinishedGames(
+        outcomes,
+        run.opening_plies,
+        np.frombuffer(actions, run.game.action_type),
+        {name: values.astype(np.float64) for name, values in ended.stats.items()},
+        {int(index): text for index, text in noted["details"].items()},
+    )
+    return Block(placement.group, placement.stored, games).within(placement.rounds)
+
+
+def _counted(placement: Placement, types: list[str], packed: bytes) -> list[Array]:
+    kept = _games_of(placement.rounds, placement.stored, placement.group)
+    stored = len(placement.stored) * len(placement.group)
+    return [column[kept] for column in unpack(types, packed, stored)]
+
+
+def _games_of(rounds: range, among: range, group: Group) -> slice:
+    return slice(
+        (rounds.start - among.start) * len(group), (rounds.stop - among.start) * len(group)
+    )
+
+
+def _crc(first: bytes, second: bytes) -> int:
+    return zlib.crc32(second, zlib.crc32(first))
+
+
+def narrowed(column: Array) -> Array:
+    """In one byte or two a number, if that holds it exactly."""
+    column = np.ascontiguousarray(column)
+    with np.errstate(invalid="ignore"):
+        for narrow in "<i1", "<i2":
+            if ((candidate := column.astype(narrow)) == column).all():
+                return candidate
+    return column
+
+
+def pack(columns: Iterable[Array]) -> tuple[list[str], bytes]:
+    """Each column's type, and the bytes of them all."""
+    stored = [np.ascontiguousarray(each, each.dtype.newbyteorder("<")) for each in columns]
+    return [each.dtype.str for each in stored], b"".join(each.data for each in stored)
+
+
+def unpack(types: list[str], packed: bytes, length: int) -> list[Array]:
+    """Raises `ValueError` if `packed` has another size."""
+    columns, offset = [], 0
+    for name in types:
+        columns.append(np.frombuffer(packed, name, length, offset))
+        offset += columns[-1].nbytes
+    if length < 1 or offset != len(packed):
+        raise ValueError("a block does not hold the games that it claims to")
+    return columns

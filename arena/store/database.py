@@ -1,51 +1,51 @@
-"""Opens the SQLite file, checks its format, and turns its failures into plain errors."""
+"""The SQLite file: its tables, their checksums, and its failures as plain errors."""
 
 import sqlite3
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from arena.errors import ArenaError, InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _APPLICATION_ID = 0x4152454E  # "AREN"
 _BUSY_SECONDS = 120
 _MAX_CHECKED_BYTES = 128 * 2**20  # Reading a larger store whole would delay every run.
+_NOT_DAMAGE = tuple(
+    f"SQLITE_{name}"
+    for name in ("BUSY", "LOCKED", "FULL", "IOERR", "READONLY", "CANTOPEN", "PERM", "NOMEM")
+)
 
 _LAYOUT = (
     "PRAGMA page_size = 16384",  # Blocks are large, and each page costs a system call.
     "PRAGMA auto_vacuum = FULL",  # So that removing a run gives its space back.
 )
-_SCHEMA = (
-    f"PRAGMA application_id = {_APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
-    """CREATE TABLE runs (
-        name TEXT PRIMARY KEY,
-        used REAL NOT NULL,
-        setup TEXT NOT NULL
-    )""",
-    """CREATE TABLE blocks (
-        run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
-        pairing TEXT NOT NULL,
-        first_round INTEGER NOT NULL,
-        rounds INTEGER NOT NULL,
-        checksum INTEGER NOT NULL,
-        notes TEXT NOT NULL,
-        results BLOB NOT NULL,
-        play_checksum INTEGER NOT NULL,
-        play BLOB NOT NULL,
-        actions BLOB NOT NULL
-    )""",
-    "CREATE UNIQUE INDEX blocks_by_pairing ON blocks (run, pairing, first_round, rounds)",
-    "CREATE INDEX blocks_by_round ON blocks (run, first_round)",
-    """CREATE TABLE logs (
-        run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
-        entrant TEXT NOT NULL,
-        text TEXT NOT NULL,
-        PRIMARY KEY (run, entrant)
-    )""",
-)
+BLOCKS = "blocks (id INTEGER PRIMARY KEY, notes TEXT, results BLOB, play BLOB, actions BLOB)"
+_COLUMNS_AND_KEYS = {
+    "runs": ("name TEXT, used REAL", "run"),
+    "setups": ("setup TEXT", "run"),
+    "entrants": (
+        "key TEXT, label TEXT, content_hash TEXT, entered TEXT, place INTEGER, facts TEXT",
+        "run, key",
+    ),
+    "waves": ("number INTEGER, fixtures TEXT", "run, number"),
+    "placements": (
+        "members TEXT, first_round INTEGER, rounds INTEGER, block INTEGER, "
+        "results_checksum INTEGER, play_checksum INTEGER",
+        "run, members, first_round",
+    ),
+    "logs": ("entrant TEXT, text TEXT", "run, entrant"),
+    "checksums": ("part TEXT, total INTEGER", "run, part"),
+}
+RUN_TABLES = {
+    name: f"{name} (run INTEGER, {columns}, PRIMARY KEY ({key})) WITHOUT ROWID"
+    for name, (columns, key) in _COLUMNS_AND_KEYS.items()
+}
+"""Each row of these belongs to a run. `checksums` has the sum over a run's rows in each other."""
+
+Row = tuple[Any, ...]
 
 
 class Database:
@@ -62,7 +62,7 @@ class Database:
                 path if on_disk else ":memory:",
                 timeout=_BUSY_SECONDS,
                 isolation_level=None,
-                check_same_thread=False,  # Threads take turns: see `tournament/clerk.py`.
+                check_same_thread=False,  # Threads take turns: see `BlockWriter`.
             )
         try:
             self._check_format()
@@ -72,42 +72,88 @@ class Database:
             self.close()
             raise
 
+    @property
+    def version(self) -> int:
+        return self.execute("PRAGMA user_version")[0][0]
+
     def close(self) -> None:
         self._connection.close()
 
-    def execute(self, statement: str, *values: Any) -> list[Any]:
+    def execute(self, statement: str, *values: Any) -> list[Row]:
         """All rows at once: an open cursor would hold a lock against another command."""
         with self._explained():
             return self._connection.execute(statement, values).fetchall()
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def transaction(self, writing: bool = False) -> Iterator[None]:
+        """Inside another transaction, it is part of that one."""
+        if self._connection.in_transaction:
+            yield
+            return
         try:
-            self.execute("BEGIN IMMEDIATE")
+            self.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
             yield
             self.execute("COMMIT")
         finally:
             if self._connection.in_transaction:
                 self.execute("ROLLBACK")
 
+    def rows(self, table: str, run: int | None = None) -> list[Row]:
+        """One run's rows, or every run's, provided that none has changed, gone or appeared."""
+        where, values = ("1", []) if run is None else ("run = ?", [run])
+        with self.transaction():
+            rows = self.execute(f"SELECT * FROM {table} WHERE {where}", *values)
+            query = (
+                f"SELECT coalesce(sum(total), 0) FROM checksums WHERE {where} AND part = '{table}'"
+            )
+            if self.execute(query, *values) != [(_checksum(rows),)]:
+                raise self.damaged(f"the checksum of its {table} is wrong")
+        return rows
+
+    def change(self, table: str, run: int, old: Sequence[Row], new: Sequence[Row]) -> None:
+        """Replace some of a run's rows by others, and keep its checksum up to date."""
+        removed, added = {*old} - {*new}, {*new} - {*old}
+        if not (removed or added):
+            return
+        key = _COLUMNS_AND_KEYS[table][1].split(", ")
+        with self._explained():
+            self._connection.executemany(
+                f"DELETE FROM {table} WHERE {' = ? AND '.join(key)} = ?",
+                [row[: len(key)] for row in removed],
+            )
+            for row in (row for row in new if row in added):
+                self._connection.execute(
+                    f"INSERT INTO {table} VALUES (?{',?' * (len(row) - 1)})", row
+                )
+        self.execute("INSERT OR IGNORE INTO checksums VALUES (?, ?, 0)", run, table)
+        self.execute(
+            "UPDATE checksums SET total = total + ? WHERE run = ? AND part = ?",
+            *(_checksum(added) - _checksum(removed), run, table),
+        )
+
     def damaged(self, cause: str) -> InputError:
         return InputError(f"the store {self.path} is damaged ({cause}); it was left as it is")
 
     def _check_format(self) -> None:
-        if self._is_empty():
+        schema = [f"CREATE TABLE {table}" for table in (BLOCKS, *RUN_TABLES.values())]
+        if not self._schema():
             for statement in _LAYOUT:  # These have no effect inside a transaction.
                 self.execute(statement)
-            with self.transaction():
-                for statement in _SCHEMA if self._is_empty() else ():
-                    self.execute(statement)
-        if self.execute("PRAGMA application_id")[0][0] != _APPLICATION_ID:
-            raise InputError(f"{self.path} is not an arena store; it was left as it is")
-        if (version := self.execute("PRAGMA user_version")[0][0]) > FORMAT_VERSION:
-            raise InputError(
-                f"the store {self.path} has format {version}, and this arena reads up to "
-                f"{FORMAT_VERSION}; upgrade arena"
-            )
-        self.execute("PRAGMA foreign_keys = ON")
+            with self.transaction(writing=True):
+                if not self._schema() and not self.version:
+                    self.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+                    for statement in (f"PRAGMA user_version = {FORMAT_VERSION}", *schema):
+                        self.execute(statement)
+        with self.transaction():
+            if self.execute("PRAGMA application_id")[0][0] != _APPLICATION_ID:
+                raise InputError(f"{self.path} is not an arena store; it was left as it is")
+            if self.version > FORMAT_VERSION:
+                raise InputError(
+                    f"the store {self.path} has format {self.version}, and this arena reads up to "
+                    f"{FORMAT_VERSION}; upgrade arena"
+                )
+            if self.version != 1 and not self._schema().issuperset(schema):
+                raise self.damaged("its tables are not arena's")
 
     def _check_pages(self) -> None:
         """Writing to a damaged file could destroy what might still be rescued from it."""
@@ -116,18 +162,22 @@ class Database:
             if finding != "ok":
                 raise self.damaged(finding.splitlines()[-1])
 
-    def _is_empty(self) -> bool:
-        return not self.execute("SELECT 1 FROM sqlite_master LIMIT 1")
+    def _schema(self) -> set[str]:
+        return {sql for (sql,) in self.execute("SELECT sql FROM sqlite_master")}
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except sqlite3.IntegrityError as error:
-            raise ArenaError(f"the run was removed from {self.path} meanwhile") from error
-        except (sqlite3.OperationalError, OSError) as error:
+        except (sqlite3.DatabaseError, OSError, UnicodeDecodeError) as error:
+            cause = getattr(error, "sqlite_errorname", "")
+            if not isinstance(error, OSError) and not cause.startswith(_NOT_DAMAGE):
+                raise self.damaged(str(error).partition("\n")[0][:100]) from error
             raise ArenaError(
                 f"cannot use the store {self.path}: {error}; the games already stored are kept"
             ) from error
-        except sqlite3.DatabaseError as error:
-            raise self.damaged(str(error)) from error
+
+
+def _checksum(rows: Iterable[Row]) -> int:
+    """A sum, so that changing a row needs no reading of the others."""
+    return sum(zlib.crc32(ascii(row).encode()) for row in rows)

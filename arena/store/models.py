@@ -66,7 +66,7 @@ class Model:
         return self.info.options
 
     @property
-    def fingerprint(self) -> str:
+    def _content_hash(self) -> str:
         return checksum(self.weights, json.dumps([self.info.agent, self.options], sort_keys=True))
 
     @property

@@ -1,18 +1,39 @@
-"""What a run is: its game, its entrants and who plays whom. Stored as JSON beside its games."""
+"""What a run is: its game, its entrants, and the games that its schedule has asked for."""
 
 import itertools
+from collections import defaultdict
+from dataclasses import field
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
-from pydantic import AfterValidator, BaseModel
+from pydantic import AfterValidator, BaseModel, SkipValidation
+from pydantic.dataclasses import dataclass
 
+from arena.engine.agent import Limits
 from arena.engine.chance import text_key
 from arena.errors import unknown
 from arena.store.models import Interval
 
 Text = Annotated[str, AfterValidator(lambda text: text.encode(errors="backslashreplace").decode())]
 """May come from a file's name, which need not be valid Unicode."""
+
+RunKind = Literal["match", "league", "compare"]
+
+Group = tuple[int, ...]
+"""The entrants who share games, one a seat, by their index. The least label comes first."""
+
+
+class Fixture(NamedTuple):
+    """Rounds `start` to `stop` of one group. No two fixtures of a run share a game."""
+
+    group: Group
+    start: int
+    stop: int
+
+
+Wave = list[Fixture]
+"""The fixtures that a schedule asks for at once."""
 
 
 class StoredGame(BaseModel, frozen=True):
@@ -42,10 +63,10 @@ class StoredTraining(BaseModel, frozen=True):
     """Empty for a snapshot."""
 
 
-class StoredEntrant(BaseModel, frozen=True):
+class EntrantVersion(BaseModel, frozen=True):
     label: Text
     spec: Text
-    fingerprint: str
+    content_hash: str
     """A hash of whatever decides its play: options, weights or files."""
     origin: str = ""
     """Where a model came from."""
@@ -54,88 +75,90 @@ class StoredEntrant(BaseModel, frozen=True):
     @cached_property
     def key(self) -> str:
         """Includes the label, because random keys derive from it."""
-        return f"{text_key(self.label, self.fingerprint):016x}"
+        return f"{text_key(self.label, self.content_hash):016x}"
 
 
-class Limits(BaseModel, frozen=True):
-    """What an agent in a process of its own may use, in seconds and bytes."""
-
-    move_time: float = 1.0
-    time_bank: float = 0.0
-    load_time: float = 30.0
-    memory: int = 2**30
-
-
-class Question(BaseModel, frozen=True):
+class Hypothesis(BaseModel, frozen=True):
     """What `compare` asks: is the first entrant stronger than the second by `margin`?"""
 
     margin: float
     alpha: float = 0.05
     beta: float = 0.05
     cap: int | None = None
-    """`--games`, if it was given. The run's own length is where the test stopped."""
+    """`--games`, if it was given."""
 
 
-RunKind = Literal["match", "league", "compare"]
-
-Pairing = tuple[int, ...]
-"""Indices of the entrants who share games, one per seat, ordered by label."""
-
-
-class Run(BaseModel, frozen=True):
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    id: int | None = None
+    """Given when it is first stored, and never to a later run of the same name."""
     name: str
     kind: RunKind
     game: StoredGame
     seed: int
-    rounds: int
     opening_plies: int
-    entrants: list[StoredEntrant]
-    gauntlet: list[str] = []
-    """If any labels are given, only pairings with one of them are played."""
-    question: Question | None = None
-    anchor: str | None = None
-    limits: Limits = Limits()
+    limits: Limits = field(default_factory=Limits)
     isolate: bool = False
+
+    schedule: str
+    rounds: int
+    """How many a group plays when the schedule has no reason to choose otherwise."""
+    gauntlet: list[str] = field(default_factory=list)
+    """If any labels are given, entrants are compared only with those."""
+    hypothesis: Hypothesis | None = None
+
+    anchor: str | None = None
     command: Text = ""
-    versions: dict[str, str] = {}
+    versions: dict[str, str] = field(default_factory=dict)
     created: str = ""
+
+    entrants: list[EntrantVersion]
+    waves: SkipValidation[list[Wave]] = field(default_factory=list)
+    """The games that count. The store keeps any others, in case they come to count again."""
 
     @cached_property
     def labels(self) -> list[str]:
         return [entrant.label for entrant in self.entrants]
 
     @cached_property
-    def rivals(self) -> list[tuple[int, int]]:
-        """The pairs of entrants that are compared, in the order given."""
-        return [
-            (a, b)
-            for a, b in itertools.combinations(range(len(self.entrants)), 2)
-            if not self.gauntlet
-            or self.labels[a] in self.gauntlet
-            or self.labels[b] in self.gauntlet
-        ]
+    def plan(self) -> dict[Group, list[range]]:
+        """Each group's rounds, sorted by label and round, which is the order of `export`."""
+        plan = defaultdict(list)
+        for group, start, stop in sorted(itertools.chain.from_iterable(self.waves)):
+            plan[group].append(range(start, stop))
+        return {group: plan[group] for group in sorted(plan, key=self.seated)}
 
     @cached_property
-    def pairings(self) -> list[Pairing]:
-        """Sorted by label, so that the order of a command's arguments changes no game."""
-        alone = [(index,) for index in range(len(self.entrants))]
-        groups = alone if self.game.players == 1 else self.rivals
-        pairings = [tuple(sorted(group, key=self.labels.__getitem__)) for group in groups]
-        return sorted(pairings, key=lambda pairing: [self.labels[index] for index in pairing])
-
-    @property
     def planned_games(self) -> int:
-        return len(self.pairings) * self.rounds * self.game.players
+        return sum(len(group) * (stop - start) for w in self.waves for group, start, stop in w)
 
-    def entrant(self, label: str) -> StoredEntrant:
+    @cached_property
+    def round_count(self) -> int:
+        """No game that counts lies at this round or beyond."""
+        return max((fixture.stop for wave in self.waves for fixture in wave), default=0)
+
+    @cached_property
+    def rivals(self) -> list[tuple[int, int]]:
+        """The pairs of entrants that are compared: those who meet, or who share seeds."""
+        if self.game.players > 1:
+            met = (itertools.combinations(sorted(set(group)), 2) for group in self.plan)
+            return sorted(set(itertools.chain.from_iterable(met)))
+        pairs = itertools.combinations(range(len(self.entrants)), 2)
+        return [pair for pair in pairs if not self.gauntlet or self.has_challenger(pair)]
+
+    def has_challenger(self, group: Group) -> bool:
+        return any(self.labels[index] in self.gauntlet for index in group)
+
+    def entrant(self, label: str) -> EntrantVersion:
         if label not in self.labels:
             raise unknown("agent", label, self.labels, f"in the run '{self.name}'")
         return self.entrants[self.labels.index(label)]
 
-    def key(self, pairing: Pairing) -> str:
-        return " ".join(self.entrants[index].key for index in pairing)
+    def key(self, group: Group) -> str:
+        """Stays the same whoever else enters, and changes with any member's version."""
+        return " ".join([self.entrants[index].key for index in group])
 
-    def seated(self, pairing: Pairing, game: int) -> list[str]:
-        """The labels by seat in a pairing's `game`-th game."""
-        turn = game % len(pairing)
-        return [self.labels[index] for index in (*pairing[turn:], *pairing[:turn])]
+    def seated(self, group: Group, game: int = 0) -> list[str]:
+        """The labels by seat in a group's `game`-th game."""
+        rotation = game % len(group)
+        return [self.labels[index] for index in (*group[rotation:], *group[:rotation])]

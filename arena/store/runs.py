@@ -1,29 +1,53 @@
 """Reads and writes runs, their blocks and their agents' logs."""
 
+import json
+import secrets
 import time
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import pydantic
 
-from arena.errors import InputError, unknown
-from arena.store.blocks import WINDOW, Block, gaps
-from arena.store.database import Database
-from arena.store.encoding import ALL_FIELDS, RESULT_FIELDS, Results, decode, decode_results, encode
+from arena.errors import ArenaError, InputError, unknown
+from arena.store import migration
+from arena.store.blocks import (
+    CHUNK,
+    Block,
+    Placement,
+    Results,
+    decode,
+    decode_results,
+    encode,
+    gaps,
+    overlap,
+)
+from arena.store.database import RUN_TABLES, Database, Row
 from arena.store.names import numbered
-from arena.store.run import Pairing, Run
+from arena.store.run import Fixture, Group, Run
 
 FILE_NAME = "results.sqlite"
 MAX_LOG = 64_000
+_MOST_GAMES_VERIFIED = 100_000
+
+_RUN = pydantic.TypeAdapter(Run)
 
 
 class Store:
     def __init__(self, home: Path, create: bool = False) -> None:
         self._database = Database(home / FILE_NAME, create)
         self._execute = self._database.execute
+        try:
+            self._is_format_1 = self._database.version == 1
+            if self._is_format_1:
+                migration.read_as_format_2(self._database)
+        except BaseException:
+            self._database.close()
+            raise
 
     def __enter__(self) -> Self:
         return self
@@ -33,142 +57,211 @@ class Store:
 
     def names(self) -> list[str]:
         """The latest comes last."""
-        return [name for (name,) in self._execute("SELECT name FROM runs ORDER BY used")]
+        return list(self._ids())
 
     def run(self, name: str | None = None) -> Run:
         """The run called `name`, or the latest."""
-        names = self.names()
-        if name is None and not names:
-            raise InputError(f"there are no runs in {self._database.path.parent} yet")
-        if name is not None and name not in names:
-            raise unknown("run", name, names)
-        name = names[-1] if name is None else name
-        try:
-            return Run.model_validate_json(
-                self._execute("SELECT setup FROM runs WHERE name = ?", name)[0][0]
-            )
-        except pydantic.ValidationError as error:
-            raise self._database.damaged(f"the run '{name}' cannot be read") from error
+        with self._database.transaction():
+            ids = self._ids()
+            if name is None and not ids:
+                raise InputError(f"there are no runs in {self._database.path.parent} yet")
+            if name is not None and name not in ids:
+                raise unknown("run", name, ids)
+            name = [*ids][-1] if name is None else name
+            return self._read_run(name, ids[name])
+
+    def runs(self) -> Iterator[Run]:
+        return (self._read_run(name, id_) for name, id_ in self._ids().items())
 
     def begin(self, run: Run, numbered_name: bool, check: Callable[[Run, Run], None]) -> Run:
         """Store `run` under a free numbered name, or over a namesake that passes `check`.
 
         In one transaction, since another command may be naming a run at the same moment.
         """
-        with self._database.transaction():
-            names = self.names()
-            if numbered_name:
-                run = run.model_copy(update={"name": numbered(run.name, names)})
-            elif run.name in names:
-                check(run, self.run(run.name))
-            self.save(run)
+        with self._writing():
+            ids = self._ids()
+            name = numbered(run.name, ids) if numbered_name else run.name
+            if name in ids:
+                check(run, self.run(name))
+            id_ = ids.get(name) or secrets.randbits(62)
+            run = replace(run, name=name, id=id_)
+            self._write_run(run, id_)
         return run
 
     def save(self, run: Run) -> None:
-        self._execute(
-            "INSERT INTO runs VALUES (?, ?, ?) "
-            "ON CONFLICT DO UPDATE SET used = excluded.used, setup = excluded.setup",
-            run.name,
-            time.time(),
-            run.model_dump_json(),
-        )
-
-    def verify(self, run: Run) -> None:
-        """Read every game of `run`, so that damage is found before anything is added to it."""
-        deque(self.numbered_blocks(run), maxlen=0)
+        """Store a change to a run that has begun."""
+        with self._writing():
+            self._write_run(run, self._existing_id(run))
 
     def remove(self, name: str) -> None:
-        self._execute("DELETE FROM runs WHERE name = ?", name)
-
-    def missing(self, run: Run) -> dict[Pairing, list[range]]:
-        """The rounds that each pairing has yet to play."""
-        stored = defaultdict(list)
-        for key, first, count in self._execute(
-            "SELECT pairing, first_round, rounds FROM blocks WHERE run = ? ORDER BY 1, 2", run.name
-        ):
-            stored[key].append(range(first, first + count))
-        return {each: gaps(range(run.rounds), stored[run.key(each)]) for each in run.pairings}
-
-    def reach(self, run: Run) -> int:
-        """No stored game lies at this round or beyond."""
-        ((last,),) = self._execute("SELECT max(first_round) FROM blocks WHERE run = ?", run.name)
-        return 0 if last is None else int(last) + WINDOW
-
-    def count_games(self, run: Run) -> int:
-        unplayed = sum(len(gap) for gaps in self.missing(run).values() for gap in gaps)
-        return run.planned_games - unplayed * run.game.players
+        with self._writing():
+            id_ = self._ids().get(name)
+            self._execute(
+                "DELETE FROM blocks WHERE id IN (SELECT block FROM placements WHERE run = ?)", id_
+            )
+            for table in RUN_TABLES:
+                self._execute(f"DELETE FROM {table} WHERE run = ?", id_)
 
     def add(self, run: Run, blocks: Iterable[Block], logs: Mapping[str, str]) -> list[Block]:
         """Store whichever of these games are new, all or none, and return them."""
         added = []
-        with self._database.transaction():
+        with self._writing():
+            id_ = self._existing_id(run)
             for block in blocks:
-                stored = self._stored_rounds(run, block.pairing, block.rounds)
-                for part in map(block.within, gaps(block.rounds, stored)):
-                    place = run.name, run.key(part.pairing), part.rounds.start, len(part.rounds)
-                    values = *place, *encode(part.games)
-                    self._execute("INSERT INTO blocks VALUES (?,?,?,?,?,?,?,?,?,?)", *values)
+                for part in map(block.within, gaps(block.rounds, self._rounds_near(run, block))):
+                    fields, checksums = encode(part.games)
+                    self._execute("INSERT INTO blocks VALUES (NULL, ?, ?, ?, ?)", *fields)
+                    ((block_id,),) = self._execute("SELECT last_insert_rowid()")
+                    place = run.key(part.group), part.rounds.start, len(part.rounds)
+                    self._database.change(
+                        "placements", id_, [], [(id_, *place, block_id, *checksums)]
+                    )
                     added.append(part)
-            for entrant, text in logs.items():
-                text = (self.log(run, entrant) + text)[:MAX_LOG].encode(errors="replace").decode()
-                self._execute("REPLACE INTO logs VALUES (?, ?, ?)", run.name, entrant, text)
+            for key, text in logs.items():
+                old = self._execute("SELECT * FROM logs WHERE run = ? AND entrant = ?", id_, key)
+                text = "".join([*(row[-1] for row in old), text])[:MAX_LOG]
+                new = id_, key, text.encode(errors="replace").decode()
+                self._database.change("logs", id_, old, [new])
         return added
 
-    def log(self, run: Run, entrant_key: str) -> str:
-        query = "SELECT text FROM logs WHERE run = ? AND entrant = ?"
-        return "".join(text for (text,) in self._execute(query, run.name, entrant_key))
+    def logs(self, run: Run) -> dict[str, str]:
+        """What each entrant printed, by label."""
+        stored = {key: text for _, key, text in self._rows("logs", run)}
+        return {entrant.label: stored.get(entrant.key, "") for entrant in run.entrants}
 
-    def blocks(self, run: Run, pairing: Pairing, start: int = 0) -> Iterator[Block]:
-        """One pairing's games in order from round `start`, with their actions."""
-        wanted = range(start, run.rounds)
-        for rounds in self._stored_rounds(run, pairing, wanted):
-            (row,) = self._execute(
-                f"SELECT {ALL_FIELDS} FROM blocks "
-                "WHERE run = ? AND pairing = ? AND first_round = ?",
-                *(run.name, run.key(pairing), rounds.start),
-            )
-            with self._noticing_damage():
-                games = decode(run, len(rounds) * len(pairing), row)
-            yield Block(pairing, rounds, games).within(wanted)
+    def placements(self, run: Run) -> list[Placement]:
+        """The stored games that count, in the order of `export`. It reads none of them."""
+        by_key = defaultdict(list)
+        for _, key, first, count, *where in self._rows("placements", run):
+            by_key[key].append((range(first, first + count), *where))
+        placements, number = [], 0
+        for group, planned in run.plan.items():
+            for stored, *where in sorted(by_key[run.key(group)], key=lambda row: row[0].start):
+                for rounds in filter(None, (overlap(stored, each) for each in planned)):
+                    placements.append(Placement(number, group, rounds, stored, *where))
+                    number += len(rounds) * len(group)
+        return placements
+
+    def missing(self, run: Run) -> dict[Group, list[range]]:
+        """The rounds that are yet to be played, for each group that has any."""
+        stored = defaultdict(list)
+        for placement in self.placements(run):
+            stored[placement.group].append(placement.rounds)
+        return {
+            group: unplayed
+            for group, planned in run.plan.items()
+            if (unplayed := [gap for each in planned for gap in gaps(each, stored[group])])
+        }
+
+    def count_games(self, run: Run) -> int:
+        return sum(len(placement.numbers) for placement in self.placements(run))
+
+    def verify(self, run: Run) -> None:
+        """Look for damage before adding games. In a large run, only in the groups that grow."""
+        placements = self.placements(run)
+        if placements and placements[-1].numbers.stop > _MOST_GAMES_VERIFIED:
+            growing = self.missing(run)
+            placements = [each for each in placements if each.group in growing]
+        for placement in placements:
+            self.block(run, placement)
+
+    def block(self, run: Run, placement: Placement) -> Block:
+        with self._fields(run, placement, "notes, results, play, actions") as fields:
+            return decode(run, placement, *fields)
+
+    def results(self, run: Run, placement: Placement) -> Results:
+        """All that standings need of a block, which is much less to read."""
+        with self._fields(run, placement, "notes, results") as fields:
+            return decode_results(placement, *fields)
 
     def numbered_blocks(self, run: Run, label: str | None = None) -> Iterator[tuple[int, Block]]:
         """All blocks, or one agent's, each with its first game's number in `arena export`."""
-        number, missing = 0, {} if label is None else self.missing(run)
-        for pairing in run.pairings:
-            if label is None or label in run.seated(pairing, 0):
-                for block in self.blocks(run, pairing):
-                    yield number, block
-                    number += len(block.games)
-            else:
-                number += (run.rounds - sum(map(len, missing[pairing]))) * len(pairing)
+        for placement in self.placements(run):
+            if label is None or label in run.seated(placement.group):
+                yield placement.first_number, self.block(run, placement)
 
-    def window(self, run: Run, rounds: range) -> Iterator[tuple[Pairing, range, Results]]:
-        """The results of every block in one window of rounds."""
-        pairings = {run.key(pairing): pairing for pairing in run.pairings}
-        for row_id, key, first, count in self._execute(
-            "SELECT rowid, pairing, first_round, rounds FROM blocks INDEXED BY blocks_by_round "
-            "WHERE run = ? AND first_round >= ? AND first_round < ?",
-            *(run.name, rounds.start, rounds.stop),
-        ):
-            query = f"SELECT {RESULT_FIELDS} FROM blocks WHERE rowid = ?"
-            for row in self._execute(query, row_id) if key in pairings else ():
-                kept, players = range(first, min(first + count, rounds.stop)), run.game.players
-                with self._noticing_damage():
-                    results = decode_results(run, count * players, len(kept) * players, row)
-                yield pairings[key], kept, results
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        with self._database.transaction(writing=True):
+            if self._is_format_1:
+                migration.migrate(self._database)
+            yield
+        self._is_format_1 = False
 
-    def _stored_rounds(self, run: Run, pairing: Pairing, overlapping: range) -> list[range]:
+    def _ids(self) -> dict[str, int]:
+        rows = sorted(self._database.rows("runs"), key=lambda row: row[2])
+        return {name: id_ for id_, name, _ in rows}
+
+    def _rows(self, table: str, run: Run) -> list[Row]:
+        if run.id is None:
+            return []
+        with self._database.transaction():
+            return self._database.rows(table, self._existing_id(run))
+
+    def _existing_id(self, run: Run) -> int:
+        if run.id is None or not self._database.rows("runs", run.id):
+            raise ArenaError(f"the run '{run.name}' is gone: it was removed meanwhile")
+        return run.id
+
+    def _read_run(self, name: str, id_: int) -> Run:
+        with self._database.transaction():
+            setups, entrants, waves = (
+                self._database.rows(table, id_) for table in ("setups", "entrants", "waves")
+            )
+        try:
+            ((_, setup),) = setups
+            current = sorted((row for row in entrants if row[5] is not None), key=lambda r: r[5])
+            versions = [
+                {"label": label, "content_hash": content_hash, **json.loads(facts)}
+                for _, _, label, content_hash, _, _, facts in current
+            ]
+            fixtures = [
+                [Fixture(tuple(group), start, stop) for group, start, stop in json.loads(wave)]
+                for _, _, wave in sorted(waves)
+            ]
+            parts = {"id": id_, "name": name, "entrants": versions, "waves": fixtures}
+            return _RUN.validate_python(json.loads(setup) | parts)
+        except (ValueError, TypeError) as error:
+            raise self._database.damaged(f"the run '{name}' cannot be read") from error
+
+    def _write_run(self, run: Run, id_: int) -> None:
+        setup = _RUN.dump_json(run, exclude={"id", "name", "entrants", "waves"}).decode()
+        before = self._database.rows("entrants", id_)
+        self._database.change("entrants", id_, before, _entrant_rows(run, before))
+        tables: dict[str, list[Row]] = {
+            "runs": [(id_, run.name, time.time())],
+            "setups": [(id_, setup)],
+            "waves": [(id_, number, json.dumps(wave)) for number, wave in enumerate(run.waves)],
+        }
+        for table, rows in tables.items():
+            self._database.change(table, id_, self._database.rows(table, id_), rows)
+
+    def _rounds_near(self, run: Run, block: Block) -> list[range]:
+        """What another command may have stored of the same rounds."""
         rows = self._execute(
-            "SELECT first_round, rounds FROM blocks WHERE run = ? AND pairing = ? "
-            "AND first_round BETWEEN ? AND ? AND first_round + rounds > ? ORDER BY first_round",
-            *(run.name, run.key(pairing)),
-            *(overlapping.start - WINDOW, overlapping.stop - 1, overlapping.start),
+            "SELECT first_round, rounds FROM placements WHERE run = ? AND members = ? "
+            "AND first_round BETWEEN ? AND ? ORDER BY first_round",
+            *(run.id, run.key(block.group), block.rounds.start - CHUNK, block.rounds.stop),
         )
         return [range(first, first + count) for first, count in rows]
 
     @contextmanager
-    def _noticing_damage(self) -> Iterator[None]:
+    def _fields(self, run: Run, placement: Placement, names: str) -> Iterator[Any]:
+        rows = self._execute(f"SELECT {names} FROM blocks WHERE rowid = ?", placement.block)
         try:
-            yield
-        except (ValueError, TypeError, AttributeError) as error:
-            raise self._database.damaged(str(error)) from error
+            yield rows[0]
+        except (ValueError, TypeError, AttributeError, LookupError) as error:
+            self._existing_id(run)
+            raise self._database.damaged(f"games of the run '{run.name}' cannot be read") from error
+
+
+def _entrant_rows(run: Run, before: list[Row]) -> list[Row]:
+    """A version that is left out keeps its row, with no place among the entrants."""
+    rows = {row[1]: (*row[:5], None, row[6]) for row in before}
+    now = datetime.now(UTC).isoformat(timespec="seconds")
+    for place, version in enumerate(run.entrants):
+        entered = rows[version.key][4] if version.key in rows else now
+        facts = version.model_dump_json(exclude={"label", "content_hash"})
+        identity = version.key, version.label, version.content_hash
+        rows[version.key] = (run.id, *identity, entered, place, facts)
+    return list(rows.values())

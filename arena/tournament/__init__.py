@@ -1,1 +1,1 @@
-"""Plays the games that a run lacks, here or in workers, and stores them."""
+"""Decides who plays whom, plays those games here or in workers, and stores them."""

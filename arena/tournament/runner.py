@@ -1,115 +1,138 @@
-"""Plays a run's missing games, and commits them as they finish."""
+"""Plays the games that a run's schedule asks for, and commits them as they finish."""
 
 import contextlib
-from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+import itertools
+import sys
+import time
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from typing import Any
 
 import cloudpickle
 
+from arena.engine.openings import Openings
 from arena.errors import ArenaError, describe
-from arena.project.games import GameSource
-from arena.referee.openings import Openings
-from arena.roster.recipes import Entrant
+from arena.loading.agents import LoadedAgents
+from arena.loading.games import GameSource
+from arena.loading.recipes import Entrant
+from arena.plugins.registry import registry
+from arena.store.blocks import Block
 from arena.store.run import Run
 from arena.store.runs import Store
 from arena.terminal import notice, progress_bar
-from arena.tournament.clerk import COMMIT_SECONDS, Clerk
-from arena.tournament.schedule import MAX_MOVES, Schedule
-from arena.tournament.stage import Played, Stage, Task
-from arena.tournament.workers import LocalWorkers, Workers
+from arena.tournament.dispatch import BlockQueue, first_block_size
+from arena.tournament.schedules import Schedule
+from arena.tournament.workers import LocalWorkers, Played, Task, Workers, play_task
 
-_TRIAL_SECONDS = 0.5  # Play this long here before judging whether workers would pay.
-_LONG_TRIAL_SECONDS = 2.0
+COMMIT_SECONDS = 0.25
+_MANY_GAMES = 20_000  # With this many, waiting for the disk would hold up play.
+_SAMPLE_SECONDS = 0.5  # Play this long here before judging whether workers would pay.
+_LONG_SAMPLE_SECONDS = 2.0
 _WORTH_WORKERS_SECONDS = 4.0  # Starting them takes about two.
 
 Arrivals = Generator[list[Played], None, None]
 """Blocks as they finish; closing it abandons the rest."""
 
 
+@dataclass
 class Runner:
-    def __init__(
-        self,
-        store: Store,
-        run: Run,
-        source: GameSource,
-        stage: Stage,
-        entrants: Sequence[Entrant],
-        openings: Openings,
-    ) -> None:
-        self._store = store
-        self._run = run
-        self._source = source
-        self._stage = stage
-        self._entrants = entrants
-        self._openings = openings
-        self._open_ended = run.question is not None
-        self._schedule = Schedule(store.missing(run), in_step=self._open_ended)
+    schedule: Schedule
+    run: Run
+    source: GameSource
+    loaded: LoadedAgents
+    entrants: Sequence[Entrant]
+    openings: Openings
+    jobs: int
+    workers: Workers | None
+    """A cluster, or processes on this machine once they are worth starting."""
+    _queue: BlockQueue = field(init=False)
 
-    def play(self, jobs: int, cluster: Workers | None, enough: Callable[[], bool]) -> None:
-        """Play until nothing is missing, or until `enough`, asked after each commit, says so."""
-        total = self._run.planned_games
-        done = total - self._schedule.rounds_left * self._run.game.players
-        if not self._schedule.rounds_left or enough():
-            notice(f"'{self._run.name}' has all its games, so there is nothing to play.")
-            return
-        if done:
-            notice(f"Resuming '{self._run.name}': {self._count(done)} are already stored.")
-        for index, entrant in enumerate(self._entrants if self._run.game.players == 1 else ()):
-            if (size := self._stage.first_block_size(entrant, self._run.limits, MAX_MOVES)) > 1:
-                self._schedule.begin_with(index, size)
-        arrivals = self._play_in(cluster) if cluster else self._play_locally(jobs)
-        clerk = Clerk(self._store, self._run)
-        with progress_bar() as bar, contextlib.closing(arrivals), contextlib.closing(clerk):
-            length = None if self._open_ended else total
-            task = bar.add_task(self._run.name, total=length, completed=done, status="")
+    def play(self) -> Run:
+        """Play wave after wave until the schedule ends the run."""
+        store, name = self.schedule.store, self.run.name
+        if not (missing := store.missing(self.run)):
+            notice(f"'{name}' has all its games, so there is nothing to play.")
+        elif done := store.count_games(self.run):
+            notice(f"Resuming '{name}': {self._count(done)} are already stored.")
+        with contextlib.ExitStack() as stack:
+            while missing:
+                self._queue = BlockQueue(missing, in_step=self.schedule.stops_early)
+                self._play_wave(stack)
+                before, self.run = self.run, self.schedule.advance(self.run)
+                if self.run is before:
+                    break
+                store.save(self.run)
+                missing = store.missing(self.run)
+        return self.run
+
+    def _play_wave(self, stack: contextlib.ExitStack) -> None:
+        run, stops_early = self.run, self.schedule.stops_early
+        done = run.planned_games - self._queue.rounds_left * run.game.players
+        arrivals, writer = self._arrivals(stack), BlockWriter(self.schedule.store, run)
+        with progress_bar() as bar, contextlib.closing(arrivals), contextlib.closing(writer):
+            total = None if stops_early else run.planned_games
+            task = bar.add_task(run.name, total=total, completed=done, status="")
             for arrived in arrivals:
-                if clerk.take(arrived, may_lag=not self._open_ended) and enough():
+                stored = writer.take(arrived, may_lag=not stops_early)
+                if stored and self.schedule.rounds_needed(run) is not None:
                     return
                 done += sum(len(played.block.games) for played in arrived)
                 bar.update(task, completed=done, status=self._count(done))
 
     def _count(self, done: int) -> str:
-        limit = "at most " if self._open_ended else ""
-        return f"{done:,} of {limit}{self._run.planned_games:,} games"
+        limit = "at most " if self.schedule.stops_early else ""
+        return f"{done:,} of {limit}{self.run.planned_games:,} games"
 
-    def _play_locally(self, jobs: int) -> Arrivals:
-        yield from self._play_here(until_workers_pay=jobs > 1)
-        if self._schedule.rounds_left > 1 and self._can_travel():
-            with contextlib.closing(LocalWorkers(min(jobs, self._schedule.rounds_left))) as workers:
-                yield from self._play_in(workers)
-        yield from self._play_here(until_workers_pay=False)
+    def _arrivals(self, stack: contextlib.ExitStack) -> Arrivals:
+        self._size_first_blocks()
+        if self.workers is None:
+            yield from self._play_here(until_workers_pay=self.jobs > 1)
+            if self._queue.rounds_left > 1 and self._can_travel():
+                self.workers = LocalWorkers(min(self.jobs, self._queue.rounds_left))
+                stack.callback(self.workers.close)
+        yield from self._play_in(self.workers) if self.workers else self._play_here(False)
+
+    def _size_first_blocks(self) -> None:
+        for index, entrant in enumerate(self.entrants):
+            if self.run.game.players == 1 and entrant.recipe.in_process:
+                with contextlib.redirect_stdout(sys.stderr):
+                    agent = self.loaded.agent(entrant, self.run.limits)
+                    if (size := first_block_size(self.loaded.game, agent)) > 1:
+                        self._queue.begin_with(index, size)
 
     def _play_here(self, until_workers_pay: bool) -> Arrivals:
         spent = judged_at = 0.0
-        while self._schedule.rounds_left:
-            played = self._stage.play(self._next_task())
-            growing = self._schedule.learn(played) >= 4 * len(played.block.rounds)
+        while self._queue.rounds_left:
+            played = play_task(self._next_task(), self.loaded)
+            growing = self._queue.learn(played) >= 4 * len(played.block.rounds)
             yield [played]
             spent += played.seconds
             # A block that may still grow costs far more a round than the later ones will.
-            trial = _LONG_TRIAL_SECONDS if growing else _TRIAL_SECONDS
-            if until_workers_pay and spent - judged_at > trial:
-                judged_at, left = spent, self._schedule.seconds_left()
+            sample = _LONG_SAMPLE_SECONDS if growing else _SAMPLE_SECONDS
+            if until_workers_pay and spent - judged_at > sample:
+                judged_at, left = spent, self._queue.seconds_left()
                 # A comparison's cap says little; one that has gone on long is likely to go on.
-                if (min(left, 2 * spent) if self._open_ended else left) > _WORTH_WORKERS_SECONDS:
+                left = min(left, 2 * spent) if self.schedule.stops_early else left
+                if left > _WORTH_WORKERS_SECONDS:
                     return
 
     def _play_in(self, workers: Workers) -> Arrivals:
-        self._stage.close()
-        self._schedule.share_among(workers.count)
+        self.loaded.close()
+        self._queue.share_among(workers.count)
         pending: set[Future[Played]] = set()
         try:
-            while self._schedule.rounds_left or pending:
+            while self._queue.rounds_left or pending:
                 # A second task in each queue keeps a worker busy while this process commits.
                 # A long one would only be cut to a stale size, and left to one worker at the end.
-                room = workers.count * (1 if self._schedule.blocks_are_long else 2)
-                while self._schedule.rounds_left and len(pending) < room:
+                room = workers.count * (1 if self._queue.blocks_are_long else 2)
+                while self._queue.rounds_left and len(pending) < room:
                     pending.add(workers.submit(self._next_task()))
                 # The timeout lets what has arrived be committed while slow blocks play on.
                 finished, pending = wait(pending, COMMIT_SECONDS, FIRST_COMPLETED)
                 arrived = [future.result() for future in finished if not future.exception()]
                 for played in arrived:
-                    self._schedule.learn(played)
+                    self._queue.learn(played)
                 yield arrived
                 for future in finished:
                     future.result()  # A failure is raised only now, with the rest in safety.
@@ -120,7 +143,7 @@ class Runner:
             ) from error
 
     def _can_travel(self) -> bool:
-        for entrant in self._entrants:
+        for entrant in self.entrants:
             try:
                 cloudpickle.dumps(entrant)
             except Exception as error:
@@ -129,7 +152,72 @@ class Runner:
         return True
 
     def _next_task(self) -> Task:
-        pairing, rounds = self._schedule.take()
-        entrants = tuple(self._entrants[index] for index in pairing)
-        run, openings = self._run, self._openings.of(rounds)
-        return Task(self._source, pairing, entrants, run.limits, run.seed, rounds, openings)
+        group, rounds = self._queue.take()
+        entrants = tuple(self.entrants[index] for index in group)
+        run, openings = self.run, self.openings.of(rounds)
+        return Task(self.source, group, entrants, run.limits, run.seed, rounds, openings)
+
+
+class BlockWriter:
+    """Commits finished blocks a few times a second, and tells the plugins of them."""
+
+    def __init__(self, store: Store, run: Run) -> None:
+        self._store, self._run = store, run
+        self._unsaved: list[Played] = []
+        self._committed = time.monotonic()
+        self._writer = ThreadPoolExecutor(1)
+        self._writing: Future[list[Block]] | None = None
+
+    def take(self, arrived: list[Played], may_lag: bool) -> bool:
+        """Returns whether the store now has every game taken, some of them new.
+
+        With `may_lag`, a large commit goes on in a thread, and nothing else may use the store.
+        """
+        self._unsaved += arrived
+        if self._writing and self._writing.done():
+            self._finish_writing()
+        if not self._unsaved or time.monotonic() - self._committed < COMMIT_SECONDS:
+            return False
+        self._finish_writing()
+        if may_lag and sum(len(played.block.games) for played in self._unsaved) >= _MANY_GAMES:
+            self._writing, self._unsaved = self._writer.submit(self._write, self._unsaved), []
+        else:
+            self._commit()
+        self._committed = time.monotonic()
+        return self._writing is None
+
+    def close(self) -> None:
+        with contextlib.ExitStack() as stack:  # Each step runs whatever stops the one before.
+            stack.callback(self._commit)
+            stack.callback(self._finish_writing)
+            self._writer.shutdown()
+
+    def _commit(self) -> None:
+        if self._unsaved:
+            added, self._unsaved = self._write(self._unsaved), []
+            self._announce(added)
+
+    def _finish_writing(self) -> None:
+        if self._writing:
+            added, self._writing = self._writing.result(), None
+            self._announce(added)
+
+    def _write(self, unsaved: list[Played]) -> list[Block]:
+        logs: dict[str, str] = {}
+        for key, text in itertools.chain.from_iterable(each.logs.items() for each in unsaved):
+            logs[key] = logs.get(key, "") + text
+        return self._store.add(self._run, [played.block for played in unsaved], logs)
+
+    def _announce(self, added: list[Block]) -> None:
+        registry().call("arena_games_finished", run=self._run.name, games=_Lines(self._run, added))
+
+
+class _Lines:
+    """Builds lines only for a plugin that reads them, and again for the next plugin."""
+
+    def __init__(self, run: Run, blocks: Sequence[Block]) -> None:
+        self._run, self._blocks = run, blocks
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        for block in self._blocks:
+            yield from block.lines(self._run)

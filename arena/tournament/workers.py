@@ -1,20 +1,71 @@
-"""Worker processes on this machine."""
+"""A task is a block to be played: in this process, or by workers on this machine or others."""
 
+import contextlib
 import os
-import signal
-import threading
-import time
+import sys
 from concurrent.futures import Future
+from dataclasses import dataclass
 from typing import Protocol
 
 import loky
-import psutil
 
-from arena.bots.groups import ONE_THREAD
-from arena.collector import collect_seldom
-from arena.tournament.stage import Played, Stage, Task
+from arena.engine.agent import Agent, Limits
+from arena.engine.compilation.kernels import working_clock
+from arena.engine.referee import LabelledAgent, play_rounds
+from arena.engine.rules import Array
+from arena.errors import describe
+from arena.loading.agents import LoadedAgents
+from arena.loading.games import GameSource
+from arena.loading.recipes import Entrant
+from arena.processes import ONE_THREAD, collect_seldom, follow_parent
+from arena.store.blocks import Block
+from arena.store.run import Group
 
-_stages: dict[str, Stage] = {}
+_loaded: dict[str, LoadedAgents] = {}
+
+
+@dataclass(frozen=True)
+class Task:
+    """Some rounds of one group, with all that another machine would need to play them."""
+
+    source: GameSource
+    group: Group
+    entrants: tuple[Entrant, ...]
+    limits: Limits
+    seed: int
+    rounds: range
+    openings: Array
+
+
+@dataclass(frozen=True)
+class Played:
+    block: Block
+    seconds: float
+    logs: dict[str, str]
+    """New output, by entrant key."""
+
+
+def play_task(task: Task, loaded: LoadedAgents) -> Played:
+    # An agent or a game that prints must not corrupt the results on standard output.
+    with contextlib.redirect_stdout(sys.stderr):
+        seated = [LabelledAgent(e.info.label, loaded.agent(e, task.limits)) for e in task.entrants]
+        started = working_clock()
+        games = play_rounds(loaded.game, seated, task.seed, task.rounds, task.openings)
+    seconds = working_clock() - started
+    logs = {
+        entrant.info.key: log
+        for entrant, each in zip(task.entrants, seated, strict=True)
+        if (log := _log_of(each.agent))
+    }
+    return Played(Block(task.group, task.rounds, games), seconds, logs)
+
+
+def _log_of(agent: Agent) -> str:
+    """Its games are over by now, so a fault here costs nobody anything."""
+    try:
+        return str(agent.take_log() or "")
+    except Exception as error:
+        return f"take_log() raised {describe(error)}\n"
 
 
 class Workers(Protocol):
@@ -50,23 +101,7 @@ def _begin(parent_id: int) -> None:
     follow_parent(parent_id)
 
 
-def follow_parent(parent_id: int) -> None:
-    """Make this worker process last exactly as long as the one that started it."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C means.
-    threading.Thread(target=_exit_with_parent, args=(parent_id,), daemon=True).start()
-
-
-def _exit_with_parent(parent_id: int) -> None:
-    """After `kill -9` nobody is left to tell a worker to stop."""
-    try:
-        parent = psutil.Process(parent_id)
-        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
-            time.sleep(0.1)
-    finally:
-        os._exit(1)
-
-
 def _play(task: Task) -> Played:
-    if task.source.key not in _stages:
-        _stages[task.source.key] = Stage(task.source.load())
-    return _stages[task.source.key].play(task)
+    if task.source.key not in _loaded:
+        _loaded[task.source.key] = LoadedAgents(task.source.load())
+    return play_task(task, _loaded[task.source.key])

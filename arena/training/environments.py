@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from arena.engine.agent import Agent
+from arena.engine.agent import Agent, as_forfeit
 from arena.engine.chance import derive_keys
 from arena.engine.game import Game
+from arena.engine.live import Batch, LiveGames
+from arena.engine.referee import explain_illegal, read_actions
 from arena.engine.rules import Array
-from arena.engine.table import Batch, Table
 from arena.errors import ArenaError, GameFault
-from arena.referee.actions import explain_illegal, read_actions
-from arena.referee.referee import as_forfeit
 
 _RESTART_ATTEMPTS = 1000
 
@@ -43,7 +42,7 @@ class Episodes:
         self.game = game
         self._opponent = opponent
         self._most_plies = plies
-        self._table = Table(game, seeds, derive_keys(seeds, 1))
+        self._live = LiveGames(game, seeds, derive_keys(seeds, 1))
         self._seats = np.zeros(len(seeds), np.int64)
         self._plies = np.zeros(len(seeds), np.int64)
         self._begin(np.arange(len(seeds)), seeds)
@@ -54,7 +53,7 @@ class Episodes:
     def play_out(self, agent: Agent) -> tuple[Array, int]:
         """Let `agent` finish every game. Returns its results, and how many moves it made."""
         moves = 0
-        while len(batch := self._table.batch()):
+        while len(batch := self._live.batch()):
             self._move(batch, agent.act(batch))
             self._play_for_others()
             moves += len(batch)
@@ -69,12 +68,12 @@ class Episodes:
 
     def _play_for_others(self) -> None:
         while self._opponent or self._most_plies:
-            batch = self._table.batch()
-            opening = (self._table.column("steps") < self._plies)[batch.rows]
-            waiting = (self._table.column("player") != self._seats)[batch.rows]
+            batch = self._live.batch()
+            opening = (self._live.column("steps") < self._plies)[batch.rows]
+            waiting = (self._live.column("player") != self._seats)[batch.rows]
             if opening.any():
                 batch = batch.where(opening)
-                self._table.play(batch, batch.random_actions())
+                self._live.play(batch, batch.random_actions())
             elif self._opponent and waiting.any():
                 self._ask_opponent(self._opponent, batch.where(waiting))
             else:
@@ -91,14 +90,14 @@ class Episodes:
 
     def _move(self, batch: Batch, returned: object) -> None:
         actions = read_actions(self.game, returned, len(batch))
-        legal = self._table.play(batch, actions)
+        legal = self._live.play(batch, actions)
         if not legal.all():
             index = legal.argmin()
             raise ValueError(explain_illegal(self.game, actions[index], batch.masks[index]))
 
     def _standing(self, seats: Array) -> Array:
-        scores = self._table.column("score")
-        scores[:, 0] += self._table.shaping()
+        scores = self._live.column("score")
+        scores[:, 0] += self._live.shaping()
         if self.game.players == 1:
             return scores[:, 0]
         return np.where(seats == 0, 0.5, -0.5) * (scores[:, 0] - scores[:, 1])
@@ -123,23 +122,23 @@ class Environments(Episodes):
         """Every game, in a fixed order. Each `step` replaces it."""
 
     def step(self, actions: Array) -> Transitions:
-        movers = self._table.column("player")
+        movers = self._live.column("player")
         before = self._standing(movers)
         self._move(self.batch, actions)
         self._play_for_others()
 
-        done, truncated = self._table.column("done"), self._table.column("truncated")
-        leads = self._table.column("score") @ (1, -1) if self.game.players == 2 else 0.0
+        done, truncated = self._live.column("done"), self._live.column("truncated")
+        leads = self._live.column("score") @ (1, -1) if self.game.players == 2 else 0.0
         first_seat_outcomes = np.sign(leads).astype(np.int64) * done
         if self.game.players == 2:
             self._count_results(first_seat_outcomes[done], self._seats[done])
         transitions = Transitions(
             rewards=self._standing(movers) - before,
-            observations=self._table.observe(self.batch.rows),
-            legal=self._table.masks(),
+            observations=self._live.observe(self.batch.rows),
+            legal=self._live.masks(),
             terminated=done & ~truncated,
             truncated=truncated,
-            mover_changed=self._table.column("player") != movers,
+            mover_changed=self._live.column("player") != movers,
             outcomes=np.where(movers == 0, first_seat_outcomes, -first_seat_outcomes),
         )
         self.batch = self._restart_finished()
@@ -152,10 +151,10 @@ class Environments(Episodes):
 
     def _restart_finished(self) -> Batch:
         for _ in range(_RESTART_ATTEMPTS):
-            rows = np.flatnonzero(self._table.column("done"))
+            rows = np.flatnonzero(self._live.column("done"))
             if len(rows) == 0:
-                return self._table.batch()
+                return self._live.batch()
             seeds = self._seeds(len(rows))
-            self._table.restart(rows, seeds, derive_keys(seeds, 1))
+            self._live.restart(rows, seeds, derive_keys(seeds, 1))
             self._begin(rows, seeds)
         raise self.game.fault(ValueError("its games end before the learner can move"))

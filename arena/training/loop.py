@@ -1,23 +1,23 @@
 """Runs a trainer against a budget: validates, keeps the best model, and saves checkpoints."""
 
+import math
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from arena.engine.agent import Agent
+from arena.engine.compilation.kernels import working_clock
 from arena.engine.game import Game
-from arena.engine.kernels import working_clock
 from arena.errors import InputError
 from arena.plugins.options import Signature
 from arena.plugins.specs import AgentSpec
-from arena.project.names import Name
-from arena.store.models import Interval, Model, ModelInfo
+from arena.store.models import Interval, Model, ModelFolder, ModelInfo
 from arena.store.tensors import load_tensors, save_tensors
 from arena.terminal import progress_bar
 from arena.training.pool import Pool
@@ -26,6 +26,8 @@ from arena.training.validation import Validation
 
 INTERVALS = 20
 _LEARNING_PER_VALIDATION = 6  # Under a time budget, validation gets at most a seventh of it.
+_CHECKPOINT_SECONDS = 60
+_SNAPSHOT_BYTES = 256 * 2**20  # For one run. A large model gets fewer snapshots.
 
 
 @dataclass(frozen=True)
@@ -44,14 +46,7 @@ def trainer_signature(spec: AgentSpec) -> Signature:
     return Signature(spec.load(spec.trainer), spec.name, skip=1)
 
 
-def trainer_options(spec: AgentSpec, game: Game, name: Name) -> dict[str, Any]:
-    """Every option of a learner: those in `name`, and for the rest what suits `game`."""
-    signature = trainer_signature(spec)
-    given = spec.load(spec.trainer).defaults(game) | name.options
-    return signature.check(given, name.first, name.folder)
-
-
-def player_signature(spec: AgentSpec) -> Signature:
+def agent_signature(spec: AgentSpec) -> Signature:
     return Signature(spec.load(), spec.name, skip=2 if spec.trainer else 1)
 
 
@@ -62,7 +57,7 @@ class TrainingRun:
         self._info = info
         self._training = Training(game, info.seed, jobs, opponent)
         self.trainer: Trainer = trainer_signature(spec).call(info.options, self._training)
-        player = player_signature(spec)
+        player = agent_signature(spec)
         self._build: Callable[[Model], Agent] = lambda model: player.call({}, game, model)
         self._pool = opponent if isinstance(opponent, Pool) else None
         rival, games = None if self._pool else opponent, self.trainer.validation_games
@@ -130,10 +125,10 @@ class TrainingRun:
         self.trainer.restore(arrays)
         self._best, self.curve = model, list(model.info.curve)
 
-    def fill_pool(self, newcomers: list[Model]) -> None:
+    def fill_pool(self, new_members: list[Model]) -> None:
         if self._pool:
             learner = self._latest()
-            agents = [self._build(model) for model in newcomers]
+            agents = [self._build(model) for model in new_members]
             self._pool.admit(agents, lambda member: self._validation.share(learner, member))
 
     def _latest(self) -> Model:
@@ -180,3 +175,35 @@ class TrainingRun:
 def _frozen(model: Model) -> Model:
     """A copy that the trainer cannot change."""
     return Model({name: np.array(array) for name, array in model.weights.items()}, model.info)
+
+
+class ModelSaver:
+    def __init__(
+        self, training: TrainingRun, models: ModelFolder, name: str | None, claimed: bool
+    ) -> None:
+        self._training = training
+        self._models = models
+        self._wanted = name
+        self._name = name if claimed else None
+        self._saved_at = -math.inf
+        self._intervals = 0
+
+    def on_interval(self, latest: Model) -> None:
+        if time.monotonic() - self._saved_at > _CHECKPOINT_SECONDS:
+            self.save()
+        self._intervals += 1
+        if self._intervals % max(1, math.ceil(INTERVALS * latest.size / _SNAPSHOT_BYTES)) == 0:
+            latest.save(self._models.snapshot_path(self._claim(), latest.info.steps))
+
+    def save(self) -> str:
+        """Write the best model and the checkpoint. Returns the model's name."""
+        name = self._claim()
+        self._training.model.save(self._models.path(name))
+        self._training.save_checkpoint(self._models.checkpoint_path(name))
+        self._saved_at = time.monotonic()
+        return name
+
+    def _claim(self) -> str:
+        info = self._training.model.info
+        self._name = self._name or self._models.claim(self._wanted, f"{info.game}-{info.agent}")
+        return self._name

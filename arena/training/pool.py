@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from arena.engine.agent import Agent
+from arena.engine.agent import Agent, RandomMoves
 from arena.engine.game import Game
+from arena.engine.live import Batch
 from arena.engine.rules import Array
-from arena.engine.table import Batch
-from arena.referee.sparring import Sparring
 
 POOL = "pool"
 MOST_MEMBERS = 8  # Each is asked apart, so more would slow every step.
@@ -22,12 +21,12 @@ class Pool(Agent):
 
     def __init__(self, game: Game) -> None:
         self.game = game
-        self.members: list[Agent] = [Sparring(game)]
+        self.members: list[Agent] = [RandomMoves(game)]
         self.shares = np.ones(1)
 
-    def admit(self, newcomers: list[Agent], score_against: Callable[[Agent], float]) -> None:
+    def admit(self, new_members: list[Agent], score_against: Callable[[Agent], float]) -> None:
         """Weigh every member by the learner's score against it, from 0 to 1. The weakest leave."""
-        members = [*self.members, *newcomers]
+        members = [*self.members, *new_members]
         weights = np.array([(1 - score_against(each)) ** 2 + _LEAST_WEIGHT for each in members])
         kept = np.sort(np.argsort(weights, kind="stable")[-MOST_MEMBERS:])
         self.members = [members[index] for index in kept]

@@ -7,9 +7,9 @@ import numpy as np
 
 from arena.engine.agent import Agent
 from arena.engine.game import Game
+from arena.engine.referee import games_at_once
 from arena.engine.rules import Array
-from arena.referee.referee import games_at_once
-from arena.referee.seeds import Purpose, game_seeds
+from arena.engine.seeds import Purpose, game_seeds
 from arena.training.environments import Environments, Episodes
 
 

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from arena.engine.agent import Agent
+from arena.engine.agent import Agent, RandomMoves
 from arena.engine.game import Game
+from arena.engine.openings import Openings, usual_plies
+from arena.engine.referee import LabelledAgent, play_rounds
 from arena.engine.rules import Array
+from arena.engine.seeds import Purpose
 from arena.errors import ArenaError
-from arena.referee.openings import Openings, usual_plies
-from arena.referee.referee import Player, play_rounds
-from arena.referee.seeds import Purpose
-from arena.referee.sparring import Sparring
 from arena.store.models import Model
 
 _FEWEST_EPISODES, _MOST_EPISODES = 32, 200
@@ -56,7 +55,7 @@ class Validation:
         if self._game.players == 1:
             score = float(self._play(model, None).mean())
             return Verdict(score, None, score >= best_score)
-        scores = self._play(model, self._opponent or Sparring(self._game))
+        scores = self._play(model, self._opponent or RandomMoves(self._game))
         leads = scores[:, 0] - scores[:, 1]
         results = int((leads > 0).sum()), int((leads == 0).sum()), int((leads < 0).sum())
         score = float(np.sign(leads).mean())
@@ -73,8 +72,8 @@ class Validation:
     def _play(self, model: Model, rival: Agent | None, count: int | None = None) -> Array:
         """Each game's scores, the model's first."""
         players = [
-            Player("model", self._build(model)),
-            *([Player("rival", rival)] if rival else []),
+            LabelledAgent("model", self._build(model)),
+            *([LabelledAgent("rival", rival)] if rival else []),
         ]
         rounds = range(count or self._rounds)
         openings = self._openings.of(rounds)

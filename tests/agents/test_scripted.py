@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import arena
-from arena.engine.table import Table
+from arena.engine.live import LiveGames
 from arena_games.flappy import flappy
 from arena_games.minecraft import minecraft
 from arena_games.twenty48 import twenty48
@@ -23,7 +23,7 @@ def load(name, **options):
 
 def play(game, seeds, moves=None, **options):
     seeds = np.array(seeds)
-    table, agent = Table(game, seeds, seeds), Scripted(game, **options)
+    table, agent = LiveGames(game, seeds, seeds), Scripted(game, **options)
     for _ in itertools.islice(itertools.count(), moves):
         if not len(batch := table.batch()):
             break
@@ -110,7 +110,7 @@ def move_values(game, state, depth):
 @pytest.mark.parametrize("depth", [1, 2, 3])
 def test_the_2048_search_is_expectimax(depth):
     game = load("2048", size=3)
-    table = Table(game, np.arange(12), np.arange(12))
+    table = LiveGames(game, np.arange(12), np.arange(12))
     table.states[:] = play(game, range(12), moves=60)
     batch = table.batch()
     for state, action in zip(batch.states, Scripted(game, depth).act(batch), strict=True):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import arena
-from arena.engine.table import Table
+from arena.engine.live import LiveGames
 from arena_games.connect4 import connect4, tictactoe
 from arena_plugins.alphabeta import AlphaBeta
 from arena_plugins.mcts import Mcts
@@ -12,7 +12,7 @@ from toy_games import nim, toy
 
 
 def random_positions(game, plies, count=60):
-    table = Table(game, np.arange(count), np.arange(count))
+    table = LiveGames(game, np.arange(count), np.arange(count))
     for _ in range(plies):
         batch = table.batch()
         table.play(batch, batch.random_actions())
@@ -76,7 +76,7 @@ def test_search_follows_consecutive_turns(agent):
 
 def test_alphabeta_always_finishes_one_ply():
     game = arena.Game(connect4())
-    table = Table(game, np.arange(1), np.arange(1))
+    table = LiveGames(game, np.arange(1), np.arange(1))
     for column in (6, 0, 6, 0, 6, 1):
         table.play(table.batch(), np.array([column]))
     assert AlphaBeta(game, nodes=1).act(table.batch()).tolist() == [6]

@@ -67,11 +67,13 @@ def test_show_agent_points_at_the_games_that_it_forfeited(write, cli):
     """
     agents = {"a": "random", "b": "random", "mia": write("mia.py", source), "z": "random"}
     arena.league("connect4", agents, games=4, jobs=1, name="class")
-    dossier = arena.show("class", agent="mia").to_dict()
-    (failure,) = json.loads(json.dumps(dossier))["failures"]
+    agent_result = arena.show("class", agent="mia").to_dict()
+    (failure,) = json.loads(json.dumps(agent_result))["failures"]
     assert failure["games"] == [game["number"] for game in arena.export() if game["detail"]]
     assert (failure["reason"], failure["count"]) == ("error", 6)
-    assert sum(each["wins"] for each in dossier["opponents"]) == dossier["standing"]["wins"]
+    assert (
+        sum(each["wins"] for each in agent_result["opponents"]) == agent_result["standing"]["wins"]
+    )
     assert arena.show(agent="a").failures == []
 
     text = cli("show", "class", "--agent", "mia").stdout

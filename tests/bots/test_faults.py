@@ -148,7 +148,7 @@ def test_broken_bots_are_named_first_and_the_rest_play_on(write, cli):
 
 
 def test_a_hanging_import_is_waited_for_once(write, monkeypatch):
-    monkeypatch.setattr("arena.tournament.stage.AGENTS_KEPT", 3)
+    monkeypatch.setattr("arena.loading.agents.AGENTS_KEPT", 3)
     write("ann.py", "import time\nprint('x', file=open('loads.txt', 'a'))\ntime.sleep(600)")
     rivals = ["random"] * 5
     result = arena.league("connect4", ["ann.py", *rivals], games=4, load_time=2, jobs=2)
@@ -289,7 +289,7 @@ def test_files_load_however_they_were_saved():
 
 @pytest.mark.parametrize(("bound", "value"), [("AGENTS_KEPT", 3), ("_SPARE_BYTES", 2**60)])
 def test_processes_are_reused_and_few(write, monkeypatch, survivors, bound, value):
-    monkeypatch.setattr(f"arena.tournament.stage.{bound}", value)
+    monkeypatch.setattr(f"arena.loading.agents.{bound}", value)
     source = """
         import os, psutil
         print(os.getpid(), file=open("pids.txt", "a"))

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import arena
-from arena.api.setting import set_up
-from arena.tournament.stage import Stage
+from arena.loading.agents import LoadedAgents
+from arena.loading.context import set_up
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -123,7 +123,7 @@ def test_a_recipe_finds_everything_through_its_root():
     )
     entrant = dataclasses.replace(entrant, recipe=dataclasses.replace(entrant.recipe, files=moved))
     setting = set_up("connect4", {})
-    stage = Stage(setting.game)
+    stage = LoadedAgents(setting.game)
     try:
         assert stage.problem(entrant, setting.limits) is None
     finally:

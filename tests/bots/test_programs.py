@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import arena
-from arena.api.setting import set_up
+from arena.loading.context import set_up
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 PYTHON = f"ann=exe:{shlex.quote(sys.executable)} -Su"

@@ -32,7 +32,7 @@ class SameProcess:
 
 @pytest.fixture
 def same_process(monkeypatch):
-    monkeypatch.setattr("arena.api.checking.Newcomer", SameProcess)
+    monkeypatch.setattr("arena.api.checking.FreshProcess", SameProcess)
 
 
 def failures(checkup):
@@ -91,7 +91,7 @@ def test_a_broken_game_fails_the_step_at_fault(same_process, flaw, step, detail)
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a timer")
 def test_a_rule_that_loops_for_ever_is_interrupted_and_named(same_process, monkeypatch):
     check_game(broken("none"))  # Loading Numba must not count.
-    monkeypatch.setattr("arena.checks.watchdog.PATIENCE_SECONDS", 0.5)
+    monkeypatch.setattr("arena.checks.playthrough.PATIENCE_SECONDS", 0.5)
     assert "in loop_for_ever" in failures(arena.check(broken("hangs")))["runs"]
 
 

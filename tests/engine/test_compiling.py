@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import arena
 from arena.engine.chance import derive_keys
-from arena.engine.reach import digest
+from arena.engine.compilation.hashing import digest
 from toy_games import toy
 
 GAME_FILE = """

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import arena
-from arena.referee.openings import Openings
-from arena.referee.seeds import Purpose, game_seeds
+from arena.engine.openings import Openings
+from arena.engine.seeds import Purpose, game_seeds
 from arena_games.connect4 import connect4
 from toy_games import toy
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 import pytest
 
 import arena
-from arena.referee import reflexes
-from arena.referee.openings import Openings, usual_plies
-from arena.referee.referee import Player, play_rounds
-from arena.referee.seeds import Purpose
-from arena.referee.sparring import Sparring
+from arena.engine import reflexes
+from arena.engine.agent import RandomMoves
+from arena.engine.openings import Openings, usual_plies
+from arena.engine.referee import LabelledAgent, play_rounds
+from arena.engine.seeds import Purpose
 from arena_games.connect4 import connect4
 from arena_games.twenty48 import twenty48
 from arena_plugins.baselines import Random
@@ -60,7 +60,7 @@ def leaving(legal, key):
 
 
 def lines(game, *agents, rounds=range(3, 103)):
-    players = [Player(str(seat), agent) for seat, agent in enumerate(agents)]
+    players = [LabelledAgent(str(seat), agent) for seat, agent in enumerate(agents)]
     openings = Openings(game, usual_plies(game), 1, Purpose.MATCH).of(rounds)
     games = play_rounds(game, players, 1, rounds, openings)
     facts = games.outcomes[["fingerprint", "moves"]]
@@ -70,14 +70,14 @@ def lines(game, *agents, rounds=range(3, 103)):
 def test_reflexes_play_the_same_games_without_being_asked():
     game = arena.Game(connect4())
     quick, slow = Counted(game), Counted(game)
-    assert lines(game, quick, Random(game)) == lines(game, slow, Sparring(game))
+    assert lines(game, quick, Random(game)) == lines(game, slow, RandomMoves(game))
     assert quick.asked == 0 < slow.asked
 
 
 @pytest.mark.parametrize("max_steps", [20, 1000])
 def test_a_lone_reflex_meets_the_same_chance_stats_and_limit(max_steps):
     game = arena.Game(replace(twenty48(), max_steps=max_steps))
-    assert lines(game, Random(game)) == lines(game, Sparring(game))
+    assert lines(game, Random(game)) == lines(game, RandomMoves(game))
 
 
 @pytest.mark.parametrize("longest", [20, 42])
@@ -85,7 +85,9 @@ def test_games_outlast_the_room_for_their_actions(monkeypatch, longest):
     monkeypatch.setattr(reflexes, "_LONGEST_GAME", longest)
     monkeypatch.setattr(reflexes, "_loop", reflexes._loop.__wrapped__)
     game = arena.Game(connect4())
-    assert lines(game, Random(game), Random(game)) == lines(game, Sparring(game), Sparring(game))
+    assert lines(game, Random(game), Random(game)) == lines(
+        game, RandomMoves(game), RandomMoves(game)
+    )
 
 
 @pytest.mark.parametrize("function", [stubborn, scribbling, fractional, boolean, leaving])
@@ -93,7 +95,7 @@ def test_a_faulty_reflex_forfeits_as_any_agent_would(function):
     game = arena.Game(connect4())
     agent = by_reflex(function)(game)
     played = lines(game, agent, Random(game))
-    assert played == lines(game, agent, Sparring(game))
+    assert played == lines(game, agent, RandomMoves(game))
     assert {line["ending"] for line, _ in played} & {"illegal", "error"}
 
 
@@ -111,4 +113,6 @@ def test_a_subclass_that_acts_otherwise_loses_the_reflex():
             return batch.legal.argmax(axis=1)
 
     game = arena.Game(connect4())
-    assert lines(game, Leftmost(game), Random(game)) == lines(game, Counted(game), Sparring(game))
+    assert lines(game, Leftmost(game), Random(game)) == lines(
+        game, Counted(game), RandomMoves(game)
+    )

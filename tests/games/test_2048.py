@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import arena
-from arena.engine.table import Table
+from arena.engine.live import LiveGames
 from arena.plugins.options import Signature
 from arena_games.twenty48 import drawing, twenty48
 from arena_plugins.baselines import Random
@@ -60,7 +60,7 @@ def test_compiled_rules_agree_with_a_plain_implementation(size, data):
     legal = plain_legal(board)
     if not any(legal):
         return
-    table = Table(GAMES[size], np.arange(4), np.arange(4))
+    table = LiveGames(GAMES[size], np.arange(4), np.arange(4))
     table.states["grid"] = board
     batch = table.batch()
     assert batch.legal[0].tolist() == legal
@@ -117,7 +117,7 @@ def test_games_start_with_two_tiles_in_uniform_cells_and_a_tenth_are_fours():
 
 
 def random_games(game, count):
-    table, agent = Table(game, np.arange(count), np.arange(count)), Random(game)
+    table, agent = LiveGames(game, np.arange(count), np.arange(count)), Random(game)
     while len(batch := table.batch()):
         table.play(batch, agent.act(batch))
     return table

@@ -4,14 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import arena
-from arena.engine.table import Table
+from arena.engine.live import LiveGames
 from arena_games.connect4 import connect4, tictactoe
 
 
 def table_after(game, moves):
     """One game for each row of `moves`."""
     moves = np.atleast_2d(np.array(moves, np.int64))
-    table = Table(game, np.zeros(len(moves), np.int64), np.zeros(len(moves), np.int64))
+    table = LiveGames(game, np.zeros(len(moves), np.int64), np.zeros(len(moves), np.int64))
     for actions in np.ascontiguousarray(moves.T):
         assert table.play(table.batch(), actions).all()
     return table

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import arena
-from arena.engine.table import Table
+from arena.engine.live import LiveGames
 from arena.plugins.options import Signature
 from arena_games.minecraft import drawing, minecraft, world
 from arena_games.minecraft.world import BROKEN_TOWER, EMPTY, STONE, TOWER
@@ -166,7 +166,7 @@ def test_text_is_a_map():
 
 
 def test_random_play_takes_a_third_of_a_block_and_never_enters_one():
-    table, agent = Table(GAME, np.arange(2000), np.arange(2000)), Random(GAME)
+    table, agent = LiveGames(GAME, np.arange(2000), np.arange(2000)), Random(GAME)
     while len(batch := table.batch()):
         table.play(batch, agent.act(batch))
         for dx, dy in [(-0.249, -0.249), (-0.249, 0.249), (0.249, -0.249), (0.249, 0.249)]:
@@ -184,7 +184,7 @@ def test_compiled_equals_interpreted(options):
     for compiled in (True, False):
         game = arena.Game(minecraft(**options))
         game.compiled = compiled
-        table, record = Table(game, np.arange(2), np.arange(2)), []
+        table, record = LiveGames(game, np.arange(2), np.arange(2)), []
         for actions in np.random.default_rng(0).choice([1, 4, 10, 10, 13, 16, 17], (70, 2)):
             table.play(table.batch(), actions)
             record += [table.states, table.observe(np.arange(2)), table.shaping()]

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 import arena
-from arena.engine.table import Table
+from arena.engine.live import LiveGames
 from arena.plugins.options import Signature
 from arena_games.zelda import drawing, grid, zelda
 from arena_plugins.baselines import Random
@@ -200,7 +200,7 @@ def test_shaping_rises_evenly_along_the_way():
 
 
 def random_games(game, count, watch):
-    table, agent, seen = Table(game, np.arange(count), np.arange(count)), Random(game), []
+    table, agent, seen = LiveGames(game, np.arange(count), np.arange(count)), Random(game), []
     while len(batch := table.batch()):
         if watch:
             seen += [batch.observations.tobytes(), table.shaping().tobytes()]

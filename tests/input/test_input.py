@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 import arena
-from arena.project.config import find_project
-from arena.project.games import find_game
-from arena.project.names import Name, parse_name, split_label
+from arena.loading.config import find_project
+from arena.loading.games import find_game
+from arena.loading.names import Name, parse_name, split_label
 from toy_games import toy
 
 

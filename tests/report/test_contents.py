@@ -1,5 +1,6 @@
 """What a report holds, read from its file."""
 
+import dataclasses
 import json
 import re
 import shutil
@@ -11,9 +12,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import arena
-from arena.reports.charts import Bins, Distribution
-from arena.reports.paths import PathShortener
+from arena.store.run import EntrantVersion
 from arena.store.runs import Store
+from arena.tournament.schedules import RoundRobin
+from arena.views.report.charts import Bins, Distribution
+from arena.views.report.paths import PathShortener
 
 
 def replays_in(path):
@@ -143,8 +146,9 @@ def test_an_unfinished_run_says_so(game, folder):
     arena.league(game, {"a": "random", "b": "random"}, games=4, jobs=1)
     with Store(folder / "home") as store:
         run = store.run()
-        late = run.entrants[0].model_validate({"label": "late", "spec": "x", "fingerprint": "0"})
-        store.save(run.model_validate({**run.model_dump(), "entrants": [*run.entrants, late]}))
+        late = EntrantVersion(label="late", spec="x", content_hash="0")
+        run = dataclasses.replace(run, entrants=[*run.entrants, late], waves=[])
+        store.save(RoundRobin(store).advance(run))
     assert "This run is unfinished" in arena.report().read_text("utf-8")
 
 

@@ -3,7 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from arena.stats.distinct import DistinctCounter
+from arena.results.stats.distinct import DistinctCounter
 
 
 def test_counting_can_be_interleaved_with_adding():

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from arena.stats.means import MeanScores
+from arena.results.stats.means import MeanScores
 
 
 def interval_of(scores, fingerprints=None, games=1, others=()):

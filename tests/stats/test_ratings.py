@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from arena.stats.bradley_terry import ELO
-from arena.stats.ratings import rate
-from arena.stats.tally import Rounds
+from arena.results.stats.bradley_terry import ELO
+from arena.results.stats.clusters import RoundPoints
+from arena.results.stats.ratings import rate
 
 BENCHMARK = Path(__file__).parents[2] / "benchmarks" / "rating_coverage.py"
 simulated = SimpleNamespace(**runpy.run_path(str(BENCHMARK)))
@@ -22,7 +22,7 @@ def rounds_of(results, games=2, identical=False):
     if identical:
         prints[:] = prints[0]
     played = np.where(np.isnan(points), 0, games)
-    return Rounds(prints, np.array(list(results)), np.nan_to_num(points), played)
+    return RoundPoints(prints, np.array(list(results)), np.nan_to_num(points), played)
 
 
 def table_of(window, agents=None, anchor=None):
@@ -114,7 +114,7 @@ def test_an_anchor_sits_at_zero_and_others_are_differences_from_it():
 def test_the_table_does_not_depend_on_how_rounds_are_split_into_windows():
     whole = simulated.one_player(np.random.default_rng(0), np.linspace(-200, 200, 5), 60)
     parts = (
-        Rounds(whole.fingerprints[cut], whole.pairs, whole.points[:, cut], whole.games[:, cut])
+        RoundPoints(whole.fingerprints[cut], whole.pairs, whole.points[:, cut], whole.games[:, cut])
         for cut in (slice(0, 1), slice(1, 1), slice(1, 60))
     )
     assert rate(simulated.tally(5, parts)).low == pytest.approx(table_of(whole).low)

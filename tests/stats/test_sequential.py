@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from arena.stats.sequential import PairedGamesTest, PairedScoresTest
+from arena.results.stats.sequential import PairedGamesTest, PairedScoresTest
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import arena
-from arena.stats.sequential import PairedGamesTest, PairedScoresTest
+from arena.results.stats.sequential import PairedGamesTest, PairedScoresTest
 from tournament.watching import outcome, stored, wait_for
 
 EXPERT = "def choose(turn):\n    return (int(turn.observation[0]) - 1) % 4 % 3\n"

@@ -6,8 +6,8 @@ import shlex
 import pytest
 
 import arena
-from arena.project.config import find_project
-from arena.project.games import find_game
+from arena.loading.config import find_project
+from arena.loading.games import find_game
 from arena.store.models import load_model
 from tournament.watching import outcome
 

@@ -4,8 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import arena
-from arena.store.blocks import WINDOW
-from arena.store.columns import narrowed, pack, unpack
+from arena.store.blocks import CHUNK, narrowed, pack, unpack
 
 
 @given(st.lists(st.floats() | st.integers(-40_000, 40_000), min_size=1, max_size=4))
@@ -26,7 +25,7 @@ class Fickle(arena.Agent):
 
 
 def test_standings_over_several_windows_agree_with_the_games():
-    result = arena.league("tictactoe", ["random", "random-static", Fickle], games=2 * WINDOW + 20)
+    result = arena.league("tictactoe", ["random", "random-static", Fickle], games=2 * CHUNK + 20)
     lines = list(arena.export())
     for standing in result.standings:
         own = [

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 import arena
-from arena.tournament import clerk, runner, stage
+from arena.tournament import runner, workers
 from tournament.watching import outcome
 
 UNGUARDED = """
@@ -33,9 +33,9 @@ def test_export_is_the_same_on_two_workers(signals):
     arena.league("pile", agents, games=200, name="one", jobs=1)
     signals.set("meet", 2)
     arena.league("pile", agents[::-1], games=200, name="two", jobs=2)
-    workers = signals.process_ids() - {os.getpid()}
-    assert len(workers) == 2
-    assert not any(map(psutil.pid_exists, workers))
+    worker_ids = signals.process_ids() - {os.getpid()}
+    assert len(worker_ids) == 2
+    assert not any(map(psutil.pid_exists, worker_ids))
     assert list(arena.export("two")) == list(arena.export("one"))
     arena.league("pile", agents, name="two")
     assert outcome("two") == outcome("one")
@@ -85,8 +85,8 @@ def field(monkeypatch):
         raise WorkersStarted
 
     field = Field()
-    monkeypatch.setattr(stage, "working_clock", lambda: field.now)
-    monkeypatch.setattr(clerk, "time", SimpleNamespace(monotonic=lambda: field.now))
+    monkeypatch.setattr(workers, "working_clock", lambda: field.now)
+    monkeypatch.setattr(runner, "time", SimpleNamespace(monotonic=lambda: field.now))
     monkeypatch.setattr(runner, "LocalWorkers", refuse)
     return field
 

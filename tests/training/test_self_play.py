@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import arena
-from arena.engine.table import Table
+from arena.engine.live import LiveGames
 from arena.training.pool import MOST_MEMBERS, Pool
 from toy_games import nim, toy
 
@@ -36,7 +36,7 @@ def test_the_pool_favours_members_that_still_win_and_each_plays_a_whole_game():
     pool, beaten, strong = Pool(game), [Takes(0) for _ in range(MOST_MEMBERS)], Takes(2)
     pool.admit([strong, *beaten], lambda member: 0.0 if member is strong else 1.0)
     assert len(pool.members) == MOST_MEMBERS
-    table = Table(game, np.arange(500), np.arange(500))
+    table = LiveGames(game, np.arange(500), np.arange(500))
     moves = []
     for _ in range(5):
         batch = table.batch()

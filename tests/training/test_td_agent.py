@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import arena
-from arena.engine.table import Table
+from arena.engine.live import LiveGames
 from arena.store.models import load_model
 from arena.store.tensors import load_tensors
 from arena_games.connect4 import connect4
@@ -28,7 +28,7 @@ def learn(rules, steps, opponent=None, **options):
 
 
 def first_moves(game, agent, count=1):
-    return agent.act(Table(game, np.arange(count), np.arange(count)).batch()).tolist()
+    return agent.act(LiveGames(game, np.arange(count), np.arange(count)).batch()).tolist()
 
 
 def network_for(game, **options):

@@ -3,8 +3,8 @@ import pytest
 from PIL import Image, ImageSequence
 
 import arena
-from arena.viewing import gif
-from arena.viewing.painter import FOOTER, HEADER
+from arena.views import gif
+from arena.views.painter import FOOTER, HEADER
 from arena_games.connect4.view import Layout
 
 

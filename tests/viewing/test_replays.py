@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import arena
+from arena.engine.records import ENDINGS
 from arena.plugins.registry import registry
-from arena.referee.records import ENDINGS
 from arena.store.runs import Store
 
 BUILT_IN = ["connect4", "tictactoe", "flappy", "2048", "zelda", "minecraft"]
@@ -31,11 +31,10 @@ def forge(folder, alter):
         run = store.run()
         blocks = [
             dataclasses.replace(block, games=_writable(block.games))
-            for block in store.blocks(run, run.pairings[0])
+            for _, block in store.numbered_blocks(run)
         ]
         alter(blocks[-1].games)
-        forged = run.model_copy(update={"name": "forged"})
-        store.save(forged)
+        forged = store.begin(dataclasses.replace(run, name="forged"), False, None)
         store.add(forged, blocks, {})
 
 

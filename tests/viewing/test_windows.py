@@ -4,7 +4,7 @@ import time
 import pytest
 
 import arena
-from arena.viewing.painter import HEADER
+from arena.views.painter import HEADER
 from arena_games.connect4.view import Layout
 
 LEFTMOST = "def choose(turn):\n    return turn.legal[0]\n"

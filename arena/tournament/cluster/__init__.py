@@ -1,5 +1,5 @@
 """Plays tasks on Dask workers that share no disk with this machine.
 
-`client` runs here, and sends each task as a `parcel` to the `crew` on a Dask worker, which hands
-it to a `player` process.
+`client` runs here, and sends each task as a `payload` to `node`, which runs on a Dask worker and
+hands it to a `process`.
 """

@@ -14,18 +14,18 @@ from typing import Any
 import distributed
 
 from arena.errors import ArenaError, InputError, describe
-from arena.project.bundles import Bundle
-from arena.project.games import GameSource
-from arena.roster.recipes import Entrant
+from arena.loading.games import GameSource
+from arena.loading.recipes import Entrant
+from arena.loading.sources import Bundle
 from arena.terminal import notice
-from arena.tournament.cluster import crew
-from arena.tournament.cluster.parcel import PACKAGE, Contents, Packer, Parcel, versions_needed
-from arena.tournament.stage import Played, Task
+from arena.tournament.cluster import node
+from arena.tournament.cluster.payload import PACKAGE, Contents, Packer, Payload, versions_needed
+from arena.tournament.workers import Played, Task
 
 CONNECT_SECONDS = 5.0
 WORKER_SECONDS = 30.0
 """How long to wait for a worker, at the start and whenever none is left."""
-_CENSUS_SECONDS = 1.0
+_RECOUNT_SECONDS = 1.0
 _MAX_TASKS = 8192
 
 
@@ -39,14 +39,14 @@ class ClusterWorkers:
         # Read now, so that a bot edited during the run still plays as it was entered.
         self._files = {digest: _read(files) for digest, files in bundles.items()}
         versions = versions_needed(spec for each in packed for spec in each.specs)
-        self._brief = crew.Brief(uuid.uuid4().hex, versions, broken)
+        self._info = node.RunInfo(uuid.uuid4().hex, versions, broken)
         self._address = address
         self._slots: dict[str, int] = {}
-        self._counted_at = self._staffed_at = time.monotonic()
+        self._counted_at = self._had_workers_at = time.monotonic()
         self._closed = False
-        self._awaited: set[distributed.Future[crew.Reply]] = set()
+        self._awaited: set[distributed.Future[node.Reply]] = set()
         self._lock = threading.Lock()
-        self._couriers = ThreadPoolExecutor(_MAX_TASKS, "arena-courier")
+        self._threads = ThreadPoolExecutor(_MAX_TASKS, "arena-task")
         self._client = _connect(address)
         try:
             self._inspect()
@@ -60,28 +60,28 @@ class ClusterWorkers:
         if self._client.status != "running":
             raise ArenaError(f"lost the cluster at {self._address}")
         now = time.monotonic()
-        if now - self._counted_at > _CENSUS_SECONDS:
+        if now - self._counted_at > _RECOUNT_SECONDS:
             with self._explained():
                 threads = self._client.nthreads()
             self._slots = {name: self._slots.get(name, count) for name, count in threads.items()}
             self._counted_at = now
         if self._slots:
-            self._staffed_at = now
-        elif now - self._staffed_at > WORKER_SECONDS:
+            self._had_workers_at = now
+        elif now - self._had_workers_at > WORKER_SECONDS:
             raise ArenaError(f"the cluster at {self._address} has no workers left")
         return max(1, sum(self._slots.values()))
 
     def submit(self, task: Task) -> Future[Played]:
-        return self._couriers.submit(self._play, Packer(task).parcel)
+        return self._threads.submit(self._play, Packer(task).payload)
 
     def close(self) -> None:
         with self._lock, contextlib.suppress(Exception):  # A lost scheduler has cancelled them.
             self._closed = True
             self._client.cancel(list(self._awaited))
-        self._couriers.shutdown(cancel_futures=True)
+        self._threads.shutdown(cancel_futures=True)
         with contextlib.suppress(Exception):  # Whoever is out of reach leaves when idle.
             if self._client.status == "running":
-                self._client.run(crew.dismiss, self._brief.run_id, on_error="ignore")
+                self._client.run(node.end_run, self._info.run_id, on_error="ignore")
         self._client.close()
 
     def _inspect(self) -> None:
@@ -102,7 +102,7 @@ class ClusterWorkers:
             except ImportError as error:
                 found = error
             self._check_installed({self._address: found}, "scheduler")
-            findings = self._client.run(crew.inspect, self._brief.versions)
+            findings = self._client.run(node.inspect, self._info.versions)
         for worker, (difference, slots) in findings.items():
             if difference:
                 raise InputError(f"the worker at {worker} {difference}")
@@ -119,24 +119,26 @@ class ClusterWorkers:
                     f"`pip install '{PACKAGE}[cluster]=={wanted}'` there and restart it"
                 )
 
-    def _play(self, parcel: Parcel) -> Played:
+    def _play(self, payload: Payload) -> Played:
         """Files follow only when a worker asks, so each gets them once, however late it joins."""
-        reply = self._ask(parcel, {}, None)
+        reply = self._ask(payload, {}, None)
         while reply.lacking:
             files = {digest: self._files[digest] for digest in reply.lacking}
-            reply = self._ask(parcel, files, reply.worker)
+            reply = self._ask(payload, files, reply.worker)
         answer: Played | ArenaError = pickle.loads(reply.answer)
         if isinstance(answer, ArenaError):
             raise type(answer)(f"on the worker at {reply.worker}: {answer}")
         return answer
 
-    def _ask(self, parcel: Parcel, files: Mapping[str, Contents], worker: str | None) -> crew.Reply:
+    def _ask(
+        self, payload: Payload, files: Mapping[str, Contents], worker: str | None
+    ) -> node.Reply:
         with self._explained(), self._lock:
             if self._closed:
                 raise CancelledError
             future = self._client.submit(
-                crew.play,
-                *(self._brief, parcel, files),
+                node.play,
+                *(self._info, payload, files),
                 pure=False,  # Or Dask would answer a repeated call from memory.
                 workers=worker,
                 allow_other_workers=worker is not None,

@@ -1,0 +1,231 @@
+"""`train`."""
+
+import contextlib
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from arena.engine.agent import Agent
+from arena.errors import InputError, unknown
+from arena.loading.agents import LoadedAgents
+from arena.loading.bots import is_python
+from arena.loading.context import Context, command_line, set_up
+from arena.loading.flags import Seconds, Strict, check
+from arena.loading.learners import model_info, trainer_options
+from arena.loading.names import COMMAND, Name, parse_name
+from arena.loading.roster import RESERVED, AgentLike, check_suitable
+from arena.plugins.registry import registry
+from arena.plugins.scaffold import example_names
+from arena.plugins.specs import AgentSpec
+from arena.store.models import Interval, Model, ModelFolder, ModelInfo, load_model
+from arena.store.names import check_name
+from arena.terminal import notice
+from arena.text import number
+from arena.training.loop import Budget, ModelSaver, TrainingRun, trainer_signature
+from arena.training.pool import MOST_MEMBERS, POOL, Pool
+
+DEFAULT_SECONDS = 60
+
+
+class _Length(Strict):
+    time: Annotated[Seconds, Field(gt=0)] | None = None
+    steps: Annotated[int, Field(ge=1, le=10**15)] | None = None
+    target: Annotated[float, Field(allow_inf_nan=False)] | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class Trained:
+    """A saved model. It can be passed wherever an agent is wanted."""
+
+    model: str
+    path: Path
+    info: ModelInfo
+
+    def __fspath__(self) -> str:
+        return self.model
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        last = self.info.curve[-1]
+        return {
+            "model": self.model,
+            "path": str(self.path),
+            "game": self.info.game_label,
+            "agent": self.info.agent,
+            "steps": last.steps,
+            "seconds": last.seconds,
+            "score": self.info.score,
+            "curve": [interval.model_dump(mode="json") for interval in self.info.curve],
+        }
+
+    def __repr__(self) -> str:
+        words = ["arena", "match", self.info.game_label, self.model]
+        if self.info.opponent not in (None, POOL):
+            words.append(self.info.opponent)
+        elif self.info.curve[-1].results:  # Two players, and a match with itself shows nothing.
+            words.append(example_names()["rival"])
+        return (
+            f"Saved the model {self.model}, with a validation score of {number(self.info.score)} "
+            f"after {self.info.steps:,} steps.\nPlay it with: {shlex.join(words)}"
+        )
+
+
+def train(
+    game: str,
+    agent: str | Trained,
+    *,
+    time: float | str | None = None,
+    steps: int | None = None,
+    target: float | None = None,
+    save: str | None = None,
+    resume: bool = False,
+    opponent: AgentLike | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+) -> Trained:
+    """Train a learner for a `time` or a number of `steps`, and save its best model.
+
+    It stops early once validation scores `target`.
+    `resume` goes on with the model named by `save` or `agent`, or else the learner's latest.
+    """
+    agent = agent.model if isinstance(agent, Trained) else agent
+    if not isinstance(agent, str):
+        raise InputError(f"train takes a learner's or a model's name, not {type(agent).__name__}")
+    length = check(_Length, {"time": time, "steps": steps, "target": target})
+    if length.time and length.steps:
+        raise InputError("give --time or --steps, not both")
+    seconds = None if length.steps else length.time or DEFAULT_SECONDS
+    budget = Budget(seconds, length.steps, length.target)
+    context = set_up(game, {"seed": seed, "jobs": jobs})
+    models = ModelFolder(context.project.home)
+    if save is not None:
+        _check_model_name(save, context)
+
+    if resume:
+        save, resumed = _resumed(context, agent, save, seed, models)
+        spec, info = registry().agent(resumed.info.agent), resumed.info
+        opponent = opponent or info.opponent
+    else:
+        if save in models:
+            raise InputError(f"the model '{save}' exists; add --resume, or save under another name")
+        resumed, (spec, options) = None, _learner(context, agent, models)
+        info = model_info(spec, options, context.source, context.game, context.flags.seed or 0, "")
+
+    with contextlib.closing(LoadedAgents(context.game)) as loaded:
+        rival_name, rival = _opponent(context, opponent, loaded)
+        if resumed and rival_name != info.opponent:
+            raise InputError(f"cannot resume '{save}': its opponent was {info.opponent or 'self'}")
+        flags = {"time": budget.seconds, "steps": budget.steps, "target": budget.target}
+        more = {"opponent": rival_name, "seed": info.seed, "resume": resume}
+        command = command_line(["train", context.source.label, agent], flags | more)
+        command = f"{info.command} && {command}" if resumed else command
+        info = info.model_copy(update={"opponent": rival_name, "command": command, "curve": []})
+        training = TrainingRun(spec, context.game, info, context.jobs, rival)
+        if resumed and save:
+            _resume(training, resumed, save, models)
+        del resumed  # So that a large model is freed once a better one replaces it.
+        saver = ModelSaver(training, models, save, claimed=resume)
+
+        def on_interval(interval: Interval, latest: Model) -> None:
+            notice(_progress_line(interval, rival_name, training.trainer.status()))
+            saver.on_interval(latest)
+
+        training.run(budget, f"Training {agent}", on_interval)
+    name = saver.save()
+    trained = Trained(name, models.path(name), training.model.info)
+    if training.interrupted:
+        notice(f"{trained}\nTo go on, repeat the command with --resume --save {trained.model}")
+        raise KeyboardInterrupt
+    return trained
+
+
+def _check_model_name(name: str, context: Context) -> None:
+    check_name("model", name)
+    if name in (*RESERVED, COMMAND) or name in context.project.agents or registry().has_agent(name):
+        raise InputError(f"'{name}' already names an agent, so it cannot name a model")
+
+
+def _learner(context: Context, agent: str, models: ModelFolder) -> tuple[AgentSpec, dict[str, Any]]:
+    name = context.project.expand(parse_name(agent), context.project.agents)
+    if name.name in models:
+        raise InputError(f"'{agent}' is a model; add --resume to train it further")
+    if is_python(name.name):
+        raise InputError(f"{agent} is a bot, and only an installed learner can be trained")
+    spec = registry().agent(name.name, context.project.agents)
+    check_suitable(spec, context.game)
+    return spec, trainer_options(spec, context.game, name.settled(trainer_signature(spec)))
+
+
+def _resumed(
+    context: Context, agent: str, save: str | None, seed: int | None, models: ModelFolder
+) -> tuple[str, Model]:
+    """The model to go on with, provided that nothing given now contradicts it."""
+    game = context.game
+    given: dict[str, Any] = {}
+    if agent in models:
+        name = agent
+        if save not in (None, agent):
+            raise InputError(f"--resume goes on with '{agent}' itself, so leave out --save")
+    else:
+        spec, options = _learner(context, agent, models)
+        name = save or models.latest(spec.name, game) or ""
+        if not name:
+            raise InputError(f"there is no model of {spec.name} on {game.name} to resume")
+        if name not in models:
+            raise unknown("model", name, models.names())
+        defaults = trainer_options(spec, game, Name(spec.name))
+        given = {"agent": spec.name} | {k: v for k, v in options.items() if v != defaults[k]}
+    model = load_model(models.path(name))
+    info = model.info
+    trained_with = {"agent": info.agent, **info.options}
+    settings = [
+        ("game", (info.game, game.name)),
+        *context.source.changed_options(info.game_options).items(),
+        *((key, (trained_with.get(key, value), value)) for key, value in given.items()),
+        ("seed", (info.seed, info.seed if seed is None else seed)),
+    ]
+    for key, (before, now) in settings:
+        if before != now:
+            raise InputError(f"cannot resume '{name}': its {key} was {before}, not {now}")
+    return name, model
+
+
+def _resume(training: TrainingRun, model: Model, name: str, models: ModelFolder) -> None:
+    training.resume(model, models.checkpoint_path(name))
+    models.drop_snapshots(name, after=training.steps)  # A crash lost the steps that made them.
+    if model.info.opponent == POOL:
+        recent = models.snapshots(name)[-MOST_MEMBERS:]
+        training.fill_pool([load_model(models.snapshot_path(name, steps)) for steps in recent])
+
+
+def _opponent(
+    context: Context, opponent: AgentLike | None, loaded: LoadedAgents
+) -> tuple[str | None, Agent | None]:
+    if opponent in (None, "self"):
+        return None, None
+    if context.game.players == 1:
+        raise InputError(f"{context.source.label} has one player, so it takes no --opponent")
+    if opponent == POOL:
+        return POOL, Pool(context.game)
+    entrant = context.roster.single(opponent, "--opponent")
+    if problem := loaded.problem(entrant, context.limits):
+        raise InputError(f"the opponent {entrant.info.label} cannot start: {problem.cause}")
+    return entrant.info.spec, loaded.agent(entrant, context.limits)
+
+
+def _progress_line(interval: Interval, opponent: str | None, status: str) -> str:
+    parts = [f"{interval.seconds:6.1f} s", f"{interval.steps:>13,} steps"]
+    if status:
+        parts.append(status)
+    if interval.training_results:
+        side = "training" if opponent else "first seat"
+        parts.append("{} {}-{}-{}".format(side, *interval.training_results))
+    if interval.results:
+        rival = "random moves" if opponent in (None, POOL) else opponent
+        parts.append("{}-{}-{} against {}".format(*interval.results, rival))
+    else:
+        parts.append(f"validation score {number(interval.score)}")
+    return "  ".join([*parts, "(best so far)"] if interval.best else parts)

@@ -1,0 +1,279 @@
+"""`watch`, `play`, `replay` and `verify`. They store nothing, and import pygame only to draw."""
+
+import contextlib
+import os
+import re
+import secrets
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+from arena.checks.stored_games import disagreements
+from arena.engine.game import Game
+from arena.engine.openings import Openings, usual_plies
+from arena.engine.records import group_id
+from arena.engine.referee import LabelledAgent
+from arena.engine.seeds import Purpose
+from arena.errors import InputError
+from arena.files import typed_path
+from arena.loading.agents import LoadedAgents
+from arena.loading.config import find_project
+from arena.loading.context import Context, GameFlags, set_up
+from arena.loading.games import stored_rules
+from arena.loading.recipes import Entrant
+from arena.loading.roster import AgentLike
+from arena.store.blocks import Block
+from arena.store.run import Run
+from arena.store.runs import Store
+from arena.terminal import notice, progress_bar
+from arena.views.console import narrate
+from arena.views.display import check_speed, has_display
+from arena.views.moments import Line, Moment, Person, Series, live_moments, stored_moments
+
+_MOST_LISTED = 20
+
+
+def watch(
+    game: str,
+    agent: AgentLike | Sequence[AgentLike],
+    opponent: AgentLike | None = None,
+    *,
+    gif: str | os.PathLike[str] | None = None,
+    text: bool = False,
+    speed: float = 1.0,
+    **flags: Unpack[GameFlags],
+) -> list[Line]:
+    """Show agents playing, in a window, a GIF or text. Returns the games seen to their end."""
+    check_output(gif, text, speed)
+    context = set_up(game, flags)
+    if gif is None and not text and not has_display():
+        raise InputError("there is no display for a window; use --gif FILE or --text")
+    players = context.game.players
+    entrants = context.roster.seated(agent, opponent)
+    if len(entrants) != players:
+        raise InputError(f"{game} seats {players}, not {len(entrants)}")
+    plies = usual_plies(context.game)
+    with _series(context, entrants, default_seed=0, default_plies=plies) as games:
+        return present(context.game, game, games, gif, text, speed, stored=False)
+
+
+def play(
+    game: str,
+    agent: AgentLike | None = None,
+    *,
+    second: bool = False,
+    text: bool = False,
+    speed: float = 1.0,
+    **flags: Unpack[GameFlags],
+) -> list[Line]:
+    """Take a seat yourself, against `agent` or another person. Returns the finished games."""
+    check_speed(speed)
+    context = set_up(game, flags)
+    if context.game.players == 1 and (agent is not None or second):
+        raise InputError(f"{game} has one player, so no opponent; `arena watch` shows an agent")
+    if second and agent is None:
+        raise InputError("--second needs an agent to move first")
+    text = text or not _playable_in_window(context.game)
+    seats = _seats(context, agent, second)
+    people = {
+        seat: taken.agent
+        for seat, taken in enumerate(seats)
+        if isinstance(taken, LabelledAgent) and isinstance(taken.agent, Person)
+    }
+    with _series(context, seats, default_seed=secrets.randbits(32), default_plies=0) as games:
+        if text:
+            return narrate(games(0), people)
+        from arena.views.play import PlayWindow
+
+        return PlayWindow(context.game, game, people, speed).run(games)
+
+
+def check_output(gif: object, text: bool, speed: float) -> None:
+    check_speed(speed)
+    if gif is not None and text:
+        raise InputError("give --gif or --text, not both")
+
+
+def present(
+    game: Game,
+    title: str,
+    games: Series,
+    gif: str | os.PathLike[str] | None,
+    text: bool,
+    speed: float,
+    stored: bool,
+) -> list[Line]:
+    if text:
+        return narrate(games(0), people={})
+    if gif is not None:
+        from arena.views.gif import write_gif
+
+        return [write_gif(game, games(0), typed_path(gif), speed)]
+    from arena.views.watch import WatchWindow
+
+    return WatchWindow(game, title, games, speed, stored).run()
+
+
+def _playable_in_window(game: Game) -> bool:
+    """If not, says why. A game in real time is no fun typed in, so that has to be asked for."""
+    rules = game.rules
+    if not (rules.keys or rules.held_keys or rules.click):
+        notice(f"{game.name} has no keys or mouse, so it is played in the terminal.")
+        return False
+    if has_display():
+        return True
+    if rules.fps:
+        raise InputError(
+            f"there is no display for a window; --text plays {game.name} here a step at a time, "
+            "and `arena watch --gif FILE` records an agent"
+        )
+    notice("There is no display for a window, so this is --text.")
+    return False
+
+
+def _seats(
+    context: Context, agent: AgentLike | None, second: bool
+) -> list[Entrant | LabelledAgent]:
+    game = context.game
+    if agent is None and game.players == 2:
+        notice("With no agent named, two people take turns.")
+        return [LabelledAgent("player 1", Person(game)), LabelledAgent("player 2", Person(game))]
+    rivals = [] if agent is None else [context.roster.single(agent, "play")]
+    you = LabelledAgent("you", Person(game))
+    return [*rivals, you] if second else [you, *rivals]
+
+
+@contextlib.contextmanager
+def _series(
+    context: Context,
+    seats: Sequence[Entrant | LabelledAgent],
+    default_seed: int,
+    default_plies: int,
+) -> Iterator[Series]:
+    game, flags = context.game, context.flags
+    seed = default_seed if flags.seed is None else flags.seed
+    plies = default_plies if flags.opening_plies is None else flags.opening_plies
+    openings = Openings(game, plies, seed, Purpose.MATCH)
+    with contextlib.closing(LoadedAgents(game)) as loaded:
+        seated = [
+            seat if isinstance(seat, LabelledAgent) else _load(loaded, seat, context)
+            for seat in seats
+        ]
+
+        def games(round_: int) -> Iterator[Moment]:
+            (opening,) = openings.of(range(round_, round_ + 1))
+            return live_moments(game, seated, seed, round_, opening)
+
+        yield games
+        for player in seated:
+            if log := player.agent.take_log().strip():
+                notice(f"{player.label} printed:\n{log}")
+
+
+def _load(loaded: LoadedAgents, entrant: Entrant, context: Context) -> LabelledAgent:
+    (admitted,) = loaded.admit([entrant], context.limits, bool(context.flags.isolate))
+    return LabelledAgent(admitted.info.label, loaded.agent(admitted, context.limits))
+
+
+@dataclass(frozen=True)
+class Verification:
+    """True if every game that was replayed agrees with what is stored."""
+
+    run: str
+    games: int
+    mismatches: dict[int, str]
+    """What differs, by the game's number."""
+
+    @property
+    def passed(self) -> bool:
+        return not self.mismatches
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def to_dict(self) -> dict[str, Any]:
+        mismatches = [{"number": number, "reason": why} for number, why in self.mismatches.items()]
+        return {
+            "passed": self.passed,
+            "run": self.run,
+            "games": self.games,
+            "mismatches": mismatches,
+        }
+
+    def __str__(self) -> str:
+        lines = [f"game {number}: {why}" for number, why in self.mismatches.items()]
+        if len(lines) > _MOST_LISTED:
+            lines[_MOST_LISTED:] = [f"and {len(lines) - _MOST_LISTED:,} more"]
+        agreeing = self.games - len(self.mismatches)
+        return "\n".join([*lines, f"{self.run}: {agreeing:,} of {self.games:,} replay as stored."])
+
+
+def replay(
+    run: str | None = None,
+    number: int | str = 0,
+    *,
+    gif: str | os.PathLike[str] | None = None,
+    text: bool = False,
+    speed: float = 1.0,
+) -> Line:
+    """Show the game with this number or id in a window, a GIF or text. Returns its `export`."""
+    check_output(gif, text, speed)
+    project = find_project()
+    with Store(project.home) as store:
+        stored = store.run(run)
+        game = stored_rules(stored, project)
+        number, block, index = _find(store, stored, number)
+    line = {"number": number, **block.line(stored, index)}
+    if gif is None and not text and not has_display():
+        notice("There is no display for a window, so this is --text. --gif FILE draws it.")
+        text = True
+    title = f"{stored.name}, game {number}"
+    present(game, title, lambda _: stored_moments(game, line), gif, text, speed, stored=True)
+    return line
+
+
+def verify(run: str | None = None, number: int | str | None = None) -> Verification:
+    """Replay the actions of one stored game, or of a whole run, and check scores and endings."""
+    project = find_project()
+    with Store(project.home) as store, progress_bar() as bar:
+        stored = store.run(run)
+        game = stored_rules(stored, project)
+        if number is None:
+            count = store.count_games(stored)
+            parts = ((first, block.games) for first, block in store.numbered_blocks(stored))
+        else:
+            number, block, index = _find(store, stored, number)
+            count, parts = 1, (part for part in [(number, block.games.part(index, index + 1))])
+        task = bar.add_task("Replaying", total=count, status="")
+        mismatches = {}
+        for first, games in parts:
+            mismatches.update({first + index: why for index, why in disagreements(game, games)})
+            bar.advance(task, len(games))
+    return Verification(stored.name, count, mismatches)
+
+
+def _find(store: Store, run: Run, wanted: int | str) -> tuple[int, Block, int]:
+    """The game with this number or id: its number, its block, and its index there."""
+    text, placements = str(wanted).strip().lower(), store.placements(run)
+    if found := re.fullmatch(r"([0-9a-f]{12})-([0-9]{1,18})-([0-9])", text):
+        group, round_, rotation = found[1], int(found[2]), int(found[3])
+        for each in placements:
+            if (
+                round_ in each.rounds
+                and rotation < len(each.group)
+                and group_id(*run.seated(each.group))[0] == group
+            ):
+                index = each.rounds.index(round_) * len(each.group) + rotation
+                return each.numbers[index], store.block(run, each), index
+        raise InputError(f"the run '{run.name}' has no game with the id {text}")
+    if not re.fullmatch(r"-?[0-9]{1,18}", text):
+        raise InputError(
+            f"'{wanted}' is neither a game's number nor its id; `arena export` has both"
+        )
+    number = int(text)
+    for each in placements:
+        if number in each.numbers:
+            return number, store.block(run, each), number - each.first_number
+    last = placements and placements[-1].numbers[-1]
+    numbers = f"its games are numbered 0 to {last}" if placements else "it has none yet"
+    raise InputError(f"the run '{run.name}' has no game {number}; {numbers}")

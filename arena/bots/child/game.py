@@ -1,0 +1,101 @@
+"""The game as it is known in the bot's process: a request at a time, and the rules on demand."""
+
+import contextlib
+import pickle
+import sys
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from arena.bots.child.link import Link
+from arena.bots.messages import BotSetup, BotSource, MoveRequest
+from arena.bots.turn import Turn
+
+if TYPE_CHECKING:
+    from arena.bots.position import Position
+    from arena.engine.game import Game
+
+
+class RemoteGame:
+    def __init__(self, link: Link, setup: BotSetup) -> None:
+        self.setup = setup
+        self.memory: dict[Any, Any] = {}
+        self.warnings: list[str] = []
+        self._link = link
+        self._games_modules: dict[str, Any] = {}
+
+    def read(self, request: MoveRequest) -> None:
+        self.first_move, seen, mask, self.player, self.key, self.run_key = request[:6]
+        self.time_left, self._state = request[6:]
+        if self.first_move:
+            self.memory = {}
+        values = np.frombuffer(bytearray(seen), self.setup.observation_type)
+        self.observation = values.reshape(self.setup.observation_shape)
+        self.mask = np.frombuffer(bytearray(mask), np.bool_)
+
+    def turn(self) -> Turn:
+        seen = self.observation, self.mask, self.player
+        return Turn(*seen, self.memory, self.key, self.time_left, self._position)
+
+    def states(self) -> Any:
+        """An array that holds the state in play, reseeded by the referee."""
+        if self._state is None:
+            self._link.send(needs_state=True)
+            self._state = self._link.receive()
+        if self.game.rules.record is None:
+            with self._without_the_bots_modules():
+                return pickle.loads(self._state)
+        return np.frombuffer(bytearray(self._state), self.game.blank_states(0).dtype)
+
+    @cached_property
+    def game(self) -> "Game":
+        with self._link.loading(), self._without_the_bots_modules():
+            from arena.engine.compilation import kernels
+
+            kernels.while_loading, kernels.announce_compiling = self._link.loading, False
+            return pickle.loads(self.setup.load_game)()
+
+    def warm_up(self) -> None:
+        """Load `turn.state` now, or a bot that watches the time would see a long first move."""
+        if self.setup.copyable:
+            blank = self.game.blank_states(1)
+            blank[0]["done"] = True  # So that no rule is run on a state that never started.
+            with self._link.loading():
+                from arena.bots.position import Position
+
+                Position(self.game, blank)
+
+    def _position(self) -> "Position | None":
+        if not self.setup.copyable:
+            return None
+        game = self.game
+        from arena.bots.position import Position
+
+        return Position(game, self.states())
+
+    @contextlib.contextmanager
+    def _without_the_bots_modules(self) -> Iterator[None]:
+        """A local game may have a `utils.py` too."""
+        script = self.setup.bot
+        if not isinstance(script, BotSource):
+            yield
+            return
+        folder = str(Path(script.path).parent)
+        search_path, hidden = sys.path.copy(), _take_modules(script.modules)
+        sys.path[:] = [entry for entry in search_path if entry != folder]
+        sys.modules.update(self._games_modules)
+        try:
+            yield
+        finally:
+            self._games_modules = _take_modules(script.modules)
+            sys.modules.update(hidden)
+            sys.path[:] = search_path
+
+
+def _take_modules(packages: list[str]) -> dict[str, Any]:
+    loaded = list(sys.modules) if packages else []
+    names = [name for name in loaded if name.partition(".")[0] in packages]
+    return {name: sys.modules.pop(name) for name in names}

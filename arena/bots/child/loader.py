@@ -1,0 +1,139 @@
+"""Loads a bot file, and finds what in it plays."""
+
+import inspect
+import linecache
+import pkgutil
+import site
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Protocol
+
+from arena.bots.child.game import RemoteGame
+from arena.bots.messages import BotSetup, BotSource
+from arena.bots.turn import Turn, seed_globals
+
+MODULE = "__bot__"
+Choose = Callable[[Turn], Any]
+
+
+class BotFile:
+    """What the adapter named by `arena_adapt_bot` is given before each game."""
+
+    def __init__(self, script: BotSource, setup: BotSetup, warnings: list[str]) -> None:
+        self.path = Path(script.path)
+        self.function = script.function
+        """The name after the colon in `file.py:function`, if there was one."""
+        self.game_options = setup.game_options
+        self.move_time = setup.move_time
+        self._warnings = warnings
+        # Not through a loader: its bytecode cache misses edits made within one second.
+        self._code = compile(script.source, script.path, "exec", dont_inherit=True)
+        lines = [f"{line}\n" for line in script.source.split("\n")]
+        linecache.cache[script.path] = len(script.source), None, lines, script.path
+
+    def run(self) -> dict[str, Any]:
+        """Run the file afresh, and return the names that it bound."""
+        module = sys.modules[MODULE] = ModuleType(MODULE)
+        module.__file__ = str(self.path)
+        exec(self._code, vars(module))
+        return vars(module)
+
+    def warn(self, text: str) -> None:
+        """Tell the user something before the first game."""
+        if text not in self._warnings:
+            self._warnings.append(text)
+
+
+class Bot(Protocol):
+    prepare: Callable[[], None] | None
+    """What it must do before each game, off the move clock."""
+
+    def move(self) -> Any: ...
+
+
+class NoEntryPoint(Exception):
+    """The file ran, but nothing in it can play."""
+
+
+class FunctionBot:
+    prepare: Callable[[], None] | None = None
+
+    def __init__(self, remote: RemoteGame, choose: Choose) -> None:
+        self._remote, self._choose = remote, choose
+
+    def move(self) -> Any:
+        if self._remote.first_move:
+            seed_globals(self._remote.key)
+        return self._choose(self._remote.turn())
+
+
+class AdaptedBot(FunctionBot):
+    """A file in a foreign format, whose adapter gives a new function for each game."""
+
+    def __init__(
+        self, remote: RemoteGame, adapt: Callable[[BotFile], Choose], file: BotFile
+    ) -> None:
+        self._remote, self._adapt, self._file = remote, adapt, file
+        self.prepare = self._adapt_afresh
+
+    def _adapt_afresh(self) -> None:
+        seed_globals(0)
+        self._choose = self._adapt(self._file)
+
+
+def load_script(script: BotSource, remote: RemoteGame) -> Bot:
+    adapt = pkgutil.resolve_name(script.adapter) if script.adapter else None
+    _make_neighbours_importable(Path(script.path))
+    file = BotFile(script, remote.setup, remote.warnings)
+    if adapt:
+        return AdaptedBot(remote, adapt, file)
+    seed_globals(0)
+    target = _entry_point(file, file.run())
+    if _is_agent_class(target):
+        from arena.bots.child.agents import AgentBot
+
+        return AgentBot(remote, target(remote.game), seeded=True)
+    if script.looks_ahead:
+        remote.warm_up()
+    return FunctionBot(remote, target)
+
+
+def _make_neighbours_importable(path: Path) -> None:
+    """Before installed packages, but after the standard library: a rival may be `queue.py`."""
+    installed = {*site.getsitepackages(), site.getusersitepackages()}
+    places = (index for index, entry in enumerate(sys.path) if entry in installed)
+    sys.path.insert(next(places, len(sys.path)), str(path.parent))
+    sys.argv = [str(path)]
+    sys.dont_write_bytecode = True
+
+
+def _entry_point(file: BotFile, names: dict[str, Any]) -> Any:
+    wanted = file.function or "choose"
+    if wanted in names:
+        return _checked(wanted, names[wanted])
+    if file.function:
+        raise NoEntryPoint(f"{file.path.name} defines no function '{wanted}'")
+    agents = [each for each in names.values() if _is_agent_class(each)]
+    playable = [each for each in agents if not inspect.isabstract(each)]
+    if found := [each for each in playable if each.__module__ == MODULE] or playable:
+        return found[-1]
+    functions = [name for name, each in names.items() if getattr(each, "__module__", 0) == MODULE]
+    others = f"; it defines only {', '.join(functions[:8])}" if functions else ""
+    raise NoEntryPoint(f"{file.path.name} has no function choose(turn){others}")
+
+
+def _checked(name: str, target: Any) -> Any:
+    try:
+        inspect.signature(target).bind("turn")
+    except TypeError:
+        raise NoEntryPoint(f"{name} must be a function of one argument, the turn") from None
+    except ValueError:
+        pass  # A compiled function need not say what it takes.
+    return target
+
+
+def _is_agent_class(value: Any) -> bool:
+    engine = sys.modules.get("arena.engine.agent")  # Not loaded unless the file asked for it.
+    return engine is not None and isinstance(value, type) and issubclass(value, engine.Agent)

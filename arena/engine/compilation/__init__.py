@@ -1,0 +1,1 @@
+"""Compiles kernels with Numba, and caches the machine code."""

@@ -1,0 +1,99 @@
+"""`@kernel`: a loop written once, which runs compiled wherever its game allows."""
+
+import contextlib
+import functools
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from typing import Any, Generic, ParamSpec, TypeVar
+
+from arena.engine.game import Game
+from arena.terminal import notice_once
+
+Arguments = ParamSpec("Arguments")
+Returned = TypeVar("Returned")
+
+_first_call = threading.RLock()
+_loading_seconds = 0.0
+
+while_loading: Callable[[], contextlib.AbstractContextManager[None]] = contextlib.nullcontext
+"""A bot's process replaces this, to stop the referee's clock too."""
+announce_compiling = True
+"""A bot's process clears this, as the notice would be taken for the bot's own output."""
+
+refused: dict[str, str] = {}
+"""Why a kernel would not compile for a game, by the game's code hash."""
+
+
+def working_clock() -> float:
+    """Seconds on a clock that stands still while kernels are being compiled or loaded."""
+    return time.perf_counter() - _loading_seconds
+
+
+@contextlib.contextmanager
+def loading() -> Iterator[None]:
+    """Stop the working clock."""
+    global _loading_seconds
+    started = time.perf_counter()
+    try:
+        with while_loading():
+            yield
+    finally:
+        _loading_seconds += time.perf_counter() - started
+
+
+class Kernel(Generic[Arguments, Returned]):
+    """A function that is compiled, with every helper that it calls, on first use.
+
+    If its first argument is a `Game`, it is compiled once for each compiled game and runs as
+    plain Python for the others. Compiled kernels release the GIL.
+    """
+
+    def __init__(self, function: Callable[Arguments, Returned]) -> None:
+        functools.update_wrapper(self, function)
+        self.py_func = function
+        self._versions: dict[str, Callable[..., Returned]] = {}
+
+    def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
+        game = args[0] if args and isinstance(args[0], Game) else None
+        if game is not None and not game.compiled:
+            return self.py_func(*args, **kwargs)
+        key = game._code_hash if game is not None else ""
+        version = self._versions.get(key) or self._build(key, game, args)
+        return version(*args, **kwargs)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Kernel, (self.py_func,)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """Makes a kernel an ordinary helper when another kernel calls it."""
+        from arena.engine.compilation import numba_types
+
+        return numba_types.type_of_helper(self.py_func)
+
+    def _build(self, key: str, game: Game | None, args: tuple[Any, ...]) -> Callable[..., Returned]:
+        if os.environ.get("ARENA_COMPILE") == "0":
+            return self.py_func
+        with _first_call:
+            if key not in self._versions:
+                with loading():
+                    self._versions[key] = self._compile(game, args)
+        return self._versions[key]
+
+    def _compile(self, game: Game | None, args: tuple[Any, ...]) -> Callable[..., Returned]:
+        from arena.engine.compilation import compiler  # Numba is slow to import.
+
+        try:
+            return compiler.compile_kernel(self.py_func, game, args, announce_compiling)
+        except compiler.CompileError as error:
+            if game is not None:
+                refused.setdefault(game._code_hash, str(error))
+            notice_once(f"{error}; running it as plain Python, which is much slower.")
+            return self.py_func
+
+
+def kernel(function: Callable[Arguments, Returned]) -> Kernel[Arguments, Returned]:
+    """Mark a function as a `Kernel`."""
+    return Kernel(function)

@@ -1,0 +1,273 @@
+"""Many games in progress at once, and the batch of them that an agent is shown."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from arena.engine.chance import derive_key, derive_keys, random_action
+from arena.engine.compilation.kernels import kernel
+from arena.engine.game import Game
+from arena.engine.rules import Array, finite_bounds
+from arena.engine.states import States
+
+Returned = TypeVar("Returned")
+
+ANY_SEAT = -1
+
+
+class LiveGames:
+    """Games that each start from a seed, and give their agents random keys derived from a key."""
+
+    def __init__(self, game: Game, seeds: Array, keys: Array) -> None:
+        self.game = game
+        self.states = game.blank_states(len(seeds))
+        self.keys = np.zeros(len(seeds), np.int64)
+        self.memories: defaultdict[int, defaultdict[int, dict[Any, Any]]] = defaultdict(
+            lambda: defaultdict(dict)
+        )  # By row, then seat.
+        self.restart(np.arange(len(seeds)), seeds, keys)
+
+    def restart(self, rows: Array, seeds: Array, keys: Array) -> None:
+        """Begin new games in `rows`."""
+        self.keys[rows] = keys
+        for row in rows.tolist() if self.memories else ():
+            self.memories.pop(row, None)
+        self.run(_start, rows, self.game.blank_states(1), np.ascontiguousarray(seeds, np.int64))
+
+    def batch(self, seat: int = ANY_SEAT, run_key: int = 0) -> "Batch":
+        """The unfinished games in which `seat` is to move."""
+        return self.batch_among(np.arange(len(self.keys)), seat, run_key)[0]
+
+    def batch_among(self, active: Array, seat: int, run_key: int) -> tuple["Batch", Array]:
+        """The same among the rows `active`, which are overwritten; also those still unfinished."""
+        # Kernels fill arrays made here: returning their own costs more than a small batch's work.
+        rows, keys = (
+            np.empty(len(active), np.int64),
+            np.empty(len(active), np.int64),
+        )
+        masks = np.empty((len(active), self.game.action_count), np.bool_)
+        count, left = self.run(_waiting, seat, self.keys, active, rows, masks, keys)
+        return Batch(self, rows[:count], masks[:count], keys[:count], run_key), active[:left]
+
+    def play(self, batch: "Batch", actions: Array) -> Array:
+        """Play one action in each game of `batch`. Returns which were legal; the rest wait."""
+        legal = np.zeros(len(batch.rows), np.bool_)
+        if self.game.discrete:
+            self.run(_play_discrete, batch.rows, batch.masks, actions, legal)
+        else:
+            self.run(_play_continuous, batch.rows, actions, legal)
+        return legal
+
+    def observe(self, rows: Array) -> Array:
+        observations = self.game.blank_observations(len(rows))
+        self.run(_observe, rows, observations)
+        return observations
+
+    def masks(self) -> Array:
+        """The legal actions in every game: all of them after a real ending."""
+        return self.run(_masks)
+
+    def shaping(self) -> Array:
+        return self.run(_shaping)
+
+    def column(self, name: str) -> Array:
+        """A copy of one field of every state."""
+        if isinstance(self.states, np.ndarray):
+            return np.array(self.states[name])
+        return np.array([state[name] for state in self.states])
+
+    def run(self, loop: Callable[..., Returned], *args: Any) -> Returned:
+        """Call a kernel with the game and the states, blaming the game if it raises."""
+        try:
+            return loop(self.game, self.states, *args)
+        except Exception as error:
+            raise self.game.fault(error) from error
+
+
+class _on_demand(Generic[Returned]):  # noqa: N801
+    """`functools.cached_property` without the lock that slows it before Python 3.12."""
+
+    def __init__(self, compute: Callable[[Any], Returned]) -> None:
+        self._compute = compute
+        self.__doc__ = compute.__doc__
+
+    def __get__(self, batch: Any, owner: type | None = None) -> Returned:
+        if batch is None:
+            return self  # type: ignore[return-value]
+        value = batch.__dict__[self._compute.__name__] = self._compute(batch)
+        return value
+
+
+class Batch:
+    """The games in which an agent must move. Each attribute has one entry per game.
+
+    Everything here is the agent's own copy, made only if the agent asks for it.
+    """
+
+    def __init__(
+        self, live: LiveGames, rows: Array, masks: Array, keys: Array, run_key: int
+    ) -> None:
+        self._live = live
+        self.masks = masks  # The referee's own; agents are given `legal`.
+        self.rows = rows
+        """Each game's place among all those in progress."""
+        self.keys = keys
+        """Random integers in [0, 2**62): the only randomness that keeps a run repeatable."""
+        self.run_key = run_key
+        """One random key that stays the same for this agent throughout the run."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @_on_demand
+    def legal(self) -> Array:
+        """Booleans of shape (games, actions); no columns if actions are continuous."""
+        return self.masks.copy()
+
+    @_on_demand
+    def observations(self) -> Array:
+        return self._live.observe(self.rows)
+
+    @_on_demand
+    def players(self) -> Array:
+        """The seat to move."""
+        return self._live.column("player")[self.rows]
+
+    @_on_demand
+    def memory(self) -> list[dict[Any, Any]]:
+        """Dicts that start empty and last for one game."""
+        places = zip(self.rows.tolist(), self.players.tolist(), strict=True)
+        return [self._live.memories[row][seat] for row, seat in places]
+
+    @_on_demand
+    def states(self) -> States:
+        """Copies of the states to search in, reseeded so that they do not tell the future."""
+        game = self._live.game
+        if not game.rules.copyable:
+            raise TypeError(f"{game.name} does not hand out copies of its state")
+        copies = self._live.states.take(self.rows)
+        _reseed(game, copies, self.keys)
+        return copies
+
+    def random_actions(self) -> Array:
+        """The uniformly random legal action that each game's key selects."""
+        space = self._live.game.rules.actions
+        if isinstance(space, Box):
+            low, high = finite_bounds(space)
+            keys = derive_keys(self.keys[:, None], np.arange(low.size))
+            return low + (high - low) * (keys / 2**62).reshape(-1, *low.shape)
+        actions = np.empty(len(self.keys), np.int64)
+        _random_actions(self.masks, self.keys, actions)
+        return actions
+
+    def where(self, chosen: Array) -> "Batch":
+        """The part of this batch that a boolean array selects."""
+        parts = self.rows[chosen], self.masks[chosen], self.keys[chosen]
+        return Batch(self._live, *parts, self.run_key)
+
+
+@kernel
+def _start(game: Game, states: States, rows: Array, blank: States, seeds: Array) -> None:
+    for index in range(len(rows)):
+        states[rows[index]] = blank[0]
+        # Consecutive seeds are common, and must not give related streams.
+        states[rows[index]]["rng"] = derive_key(seeds[index], 0)
+        game.start(states[rows[index]])
+
+
+@kernel
+def _waiting(
+    game: Game,
+    states: States,
+    seat: int,
+    game_keys: Array,
+    active: Array,
+    rows: Array,
+    masks: Array,
+    keys: Array,
+) -> tuple[int, int]:
+    assert masks.shape[1] == game.action_count  # Lets the compiler unroll loops over a mask.
+    count = left = 0
+    for index in range(len(active)):
+        # An `if` would branch, and which games have ended is unpredictable.
+        row = active[left] = rows[count] = active[index]
+        unfinished = not states[row]["done"]
+        left += int(unfinished)
+        count += int(unfinished & ((seat == ANY_SEAT) | (states[row]["player"] == seat)))
+    for index in range(count):
+        state = states[rows[index]]
+        keys[index] = derive_key(game_keys[rows[index]], state["steps"])
+        if game.action_count:
+            game.legal(state, masks[index])
+            if not _any(masks[index]):
+                raise RuntimeError("an unfinished game has no legal action")
+    return count, left
+
+
+def _any(mask: Array) -> bool:
+    found = False
+    for action in range(len(mask)):
+        found |= mask[action]
+    return found
+
+
+@kernel
+def _play_discrete(
+    game: Game, states: States, rows: Array, masks: Array, actions: Array, legal: Array
+) -> None:
+    for index in range(len(rows)):
+        action = int(actions[index])
+        if 0 <= action < game.action_count and masks[index, action]:
+            legal[index] = True
+            game.step(states[rows[index]], action)
+
+
+@kernel
+def _play_continuous(game: Game, states: States, rows: Array, actions: Array, legal: Array) -> None:
+    for index in range(len(rows)):
+        if np.isfinite(actions[index]).all():
+            legal[index] = True
+            game.step(states[rows[index]], actions[index].astype(np.float64))
+
+
+@kernel
+def _observe(game: Game, states: States, rows: Array, observations: Array) -> None:
+    for index in range(len(rows)):
+        game.observe(states[rows[index]], observations[index])
+
+
+@kernel
+def _masks(game: Game, states: States) -> Array:
+    masks = np.ones((len(states), game.action_count), np.bool_)
+    for row in range(len(states)):
+        if game.action_count and (states[row]["truncated"] or not states[row]["done"]):
+            game.legal(states[row], masks[row])
+    return masks
+
+
+@kernel
+def _shaping(game: Game, states: States) -> Array:
+    bonuses = np.empty(len(states))
+    for row in range(len(states)):
+        bonuses[row] = game.shaping(states[row])
+    return bonuses
+
+
+@kernel
+def _reseed(game: Game, states: States, keys: Array) -> None:
+    for row in range(len(states)):
+        states[row]["rng"] = derive_key(keys[row], -2)
+
+
+@kernel
+def _random_actions(masks: Array, keys: Array, actions: Array) -> None:
+    for index in range(len(keys)):
+        actions[index] = random_action(masks[index], keys[index])
+
+
+def start_states(game: Game, seeds: Array) -> States:
+    """A new game for each seed."""
+    return LiveGames(game, seeds, seeds).states

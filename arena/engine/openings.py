@@ -1,0 +1,120 @@
+"""Random openings, which make games between two deterministic agents differ."""
+
+import hashlib
+
+import numpy as np
+
+from arena.engine.chance import derive_keys, text_key
+from arena.engine.game import Game
+from arena.engine.live import LiveGames
+from arena.engine.rules import Array
+from arena.engine.seeds import Purpose, game_seeds
+from arena.errors import InputError
+
+MAX_DISTINCT = 100_000
+_FEWEST_CANDIDATES, _MOST_CANDIDATES = 64, 1024
+_PATIENCE = 1000
+
+
+def takes_openings(game: Game) -> bool:
+    return game.players == 2 and game.discrete
+
+
+def usual_plies(game: Game) -> int:
+    return game.rules.opening_plies if game.players == 2 else 0
+
+
+class Openings:
+    """Each round's opening: never finished, never won in one move, distinct until they run out."""
+
+    def __init__(self, game: Game, plies: int, run_seed: int, purpose: Purpose) -> None:
+        if plies and not takes_openings(game):
+            raise InputError("--opening-plies needs a two-player game with discrete actions")
+        self._game = game
+        self._plies = plies
+        self._run_seed = run_seed
+        self._purpose = purpose
+        self._key = text_key("openings", run_seed, purpose.value)
+        self._book = np.zeros((0, plies), np.int64)
+        self._seen: set[bytes] = set()
+        self._drawn = self._drawn_in_vain = 0
+
+    def of(self, rounds: range) -> Array:
+        """Actions of shape (rounds, plies)."""
+        if self._plies == 0:
+            return np.zeros((len(rounds), 0), np.int64)
+        if self._game.chance:
+            return self._draw_for_seeds(rounds)
+        while len(self._book) < rounds.stop and not self._ran_out():
+            self._extend_book()
+        if len(self._book) == 0:
+            raise self._impossible()
+        return self._book.take(np.arange(rounds.start, rounds.stop) % len(self._book), axis=0)
+
+    def _ran_out(self) -> bool:
+        patience = _PATIENCE + 20 * len(self._book)
+        return len(self._book) >= MAX_DISTINCT or self._drawn_in_vain > patience
+
+    def _extend_book(self) -> None:
+        # Finding that no opening is left takes many draws, which are quicker in large batches.
+        count = min(_FEWEST_CANDIDATES + self._drawn_in_vain, _MOST_CANDIDATES)
+        keys = derive_keys(self._key, self._drawn + np.arange(count))
+        self._drawn += len(keys)
+        seeds = np.zeros_like(keys)
+        live, moves = self._draw(seeds, keys)
+        batch = live.batch()
+        new = []
+        for row, seen, player in zip(batch.rows, batch.observations, batch.players, strict=True):
+            position = hashlib.blake2b(seen.tobytes() + bytes([player]), digest_size=8).digest()
+            if position not in self._seen:
+                self._seen.add(position)
+                new.append(row)
+        sound = moves[new][self._undecided(seeds[new], moves[new])]
+        self._drawn_in_vain = 0 if len(sound) else self._drawn_in_vain + len(keys)
+        self._book = np.concatenate([self._book, sound])
+
+    def _draw_for_seeds(self, rounds: range) -> Array:
+        """With chance, moves are only legal under their own seed, which also sets rounds apart."""
+        seeds = game_seeds(self._run_seed, rounds, self._purpose)
+        openings = np.zeros((len(rounds), self._plies), np.int64)
+        wanted = np.arange(len(rounds))
+        for attempt in range(_PATIENCE):
+            live, moves = self._draw(seeds[wanted], derive_keys(seeds[wanted] ^ self._key, attempt))
+            alive = live.batch().rows
+            sound = alive[self._undecided(seeds[wanted][alive], moves[alive])]
+            openings[wanted[sound]] = moves[sound]
+            wanted = np.delete(wanted, sound)
+            if len(wanted) == 0:
+                return openings
+        raise self._impossible()
+
+    def _draw(self, seeds: Array, keys: Array) -> tuple[LiveGames, Array]:
+        live = LiveGames(self._game, seeds, keys)
+        moves = np.zeros((len(seeds), self._plies), np.int64)
+        for ply in range(self._plies):
+            batch = live.batch()
+            moves[batch.rows, ply] = actions = batch.random_actions()
+            live.play(batch, actions)
+        return live, moves
+
+    def _undecided(self, seeds: Array, moves: Array) -> Array:
+        """Which openings leave no winning move. Replays them, as a game may allow no copies."""
+        if len(seeds) == 0:
+            return np.zeros(0, np.bool_)
+        actions = self._game.action_count
+        live = LiveGames(self._game, seeds.repeat(actions), seeds.repeat(actions))
+        for ply in range(self._plies):
+            live.play(live.batch(), moves[:, ply].repeat(actions))
+        movers = live.column("player")
+        live.play(live.batch(), np.tile(np.arange(actions), len(seeds)))
+        scores = live.column("score")
+        lead = np.where(movers == 0, 1, -1) * (scores[:, 0] - scores[:, 1])
+        won = live.column("done") & (lead > 0)
+        undecided: Array = ~won.reshape(-1, actions).any(axis=1)
+        return undecided
+
+    def _impossible(self) -> InputError:
+        return InputError(
+            f"found no opening of {self._plies} plies that leaves {self._game.name} undecided; "
+            "lower --opening-plies"
+        )

@@ -1,0 +1,267 @@
+"""Plays rounds between agents, many games at a time, and blames the right party for a fault."""
+
+import reprlib
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from arena.engine.agent import Agent, Forfeit, as_forfeit
+from arena.engine.compilation.kernels import working_clock
+from arena.engine.game import Game
+from arena.engine.live import Batch, LiveGames
+from arena.engine.records import NOBODY, FinishedGames, MoveLog, Recorder
+from arena.engine.reflexes import have_reflexes, play_by_reflex
+from arena.engine.rules import Array
+from arena.engine.seeds import Purpose, game_keys, game_seeds, run_key
+from arena.errors import ArenaError, GameFault
+
+_OBSERVATION_BYTES_AT_ONCE = 32 * 2**20
+_RETRY_PARTS = 8
+_NO_ACTION = -1
+
+
+@dataclass(frozen=True)
+class LabelledAgent:
+    label: str
+    agent: Agent
+
+
+def play_rounds(
+    game: Game,
+    players: Sequence[LabelledAgent],
+    run_seed: int,
+    rounds: range,
+    openings: Array,
+    purpose: Purpose = Purpose.MATCH,
+) -> FinishedGames:
+    """Play each round from every seat. Games come round by round, `players[0]` first in seat 0."""
+    seeds = game_seeds(run_seed, rounds, purpose)
+    recorder = Recorder(game, seeds.repeat(len(players)), openings.shape[1])
+    size = games_at_once(game, [player.agent for player in players])
+    for rotation in range(len(players)):
+        seated = [*players[rotation:], *players[:rotation]]
+        keys = game_keys(run_seed, rounds, [player.label for player in seated])
+        numbers = np.arange(rotation, len(rounds) * len(players), len(players))
+        starts = _Starts(numbers, seeds, keys, openings)
+        for part in starts.split(size):
+            if not _play_by_reflex(game, seated, part, recorder):
+                _play(game, seated, run_seed, part, recorder)
+    return recorder.games()
+
+
+def play_slowly(
+    game: Game, seated: list[LabelledAgent], run_seed: int, round_: int, opening: Array
+) -> Generator[tuple[LiveGames, Any], None, FinishedGames]:
+    """Play one game as `play_rounds` would, pausing at the start and after every action.
+
+    Yields the `LiveGames`, whose only row is the game, and the action just played, if any.
+    """
+    rounds = range(round_, round_ + 1)
+    seeds = game_seeds(run_seed, rounds, Purpose.MATCH)
+    keys = game_keys(run_seed, rounds, [player.label for player in seated])
+    recorder = Recorder(game, seeds, len(opening))
+    starts = _Starts(np.arange(1), seeds, keys, opening[None])
+    referee = _Referee(game, seated, run_seed, starts, recorder)
+    yield referee.live, None
+    for actions in referee.turns():
+        yield from ((referee.live, action) for action in actions)
+    return recorder.games()
+
+
+def games_at_once(game: Game, agents: Sequence[Agent]) -> int:
+    fitting = max(1, _OBSERVATION_BYTES_AT_ONCE // max(1, game.blank_observations(1).nbytes))
+    limits = [game.rules.batch_size, *(agent.batch_size for agent in agents)]
+    return min(fitting, *(limit or fitting for limit in limits))
+
+
+@dataclass(frozen=True)
+class _Starts:
+    numbers: Array
+    seeds: Array
+    keys: Array
+    openings: Array
+
+    def split(self, size: int) -> list["_Starts"]:
+        parts = [slice(start, start + size) for start in range(0, len(self.numbers), size)]
+        return [_Starts(*(column[part] for column in vars(self).values())) for part in parts]
+
+
+class _BatchFailed(Exception):
+    """An agent raised over several games, so which of them it forfeits is not known."""
+
+
+def _play_by_reflex(
+    game: Game, seated: list[LabelledAgent], starts: _Starts, recorder: Recorder
+) -> bool:
+    agents = [player.agent for player in seated]
+    if not have_reflexes(game, agents):
+        return False
+    live, started = LiveGames(game, starts.seeds, starts.keys), working_clock()
+    if moves := play_by_reflex(live, agents, starts.openings):
+        seconds = np.full(len(seated), (working_clock() - started) / len(seated))
+        recorder.finish(starts.numbers, live, moves, seconds)
+    return moves is not None
+
+
+def _play(
+    game: Game, seated: list[LabelledAgent], run_seed: int, starts: _Starts, recorder: Recorder
+) -> None:
+    try:
+        _Referee(game, seated, run_seed, starts, recorder).play()
+    except _BatchFailed:
+        # From the start, as the agent may have left its memory of innocent games half updated.
+        for part in starts.split(-(-len(starts.numbers) // _RETRY_PARTS)):
+            _play(game, seated, run_seed, part, recorder)
+
+
+class _Referee:
+    """Games played side by side, with the same agent in each seat."""
+
+    def __init__(
+        self,
+        game: Game,
+        seated: list[LabelledAgent],
+        run_seed: int,
+        starts: _Starts,
+        recorder: Recorder,
+    ) -> None:
+        self._game = game
+        self._agents = [player.agent for player in seated]
+        self._run_keys = [run_key(run_seed, player.label) for player in seated]
+        self._starts = starts
+        self._recorder = recorder
+        self.live = LiveGames(game, starts.seeds, starts.keys)
+        self._active = np.arange(len(starts.numbers))
+        self._log = MoveLog(game, len(starts.numbers))
+        self._seconds = [0.0] * len(seated)
+        self._forfeits: dict[int, tuple[int, Forfeit]] = {}
+
+    def play(self) -> None:
+        for _ in self.turns():
+            pass
+
+    def turns(self) -> Iterator[Array]:
+        """Play every game to its end, yielding the legal actions of each turn once played."""
+        yield from self._play_openings()
+        for seat in range(len(self._agents)):
+            self._prepare(seat)
+        moved = True
+        while moved:
+            moved = False
+            for seat in range(len(self._agents)):
+                if (actions := self._take_turn(seat)) is not None:
+                    moved = True
+                    yield actions
+        if len(self._active):
+            raise self._game.fault(ValueError("`player` is not one of the game's seats"))
+        numbers, moves = self._starts.numbers, self._log.moves(self._starts.openings.shape[1])
+        self._recorder.finish(numbers, self.live, moves, np.array(self._seconds))
+        for row, (seat, forfeit) in self._forfeits.items():
+            self._recorder.forfeit(int(numbers[row]), seat, forfeit)
+
+    def _play_openings(self) -> Iterator[Array]:
+        for actions in np.ascontiguousarray(self._starts.openings.T, np.int64):
+            batch = self.live.batch()
+            if len(batch) < len(actions) or not self.live.play(batch, actions).all():
+                cause = "an opening did not repeat; a game with hidden chance must set `chance`"
+                raise self._game.fault(ValueError(cause))
+            self._log.note(batch.rows, actions, NOBODY)
+            yield actions
+
+    def _prepare(self, seat: int) -> None:
+        try:
+            self._agents[seat].prepare()
+        except (KeyboardInterrupt, ArenaError):
+            raise
+        except BaseException as error:
+            for row in range(len(self._starts.numbers)):
+                self._forfeit(row, seat, as_forfeit(error))
+
+    def _take_turn(self, seat: int) -> Array | None:
+        """Let `seat` move in every game where it may. Returns what it played, or None if none."""
+        batch, self._active = self.live.batch_among(self._active, seat, self._run_keys[seat])
+        if len(batch) == 0:
+            return None
+        started = working_clock()
+        try:
+            returned = self._agents[seat].act(batch)
+            actions = read_actions(self._game, returned, len(batch))
+        except (KeyboardInterrupt, GameFault):
+            raise
+        except BaseException as error:
+            if len(batch) > 1:
+                raise _BatchFailed from None
+            self._forfeit(int(batch.rows[0]), seat, as_forfeit(error))
+            return np.zeros(0)
+        self._seconds[seat] += working_clock() - started
+        return self._apply(seat, batch, actions, returned)
+
+    def _apply(self, seat: int, batch: Batch, actions: Array, returned: Any) -> Array:
+        rows = batch.rows
+        legal = self.live.play(batch, actions)
+        if 0 in legal.tobytes():  # Quicker than any NumPy reduction on a small batch.
+            for index in np.flatnonzero(~legal):
+                detail = explain_illegal(self._game, returned[index], batch.masks[index])
+                self._forfeit(int(rows[index]), seat, Forfeit("illegal", detail))
+            rows, actions = rows[legal], actions[legal]
+        self._log.note(rows, actions, seat)
+        return actions
+
+    def _forfeit(self, row: int, seat: int, forfeit: Forfeit) -> None:
+        self.live.states[row]["done"] = True
+        self._forfeits.setdefault(row, (seat, forfeit))
+
+
+def read_actions(game: Game, returned: Any, count: int) -> Array:
+    """`count` actions. One that is no action at all becomes -1, or NaN if continuous."""
+    whole_numbers = isinstance(returned, np.ndarray) and returned.dtype.kind in "iu"
+    if game.discrete and whole_numbers and returned.shape == (count,):
+        return np.ascontiguousarray(returned, np.int64)
+    is_sequence = isinstance(returned, list | tuple) or np.ndim(returned) > 0
+    if not is_sequence or len(returned) != count:
+        raise Forfeit("illegal", f"returned {quote(returned)} instead of one action for each game")
+    space = game.rules.actions
+    if isinstance(space, Box):
+        if not (isinstance(returned, np.ndarray) and _is_numeric(returned, (count, *space.shape))):
+            returned = np.array([_read_point(value, space.shape) for value in returned])
+        inside = np.clip(returned, space.low, space.high)
+        return np.ascontiguousarray(np.where(np.isfinite(returned), inside, np.nan), np.float32)
+    return np.array([_read_index(value) for value in returned], np.int64)
+
+
+def _read_index(value: Any) -> int:
+    if type(value) is int:  # The usual case, and the checks below are slow.
+        return value if 0 <= value < 2**62 else _NO_ACTION
+    if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
+        value = value.item()
+    if isinstance(value, bool) or not isinstance(value, Real):
+        return _NO_ACTION
+    number: Any = value
+    return int(number) if 0 <= number < 2**62 and number == int(number) else _NO_ACTION
+
+
+def _read_point(value: Any, shape: tuple[int, ...]) -> Array:
+    try:
+        point = np.asarray(value).reshape(shape)
+    except (ValueError, TypeError):
+        return np.full(shape, np.nan)
+    return point if _is_numeric(point, shape) else np.full(shape, np.nan)
+
+
+def _is_numeric(array: Array, shape: tuple[int, ...]) -> bool:
+    return array.dtype.kind in "iuf" and array.shape == shape
+
+
+def explain_illegal(game: Game, value: Any, mask: Array) -> str:
+    if not game.discrete:
+        shape = game.rules.actions.shape
+        return f"returned {quote(value)}; an action is an array of finite numbers of shape {shape}"
+    return f"returned {quote(value)}; the legal actions are {np.flatnonzero(mask).tolist()}"
+
+
+def quote(value: Any) -> str:
+    return reprlib.repr(value.tolist() if isinstance(value, np.ndarray | np.generic) else value)

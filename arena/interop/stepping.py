@@ -1,0 +1,240 @@
+"""Games as an outside learner sees them: it holds one seat, and an opponent plays the other."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from arena.engine.agent import Agent, Forfeit, as_forfeit
+from arena.engine.chance import derive_key
+from arena.engine.compilation.kernels import kernel
+from arena.engine.game import Game
+from arena.engine.live import Batch, LiveGames
+from arena.engine.referee import explain_illegal, quote, read_actions
+from arena.engine.rules import Array
+from arena.engine.seeds import Purpose
+from arena.engine.states import States
+from arena.errors import ArenaError, GameFault, InputError
+from arena.loading.config import find_project
+from arena.loading.context import Context, name_of_game
+from arena.loading.games import game_source
+from arena.loading.names import parse_name
+from arena.loading.roster import AgentLike
+
+_START_ATTEMPTS = 1000
+_TRAINING = Purpose.TRAINING.value
+MOST_GAMES = 2**20
+
+
+class StepResult(NamedTuple):
+    """New arrays, with one entry for each game, from its learner's seat."""
+
+    observations: Array
+    rewards: Array
+    terminated: Array
+    truncated: Array
+    masks: Array
+
+
+class SteppedGames:
+    """`count` games at once. With no opponent, whoever is to move is the learner."""
+
+    def __init__(
+        self, game: Game, count: int, opponent: Agent | None = None, seat: int | None = None
+    ) -> None:
+        self.game = game
+        self._opponent, self._seat = opponent, seat
+        self.seats = np.zeros(count, np.int64)
+        self._first_seeds = np.zeros(count, np.int64)
+        self._episodes = np.zeros(count, np.int64)
+        self._scores_seen = np.zeros(count)
+        self.live = LiveGames(game, self._first_seeds, self._first_seeds)
+
+    def seed(self, rows: Array, seeds: list[int]) -> None:
+        """Make these the seeds of the next games in `rows`, and the source of those after."""
+        self._first_seeds[rows] = [seed % 2**62 for seed in seeds]
+        self._episodes[rows] = 0
+
+    def restart(self, rows: Array) -> None:
+        for _ in range(_START_ATTEMPTS):
+            seeds, keys = np.empty_like(rows), np.empty_like(rows)
+            _next_seeds(rows, self._first_seeds, self._episodes, seeds, keys)
+            self.live.restart(rows, seeds, keys)
+            self._scores_seen[rows] = 0
+            if self._opponent is None:
+                return
+            self.seats[rows] = keys % 2 if self._seat is None else self._seat
+            self._let_opponent_move(new_game=True)
+            rows = rows[self.live.column("done")[rows]]
+            if len(rows) == 0:
+                return
+        raise self.game.fault(ValueError("its games end before the learner can move"))
+
+    def play(self, actions: object) -> Array:
+        """One action in each unfinished game. Returns which were illegal, and so ended theirs."""
+        checked = self._read(actions)
+        illegal = np.zeros(len(checked), np.bool_)
+        self.live.run(_play_discrete if self.game.discrete else _play_continuous, checked, illegal)
+        if self._opponent:
+            self._let_opponent_move(new_game=False)
+        return illegal
+
+    def look(self) -> StepResult:
+        """Rewards are the changes in score since the last look."""
+        count = len(self.seats)
+        result = StepResult(
+            self.game.blank_observations(count),
+            np.empty(count),
+            np.empty(count, np.bool_),
+            np.empty(count, np.bool_),
+            np.ones((count, self.game.action_count), np.bool_),
+        )
+        self.live.run(_look, self.seats, self._scores_seen, *result)
+        return result
+
+    def close(self) -> None:
+        if self._opponent:
+            self._opponent.close()
+
+    def _read(self, actions: object) -> Array:
+        """An action outside the space is the caller's bug, and no move at all."""
+        space, count = self.game.rules.actions, len(self.seats)
+        given = np.asarray(actions)
+        if given.ndim == 0 or len(given) != count:
+            raise InputError(f"step takes {count} actions, not an array of shape {given.shape}")
+        # Gymnasium counts a bool as an action, where the referee does not.
+        read = read_actions(self.game, given * 1 if given.dtype == bool else given, count)
+        # Seen as unsigned, a negative number is too large.
+        unfit = np.isnan(read) if isinstance(space, Box) else read.view(np.uint64) >= space.n
+        if unfit.any():
+            raise InputError(f"{quote(given[np.argwhere(unfit)[0, 0]])} is not in {space}")
+        return read
+
+    def _let_opponent_move(self, new_game: bool) -> None:
+        assert self._opponent is not None
+        try:
+            if new_game:
+                self._opponent.prepare()
+            while len(batch := self._opponents_turn()):
+                returned = self._opponent.act(batch)
+                legal = self.live.play(batch, read_actions(self.game, returned, len(batch)))
+                if not legal.all():
+                    index = int(legal.argmin())
+                    detail = explain_illegal(self.game, returned[index], batch.masks[index])
+                    raise Forfeit("illegal", detail)
+        except GameFault:
+            raise
+        except Exception as error:
+            raise ArenaError(f"the opponent failed: {as_forfeit(error).cause}") from error
+
+    def _opponents_turn(self) -> Batch:
+        batch = self.live.batch()
+        return batch.where(batch.players != self.seats[batch.rows])
+
+
+@kernel
+def _next_seeds(
+    rows: Array, first_seeds: Array, episodes: Array, seeds: Array, keys: Array
+) -> None:
+    """After the seed that the caller chose come seeds that no match uses."""
+    for index, row in enumerate(rows):
+        later = derive_key(first_seeds[row], episodes[row]) >> 11 << 2 | _TRAINING
+        seeds[index] = later if episodes[row] else first_seeds[row]
+        keys[index] = derive_key(seeds[index], 1)
+        episodes[row] += 1
+
+
+@kernel
+def _play_discrete(game: Game, states: States, actions: Array, illegal: Array) -> None:
+    mask = np.empty(game.action_count, np.bool_)
+    for row in range(len(states)):
+        state = states[row]
+        if state["done"]:
+            continue
+        game.legal(state, mask)
+        if mask[actions[row]]:
+            game.step(state, int(actions[row]))
+            continue
+        illegal[row] = state["done"] = True
+        if game.players > 1:  # The scores of a forfeit in a league.
+            for seat in range(game.players):
+                state["score"][seat] = -1 if seat == state["player"] else 1
+
+
+@kernel
+def _play_continuous(game: Game, states: States, actions: Array, illegal: Array) -> None:
+    for row in range(len(states)):
+        if not states[row]["done"]:
+            game.step(states[row], actions[row].astype(np.float64))
+
+
+@kernel
+def _look(
+    game: Game,
+    states: States,
+    seats: Array,
+    scores_seen: Array,
+    observations: Array,
+    rewards: Array,
+    terminated: Array,
+    truncated: Array,
+    masks: Array,
+) -> None:
+    for row in range(len(states)):
+        state, seat = states[row], int(seats[row])
+        rewards[row] = state["score"][seat] - scores_seen[row]
+        scores_seen[row] = state["score"][seat]
+        truncated[row] = state["truncated"]
+        terminated[row] = state["done"] and not state["truncated"]
+        mover = state["player"]
+        if game.action_count and not terminated[row] and mover == seat:
+            game.legal(state, masks[row])
+        # Rules observe for the mover, and a game can end on the other side's turn.
+        state["player"] = seat
+        game.observe(state, observations[row])
+        state["player"] = mover
+
+
+def load(game: str, options: Mapping[str, Any]) -> Context:
+    """`options` are added to those in the game's name."""
+    project, text = find_project(), name_of_game(game)
+    name = project.expand(parse_name(text), project.games)
+    source = game_source(text, name.with_options(options), project)
+    return Context(project, source, source.load(), project.defaults)
+
+
+def open_games(
+    context: Context, count: int, opponent: AgentLike | None, seat: int | None
+) -> SteppedGames:
+    """Games for one learner."""
+    game, label = context.game, context.source.label
+    most = min(MOST_GAMES, game.rules.batch_size or MOST_GAMES)
+    if not 1 <= count <= most:
+        raise InputError(f"num_envs should be from 1 to {most:,} for {label}, not {count}")
+    if seat is not None and seat not in range(game.players):
+        raise InputError(f"seat should be one of {list(range(game.players))}, not {seat!r}")
+    if game.players > 2:
+        raise InputError(f"{label} has {game.players} players; use arena.pettingzoo_env")
+    if game.players == 1:
+        if opponent is not None:
+            raise InputError(f"{label} has one player, so it takes no opponent")
+        return SteppedGames(game, count)
+    if opponent is None:
+        raise InputError(
+            f"{label} has two players; name an opponent, as in opponent=AGENT, "
+            "or use arena.pettingzoo_env"
+        )
+    return SteppedGames(game, count, _build(context, opponent, count), seat)
+
+
+def _build(context: Context, opponent: AgentLike, count: int) -> Agent:
+    entrant = context.roster.single(opponent, "opponent")
+    agent = entrant.recipe.build(context.game, context.limits)
+    if count > (agent.batch_size or count):
+        agent.close()
+        raise InputError(
+            f"{entrant.info.label} plays at most {agent.batch_size} at once, not {count} games; "
+            "put several arena.gym_env in a gymnasium.vector.SyncVectorEnv"
+        )
+    return agent

@@ -1,0 +1,1 @@
+"""From what the user typed or configured to games, entrants and agents."""

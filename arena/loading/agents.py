@@ -1,0 +1,119 @@
+"""Builds the entrants' agents, and keeps the recently used ones loaded."""
+
+import contextlib
+import sys
+from collections import OrderedDict
+from dataclasses import replace
+
+import psutil
+
+from arena.bots.agents import ProcessAgent
+from arena.engine.agent import Agent, Forfeit, Limits, as_forfeit
+from arena.engine.game import Game
+from arena.errors import ArenaError, describe
+from arena.loading.recipes import Broken, BrokenRecipe, Entrant
+from arena.terminal import notice
+
+AGENTS_KEPT = 22
+"""Bounds a worker's memory and its bots' processes, however many agents enter."""
+_LOADED_AT_ONCE = 3
+_SPARE_BYTES = 2**30
+
+
+class LoadedAgents:
+    def __init__(self, game: Game) -> None:
+        self.refused: set[str] = set()
+        """The keys of the entrants that `admit` found unable to start."""
+        self.game = game
+        self._agents: OrderedDict[tuple[str, Limits], Agent] = OrderedDict()
+        self._broken: dict[tuple[str, Limits], Agent] = {}
+
+    def agent(self, entrant: Entrant, limits: Limits) -> Agent:
+        key = entrant.info.key, limits
+        if key in self._broken:
+            return self._broken[key]
+        if key not in self._agents:
+            while self._is_full():
+                self._unload_oldest()
+            self._agents[key] = self._build(entrant, limits)
+        self._agents.move_to_end(key)
+        return self._agents[key]
+
+    def admit(self, entrants: list[Entrant], limits: Limits, isolate: bool) -> list[Entrant]:
+        """Load each agent before the first game, and name those that cannot start."""
+        entrants = [entrant.isolated() if isolate else entrant for entrant in entrants]
+        admitted = []
+        for index, entrant in enumerate(entrants):
+            for coming in entrants[index : index + _LOADED_AT_ONCE]:
+                self._launch(coming, limits)
+            admitted.append(self._admit(entrant, limits))
+        return admitted
+
+    def _launch(self, entrant: Entrant, limits: Limits) -> None:
+        agent = None if entrant.recipe.in_process else self.agent(entrant, limits)
+        if isinstance(agent, ProcessAgent):
+            with contextlib.suppress(Forfeit):  # It will be raised again, and reported then.
+                agent.launch()
+
+    def _admit(self, entrant: Entrant, limits: Limits) -> Entrant:
+        label = entrant.info.label
+        problem = self.problem(entrant, limits)
+        agent = self.agent(entrant, limits)
+        for warning in agent.warnings if isinstance(agent, ProcessAgent) else ():
+            notice(f"{label}: {warning}")
+        if problem is None:
+            return entrant
+        notice(f"{label} cannot start, and will forfeit its games: {problem.cause}")
+        self.refused.add(entrant.info.key)
+        if not isinstance(agent, ProcessAgent):
+            return entrant
+        # Or every worker would wait out the same hanging import.
+        recipe = BrokenRecipe(problem.reason, problem.detail, agent.take_log())
+        del self._agents[entrant.info.key, limits]
+        return replace(entrant, recipe=recipe)
+
+    def problem(self, entrant: Entrant, limits: Limits) -> Forfeit | None:
+        """Load an agent, and say why it will forfeit if it cannot start."""
+        with contextlib.redirect_stdout(sys.stderr):
+            agent = self.agent(entrant, limits)
+            try:
+                agent.prepare()
+            except ArenaError:
+                raise
+            except (Exception, SystemExit) as error:
+                return as_forfeit(error)
+        return None
+
+    def close(self) -> None:
+        while self._agents:
+            _close(self._agents.popitem()[1])
+
+    def _is_full(self) -> bool:
+        """Fewer are kept when the machine is short of memory."""
+        count = len(self._agents)
+        scarce = count >= _LOADED_AT_ONCE and psutil.virtual_memory().available < _SPARE_BYTES
+        return scarce or count >= AGENTS_KEPT
+
+    def _unload_oldest(self) -> None:
+        key, agent = self._agents.popitem(last=False)
+        _close(agent)
+        if isinstance(agent, Broken) or (isinstance(agent, ProcessAgent) and agent.start_failure):
+            self._broken[key] = agent  # It holds no process, and remembers why it failed.
+
+    def _build(self, entrant: Entrant, limits: Limits) -> Agent:
+        try:
+            agent = entrant.recipe.build(self.game, limits)
+            if not isinstance(agent, Agent):
+                raise TypeError(f"{entrant.info.spec} is not an arena.Agent")
+        except ArenaError:
+            raise
+        except (Exception, SystemExit) as error:
+            return Broken(as_forfeit(error))
+        return agent
+
+
+def _close(agent: Agent) -> None:
+    try:
+        agent.close()
+    except Exception as error:
+        notice(f"{type(agent).__name__}.close() raised {describe(error)}")

@@ -1,0 +1,92 @@
+"""What every command that plays starts from: the project, the game and the merged flags."""
+
+import os
+import shlex
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypedDict
+
+from arena.engine.agent import Limits
+from arena.engine.game import Game
+from arena.engine.openings import takes_openings
+from arena.errors import InputError
+from arena.loading.config import League, Project, find_project
+from arena.loading.flags import Flags, check
+from arena.loading.games import GameSource, find_game
+from arena.loading.roster import Roster
+from arena.processes import all_cores
+
+
+class GameFlags(TypedDict, total=False):
+    """The shared flags that bear on a single game, as keyword arguments."""
+
+    seed: int | None
+    opening_plies: int | None
+    move_time: float | str | None
+    time_bank: float | str | None
+    load_time: float | str | None
+    memory: int | str | None
+    isolate: bool | None
+
+
+class SharedFlags(GameFlags, total=False):
+    """With those that bear on a whole run."""
+
+    games: int | None
+    jobs: int | None
+    name: str | None
+    anchor: str | None
+    cluster: str | None
+
+
+@dataclass(frozen=True)
+class Context:
+    project: Project
+    source: GameSource
+    game: Game
+    flags: Flags
+
+    @property
+    def jobs(self) -> int:
+        return self.flags.jobs or all_cores()
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(**self.flags.model_dump(include=set(vars(Limits())), exclude_none=True))
+
+    @property
+    def roster(self) -> Roster:
+        return Roster(self.source, self.game, self.project, self.jobs)
+
+
+def set_up(game: str, flags: Mapping[str, Any], league: League | None = None) -> Context:
+    """`flags` win over those of `league`, and those over the defaults in `arena.toml`."""
+    project, league = find_project(), league or League()
+    given = check(Flags, flags).over(league)
+    if league.game:
+        source = find_game(league.game, project, project.folder)
+    else:
+        source = find_game(name_of_game(game), project)
+    loaded = source.load()
+    if loaded.players > 2:
+        raise InputError(f"{game} has {loaded.players} players, and arena seats one or two")
+    defaults = project.defaults
+    if not takes_openings(loaded):  # A default is for every game that can use it.
+        defaults = defaults.model_copy(update={"opening_plies": None})
+    return Context(project, source, loaded, given.over(defaults))
+
+
+def name_of_game(game: object) -> str:
+    if not isinstance(game, str | os.PathLike):
+        raise InputError(f"a game is given by its name or its file, not as {type(game).__name__}")
+    return os.fspath(game)
+
+
+def command_line(words: Iterable[str], flags: Mapping[str, Any]) -> str:
+    """The command that repeats a call, leaving out flags with no value."""
+    parts = ["arena", *words]
+    for name, given in flags.items():
+        for value in given if isinstance(given, list) else [given]:
+            if value is not None and value is not False:
+                parts += ["--" + name.replace("_", "-"), *([] if value is True else [str(value)])]
+    return shlex.join(parts)

@@ -1,0 +1,95 @@
+"""The models behind a learner's bare name, since none plays untrained, and behind `MODEL@`."""
+
+import json
+import shlex
+from pathlib import Path
+from typing import Any
+
+from arena.engine.chance import text_key
+from arena.engine.game import Game
+from arena.errors import InputError
+from arena.loading.games import GameSource
+from arena.loading.names import Name
+from arena.plugins.specs import AgentSpec
+from arena.store.models import SUFFIX, ModelFolder, ModelInfo, describe_spaces, load_info, misfit
+from arena.terminal import notice
+from arena.training.loop import Budget, TrainingRun, trainer_signature
+
+ALL = "all"
+_QUICK_SEED = 0
+
+
+def starter_path(spec: AgentSpec, game: Game) -> Path | None:
+    """The model that the learner's plugin ships for this game, if one fits."""
+    for name in filter(None, (game.name, game.rules.same_as)):
+        path = spec.starters and spec.starters / f"{name}{SUFFIX}"
+        if path and path.is_file() and not misfit(load_info(path), game):
+            return path
+    return None
+
+
+def chosen_snapshots(models: ModelFolder, model: str, wanted: str) -> list[int]:
+    """The steps that `MODEL@STEP` or `MODEL@all` means."""
+    kept = models.snapshots(model)
+    if not kept:
+        raise InputError(f"the model '{model}' has no snapshots; a very large model keeps none")
+    chosen = [steps for steps in kept if wanted in (ALL, str(steps))]
+    if not chosen:
+        known = ", ".join([*map(str, kept), f"or {ALL}"])
+        raise InputError(f"the model '{model}' has no snapshot '{wanted}'; after the @ put {known}")
+    return chosen
+
+
+def model_info(
+    spec: AgentSpec,
+    options: dict[str, Any],
+    source: GameSource,
+    game: Game,
+    seed: int,
+    command: str,
+    opponent: str | None = None,
+) -> ModelInfo:
+    return ModelInfo(
+        agent=spec.name,
+        options=options,
+        game=game.name,
+        game_label=source.label,
+        game_options=game.options,
+        game_version=game.version,
+        spaces=describe_spaces(game),
+        opponent=opponent,
+        seed=seed,
+        command=command,
+    )
+
+
+def quick_model_path(
+    spec: AgentSpec,
+    typed: str,
+    options: dict[str, Any],
+    source: GameSource,
+    game: Game,
+    home: Path,
+    jobs: int,
+) -> Path:
+    """A model from a short run of fixed seed and length, trained on first use."""
+    key = text_key(spec.name, spec.version, json.dumps(options, sort_keys=True), source.key)
+    path = home / "quick" / f"{key:016x}{SUFFIX}"
+    if not path.is_file():
+        steps = spec.load(spec.trainer).quick_steps
+        notice(f"{typed} has no model for {source.label}, so it trains once for {steps:,} steps.")
+        command = shlex.join(["arena", "train", source.label, typed, "--steps", str(steps)])
+        info = model_info(spec, options, source, game, _QUICK_SEED, command)
+        training = TrainingRun(spec, game, info, jobs, opponent=None)
+        training.run(Budget(steps=steps), f"Training {typed}", lambda *_: None)
+        if training.interrupted:
+            raise KeyboardInterrupt
+        training.model.save(path)
+    return path
+
+
+def trainer_options(spec: AgentSpec, game: Game, name: Name) -> dict[str, Any]:
+    """Every option of a learner: those in `name`, and for the rest what suits `game`."""
+    signature = trainer_signature(spec)
+    given = spec.load(spec.trainer).defaults(game) | name.options
+    return signature.check(given, name.first, name.folder)

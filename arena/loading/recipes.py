@@ -1,0 +1,192 @@
+"""How to build each kind of agent, in this process or in a worker."""
+
+import functools
+import io
+import os
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, ClassVar, NoReturn
+
+import cloudpickle
+
+from arena.bots.agents import ProgramBot, PythonBot
+from arena.bots.function import FunctionAgent
+from arena.bots.messages import BotSource, Pickled
+from arena.engine.agent import Agent, Forfeit, ForfeitReason, Limits
+from arena.engine.compilation.hashing import digest
+from arena.engine.game import Game
+from arena.engine.live import Batch
+from arena.errors import InputError, describe
+from arena.loading.sources import Bundle, read_source
+from arena.plugins.specs import AgentSpec
+from arena.store.models import load_model
+from arena.store.run import EntrantVersion
+from arena.training.loop import agent_signature
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe(ABC):
+    """Travels to workers by pickle, so it holds descriptions and not live objects."""
+
+    files: Bundle | None = None
+    """The local files that it needs, which a cluster copies to its workers."""
+    in_process: ClassVar[bool] = True
+    """Whether its code runs in the referee's process, unless it is isolated."""
+
+    @abstractmethod
+    def build(self, game: Game, limits: Limits) -> Agent: ...
+
+
+@dataclass(frozen=True)
+class PluginRecipe(Recipe):
+    """An installed agent. If it learns, `files` is its model."""
+
+    spec: AgentSpec
+    options: dict[str, Any]
+
+    def build(self, game: Game, limits: Limits) -> Agent:
+        model = [load_model(self.files.main, mapped=True)] if self.files else []
+        agent: Agent = agent_signature(self.spec).call(self.options, game, *model)
+        return agent
+
+
+@dataclass(frozen=True)
+class ObjectRecipe(Recipe):
+    """A `choose` function or an `Agent` subclass, passed to the Python API."""
+
+    target: Callable[..., Any]
+
+    def build(self, game: Game, limits: Limits) -> Agent:
+        if isinstance(self.target, type) and issubclass(self.target, Agent):
+            return self.target(game)
+        return FunctionAgent(game, self.target)
+
+
+@dataclass(frozen=True)
+class BotRecipe(Recipe):
+    """A Python file, which is the first of `files`."""
+
+    function: str | None
+    adapter: str | None
+    in_process = False
+
+    def build(self, game: Game, limits: Limits) -> Agent:
+        assert self.files is not None
+        names = [name for name in self.files.names[1:] if name.endswith(".py")]
+        try:
+            source = read_source(self.files.main)
+            helpers = [read_source(self.files.root / name) for name in names]
+        except InputError as error:
+            raise Forfeit("error", str(error)) from error
+        script = BotSource(
+            str(self.files.main),
+            source,
+            self.function,
+            self.adapter,
+            sorted(self.files.helper_packages - sys.stdlib_module_names),
+            looks_ahead=any("turn.state" in text for text in (source, *helpers)),
+        )
+        return PythonBot(game, limits, script)
+
+
+@dataclass(frozen=True)
+class ProgramRecipe(Recipe):
+    """A command. It runs among its `files` if it has any, or else in `folder`."""
+
+    command: tuple[str, ...]
+    folder: Path
+    in_process = False
+
+    def build(self, game: Game, limits: Limits) -> Agent:
+        folder = self.files.root if self.files else self.folder
+        return ProgramBot(game, limits, self.command, folder if folder.is_dir() else None)
+
+
+@dataclass(frozen=True)
+class IsolatedRecipe(Recipe):
+    """Another recipe, built in a process of its own. Its `files` are held here, to be moved."""
+
+    inner: Recipe
+    in_process = False
+
+    def build(self, game: Game, limits: Limits) -> Agent:
+        build = functools.partial(replace(self.inner, files=self.files).build, limits=limits)
+        try:
+            pickled = cloudpickle.dumps(build)
+        except Exception as error:
+            message = f"cannot isolate an agent that will not pickle ({describe(error)})"
+            raise InputError(message) from error
+        return PythonBot(game, limits, Pickled(pickled, list(map(os.path.abspath, sys.path))))
+
+
+@dataclass(frozen=True)
+class BrokenRecipe(Recipe):
+    """An agent that is known not to start, so that no process need find that out again."""
+
+    reason: ForfeitReason
+    detail: str
+    log: str = ""
+    in_process = False
+
+    def build(self, game: Game, limits: Limits) -> Agent:
+        return Broken(Forfeit(self.reason, self.detail), self.log)
+
+
+class Broken(Agent):
+    """Stands in for an agent that cannot start, so that the rest play on."""
+
+    def __init__(self, forfeit: Forfeit, log: str = "") -> None:
+        self._forfeit, self._log = forfeit, log
+
+    def prepare(self) -> NoReturn:
+        raise Forfeit(self._forfeit.reason, self._forfeit.detail)
+
+    def act(self, batch: Batch) -> NoReturn:
+        self.prepare()
+
+    def take_log(self) -> str:
+        log, self._log = self._log, ""
+        return log
+
+
+@dataclass(frozen=True)
+class Entrant:
+    info: EntrantVersion
+    recipe: Recipe
+
+    def isolated(self) -> "Entrant":
+        if not self.recipe.in_process:
+            return self
+        return replace(self, recipe=IsolatedRecipe(self.recipe, files=self.recipe.files))
+
+
+def object_identity(target: Callable[..., Any]) -> str:
+    """The pickle covers the values that it uses, and the digest covers imported code."""
+    lineage = (target if isinstance(target, type) else type(target)).__mro__
+    members = [
+        each for base in lineage if base not in Agent.__mro__ for each in vars(base).values()
+    ]
+    pickled = io.BytesIO()
+    try:
+        _SteadyPickler(pickled).dump(target)
+    except Exception:
+        return digest(target, *members)
+    return digest(pickled.getvalue(), target, *members)
+
+
+class _SteadyPickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Writes the same bytes in every process. They are only hashed, and could not be loaded."""
+
+    def persistent_id(self, obj: Any) -> Any:
+        return sorted(obj, key=repr) if type(obj) in (set, frozenset) else None
+
+    def reducer_override(self, obj: Any) -> Any:
+        reduced = super().reducer_override(obj)
+        if not isinstance(obj, type) or reduced is NotImplemented:
+            return reduced
+        # Among the strings that rebuild a class is a random one, by which cloudpickle tracks it.
+        build, arguments, *rest = reduced
+        return build, (obj.__name__, *(a for a in arguments if not isinstance(a, str))), *rest

@@ -1,0 +1,252 @@
+"""Turns what the user typed into labelled entrants."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from arena.engine.chance import text_key
+from arena.engine.game import Game
+from arena.errors import ArenaError, InputError, unknown
+from arena.loading.bots import FoundBot, find_bots, find_program, names_bots
+from arena.loading.config import Project
+from arena.loading.games import GameSource
+from arena.loading.learners import (
+    ALL,
+    chosen_snapshots,
+    quick_model_path,
+    starter_path,
+    trainer_options,
+)
+from arena.loading.names import COMMAND, Name, parse_name, split_label
+from arena.loading.recipes import Entrant, ObjectRecipe, PluginRecipe, Recipe, object_identity
+from arena.loading.sources import bundle
+from arena.plugins.registry import registry
+from arena.plugins.specs import AgentSpec, Trait
+from arena.store.models import SUFFIX, ModelFolder, load_model, misfit
+from arena.store.run import EntrantVersion, StoredTraining
+from arena.terminal import notice
+from arena.training.loop import agent_signature, trainer_signature
+
+AgentLike: TypeAlias = str | os.PathLike[str] | Callable[..., Any]
+"""A name or a path, a `choose` function, or an `Agent` subclass."""
+Agents: TypeAlias = Iterable[AgentLike] | Mapping[str, AgentLike]
+
+RESERVED = ("self", "pool")
+_SNAPSHOT = "a snapshot"
+_TRAITS: dict[Trait, tuple[Callable[[Game], bool], str]] = {
+    "one-player": (lambda game: game.players == 1, "a one-player game"),
+    "two-player": (lambda game: game.players == 2, "a two-player game"),
+    "discrete": (lambda game: game.discrete, "discrete actions"),
+    "continuous": (lambda game: not game.discrete, "continuous actions"),
+    "copyable": (lambda game: game.rules.copyable, "a game that hands out copies of its state"),
+    "deterministic": (lambda game: not game.chance, "a game without chance"),
+}
+
+
+@dataclass(frozen=True)
+class Roster:
+    source: GameSource
+    game: Game
+    project: Project
+    jobs: int
+
+    def entrants(self, agents: Agents, folder: Path = Path()) -> list[Entrant]:
+        """`agents` with distinct labels. Their paths are relative to `folder`."""
+        labelled = agents.items() if isinstance(agents, Mapping) else [(None, a) for a in agents]
+        return _distinct(
+            entrant for label, agent in labelled for entrant in self._resolve(label, agent, folder)
+        )
+
+    def single(self, agent: AgentLike, wanted_by: str, folder: Path = Path()) -> Entrant:
+        """Refuses a name that stands for several, such as a folder of bots."""
+        entrant, *others = self.entrants([agent], folder)
+        if others:
+            raise InputError(f"{wanted_by} takes one agent, but {agent} holds {len(others) + 1}")
+        return entrant
+
+    def seated(
+        self, agent: Iterable[AgentLike] | AgentLike, opponent: AgentLike | None
+    ) -> list[Entrant]:
+        """The entrants by seat. A lone agent takes every seat."""
+        entrants = self.entrants([*as_list(agent), *([] if opponent is None else [opponent])])
+        return _distinct(entrants * self.game.players) if len(entrants) == 1 else entrants
+
+    def everyone(self) -> list[str]:
+        """Every installed agent that can play this game with no training."""
+        names = [spec.name for _, spec in registry().agents]
+        ready = []
+        for _, spec in registry().agents:
+            if names.count(spec.name) > 1:
+                notice(f"Left out {spec.name}: two plugins offer it; see `arena list plugins`.")
+            elif not obstacle(spec, self.game) and not spec.missing() and self._is_ready(spec):
+                ready.append(spec.name)
+        return ready
+
+    def _is_ready(self, spec: AgentSpec) -> bool:
+        try:
+            if spec.trainer:
+                return starter_path(spec, self.game) is not None
+            agent_signature(spec).check({})
+        except ArenaError as error:
+            # An option that it needs is no fault, but a damaged starter model is.
+            if spec.trainer or not isinstance(error, InputError):
+                notice(f"Left out {spec.name}: {error}.")
+            return False
+        return True
+
+    def _resolve(self, label: str | None, agent: AgentLike, folder: Path) -> Iterator[Entrant]:
+        if callable(agent):
+            yield _from_object(label, agent)
+            return
+        if not isinstance(agent, str | os.PathLike):
+            raise InputError(f"{agent!r} is not an agent's name, a function or an Agent subclass")
+        typed_label, text = split_label(os.fspath(agent), folder)
+        label = label or typed_label
+        name = self.project.expand(parse_name(text, folder), self.project.agents)
+        models = ModelFolder(self.project.home)
+        if name.name in RESERVED:
+            raise InputError(f"'{name.name}' is only for `arena train --opponent`")
+        if name.name == COMMAND:
+            yield _from_bot(label, find_program(text, name))
+        elif registry().has_agent(name.name):
+            yield self._from_plugin(label or text, text, name, registry().agent(name.name))
+        elif name.name in models:
+            yield self._from_model(label or text, text, name, models.path(name.name))
+        elif name.name.rpartition("@")[0] in models:
+            yield from self._from_snapshots(label, text, name, models)
+        elif name.name.endswith(SUFFIX):
+            yield self._from_model(label or text, text, name, name.path)
+        elif names_bots(name):
+            bots = find_bots(name, self.game)
+            if label and len(bots) > 1:
+                raise InputError(f"the label '{label}' cannot name all {len(bots)} bots in {text}")
+            alias = text if text in self.project.agents and len(bots) == 1 else None
+            yield from (_from_bot(label or alias, bot) for bot in bots)
+        else:
+            if "@" in name.name:
+                raise unknown("model", name.name.rpartition("@")[0], models.names())
+            if os.path.isfile(f"{name.path}.py"):  # noqa: PTH113 - never raises
+                raise InputError(f"unknown agent '{name.name}'; did you mean '{name.name}.py'?")
+            registry().agent(name.name, [*self.project.agents, *models.names()])
+
+    def _from_plugin(self, label: str, text: str, name: Name, spec: AgentSpec) -> Entrant:
+        check_suitable(spec, self.game)
+        player = agent_signature(spec)
+        if spec.trainer is None:
+            options = name.checked_options(player)
+            return _entrant(label, text, PluginRecipe(spec, options), _identity(spec, options))
+
+        to_play = {key: value for key, value in name.options.items() if key in player.names}
+        to_train = {key: value for key, value in name.options.items() if key not in to_play}
+        if not to_train and name.first is None and (path := starter_path(spec, self.game)):
+            kind = "the starter model"
+        else:
+            trainee = replace(name, options=to_train).settled(trainer_signature(spec))
+            options = trainer_options(spec, self.game, trainee)
+            player.check(to_play, folder=name.folder)  # Before the wait, not after it.
+            place = self.source, self.game, self.project.home, self.jobs
+            path, kind = quick_model_path(spec, text, options, *place), "a quickly trained model"
+        latest = ModelFolder(self.project.home).latest(spec.name, self.game)
+        own = f"Your own latest is {latest}." if latest else "For your own, see `arena train`."
+        notice(f"{text} plays {kind}. {own}")
+        return self._from_model(
+            label, text, Name(name.name, None, to_play, name.folder), path, kind
+        )
+
+    def _from_snapshots(
+        self, label: str | None, text: str, name: Name, models: ModelFolder
+    ) -> Iterator[Entrant]:
+        model, _, wanted = name.name.rpartition("@")
+        chosen = chosen_snapshots(models, model, wanted)
+        if label and len(chosen) > 1:
+            raise InputError(f"the label '{label}' cannot name all {len(chosen)} snapshots")
+        for steps in chosen:
+            spec = text.replace(f"{model}@{ALL}", f"{model}@{steps}", 1)
+            path = models.snapshot_path(model, steps)
+            yield self._from_model(label or spec, spec, replace(name, name=model), path, _SNAPSHOT)
+
+    def _from_model(
+        self, label: str, text: str, name: Name, path: Path, kind: str = "a model"
+    ) -> Entrant:
+        model = load_model(path, mapped=True)
+        if reason := misfit(model.info, self.game):
+            raise InputError(f"the model {name.name} cannot play {self.source.label}: {reason}")
+        if model.info.game == self.game.name and model.info.game_options != self.game.options:
+            notice(f"{text} was trained on {model.info.game_label}, whose options differ.")
+        if model.info.game == self.game.name and model.info.game_version != self.game.version:
+            notice(f"{text} was trained under another version of the rules of {self.game.name}.")
+        spec = registry().agent(model.info.agent)
+        options = name.checked_options(agent_signature(spec))
+        recipe = PluginRecipe(spec, options, files=bundle(path))
+        origin = f"{kind}, after {model.info.steps:,} steps of: {model.info.command}"
+        training = StoredTraining(
+            model=name.name,
+            steps=model.info.steps,
+            snapshot=kind == _SNAPSHOT,
+            curve=model.info.curve,
+        )
+        identity = _identity(spec, options) + model._content_hash
+        return _entrant(label, text, recipe, identity, origin=origin, training=training)
+
+
+def as_list(agents: Iterable[AgentLike] | AgentLike) -> list[AgentLike]:
+    if isinstance(agents, Iterable) and not isinstance(agents, str | os.PathLike):
+        return list(agents)
+    return [agents]
+
+
+def _distinct(entrants: Iterable[Entrant]) -> list[Entrant]:
+    found: dict[str, Entrant] = {}
+    for entrant in entrants:
+        label = stem = entrant.info.label
+        if label in RESERVED:
+            raise InputError(f"'{label}' is reserved, and cannot label an agent")
+        copies = 1
+        while label in found:
+            copies += 1
+            label = f"{stem}#{copies}"
+        info = EntrantVersion(**{**entrant.info.model_dump(), "label": label})
+        found[label] = replace(entrant, info=info)
+    return list(found.values())
+
+
+def _from_bot(label: str | None, bot: FoundBot) -> Entrant:
+    # A student's choice of file name must not stop the league.
+    own_label = f"{bot.label}.py" if bot.label in RESERVED else bot.label
+    return _entrant(label or own_label, bot.spec, bot.recipe, bot.identity)
+
+
+def _from_object(label: str | None, target: Callable[..., Any]) -> Entrant:
+    name = getattr(target, "__name__", type(target).__name__)
+    return _entrant(label or name, name, ObjectRecipe(target), object_identity(target))
+
+
+def _identity(spec: AgentSpec, options: Mapping[str, Any]) -> str:
+    return json.dumps([spec.name, spec.version, options], sort_keys=True)
+
+
+def _entrant(label: str, text: str, recipe: Recipe, identity: str, **facts: Any) -> Entrant:
+    content_hash = f"{text_key(identity):016x}"
+    info = EntrantVersion(label=label, spec=text, content_hash=content_hash, **facts)
+    return Entrant(info, recipe)
+
+
+def obstacle(spec: AgentSpec, game: Game) -> str | None:
+    """Why `spec` cannot play `game`, if it cannot."""
+    if spec.games is not None and game.name not in spec.games:
+        return f"it plays only {', '.join(spec.games)}"
+    for trait in spec.needs:
+        if trait not in _TRAITS:
+            return f"it needs '{trait}', which is not a trait that arena knows"
+        holds, wanted = _TRAITS[trait]
+        if not holds(game):
+            return f"it needs {wanted}"
+    return None
+
+
+def check_suitable(spec: AgentSpec, game: Game) -> None:
+    if reason := obstacle(spec, game):
+        raise InputError(f"{spec.name} cannot play {game.name}: {reason}")

@@ -1,0 +1,42 @@
+"""How arena's own processes share the machine. Every command imports this, so it is light."""
+
+import atexit
+import gc
+import os
+import signal
+import threading
+import time
+
+# A bot or a worker has one core; libraries that spread over all of them would slow other games.
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+def all_cores() -> int:
+    """Those that this process may use, which in a container can be fewer than there are."""
+    import loky
+
+    return int(loky.cpu_count())
+
+
+def collect_seldom() -> None:
+    """Scanning Numba's and SciPy's objects, as they load and at exit, is a third of a short run."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+
+
+def follow_parent(parent_id: int) -> None:
+    """Make this worker process last exactly as long as the one that started it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C means.
+    threading.Thread(target=_exit_with_parent, args=(parent_id,), daemon=True).start()
+
+
+def _exit_with_parent(parent_id: int) -> None:
+    """After `kill -9` nobody is left to tell a worker to stop."""
+    import psutil
+
+    try:
+        parent = psutil.Process(parent_id)
+        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.1)
+    finally:
+        os._exit(1)

@@ -1,1 +1,0 @@
-"""What the user typed or configured: names, flags, `arena.toml` and local files."""

@@ -1,1 +1,0 @@
-"""Plays games between agents, checks every move, and writes down what happened."""

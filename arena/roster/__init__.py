@@ -1,1 +1,0 @@
-"""From the names of agents to entrants that any process can build."""

@@ -1,1 +1,0 @@
-"""The files that `arena new` writes."""

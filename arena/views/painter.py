@@ -1,0 +1,136 @@
+"""Paints a moment: the game's own drawing, between the players' names and a caption."""
+
+import functools
+import inspect
+import pkgutil
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pygame
+
+from arena.engine.game import Game
+from arena.engine.rules import Array
+from arena.terminal import printable
+from arena.views import captions
+from arena.views.moments import Moment
+
+BACKGROUND, PANEL, INK, FAINT_INK = "#151a28", "#0e1220", "#eef2fb", "#8d99b8"
+SEAT_COLOURS = ("#f2555a", "#f7c548")
+HEADER, FOOTER, PADDING, LEAST_WIDTH = 48, 34, 16, 360
+
+
+class Painter:
+    def __init__(self, game: Game) -> None:
+        self._game = game
+        width, height = game.rules.canvas
+        self.size = max(width, LEAST_WIDTH), HEADER + height + FOOTER
+        self.canvas = pygame.Rect((self.size[0] - width) // 2, HEADER, width, height)
+
+    def paint(self, moment: Moment, caption: str = "", pointed: Any = None) -> pygame.Surface:
+        picture = pygame.Surface(self.size)
+        picture.fill(PANEL)
+        picture.blit(self.scene(moment, pointed), self.canvas)
+        width = self.size[0]
+        if self._game.players == 1:
+            score = lettering(captions.score_text(moment.scores[0]), 34, SEAT_COLOURS[1], width / 2)
+            name = lettering(moment.labels[0], 26, INK, width - 3 * PADDING - score.width)
+            picture.blit(name, name.get_rect(midleft=(PADDING, HEADER // 2)))
+            picture.blit(score, score.get_rect(midright=(width - PADDING, HEADER // 2)))
+        else:
+            self._paint_rivals(picture, moment)
+        ink = INK if moment.line else FAINT_INK
+        words = lettering(caption or captions.status(moment), 22, ink, width - PADDING)
+        picture.blit(words, words.get_rect(center=(width // 2, self.canvas.bottom + FOOTER // 2)))
+        return picture
+
+    def _paint_rivals(self, picture: pygame.Surface, moment: Moment) -> None:
+        width, middle = self.size[0], HEADER // 2
+        score = lettering(" : ".join(map(captions.score_text, moment.scores)), 24, INK, width / 3)
+        picture.blit(score, score.get_rect(center=(width // 2, middle)))
+        room, inset = (width - score.width) / 2 - 3 * PADDING, PADDING + 24
+        for seat, label in enumerate(moment.labels):
+            name = lettering(label, 26, FAINT_INK if moment.to_move == 1 - seat else INK, room)
+            left = inset if seat == 0 else width - inset - name.width
+            picture.blit(name, name.get_rect(midleft=(left, middle)))
+            dot = PADDING + 8 if seat == 0 else width - PADDING - 8
+            pygame.draw.aacircle(picture, SEAT_COLOURS[seat], (dot, middle), 8)
+
+    def scene(self, moment: Moment, pointed: Any = None) -> pygame.Surface:
+        """The position alone, with no names and no caption."""
+        scene = pygame.Surface(self.canvas.size)
+        scene.fill(BACKGROUND)
+        rules = self._game.rules
+        if rules.draw is None:
+            if rules.text is None and (image := _as_image(moment.observation())) is not None:
+                place = image.get_rect().fit(scene.get_rect())
+                scene.blit(pygame.transform.scale(image, place.size), place)
+            else:
+                _type_out(captions.position_text(moment), scene)
+            return scene
+        try:
+            draw, wanted = self._drawing
+            offered = {"last": moment.action, "pointed": pointed}
+            draw(moment.state, scene, **{name: offered[name] for name in offered.keys() & wanted})
+        except Exception as error:
+            raise self._game.fault(error) from error
+        return scene
+
+    @functools.cached_property
+    def _drawing(self) -> tuple[Callable[..., None], set[str]]:
+        """The game's `draw`, and the names of its parameters."""
+        pygame.font.init()
+        target: Any = self._game.rules.draw
+        draw = pkgutil.resolve_name(target) if isinstance(target, str) else target
+        return draw, set(inspect.signature(draw).parameters)
+
+
+def _large_font(size: int) -> pygame.font.Font:
+    """Text is set at twice its size and halved, because small sizes space letters unevenly."""
+    pygame.font.init()
+    return pygame.font.Font(None, 2 * size)
+
+
+def paragraph(text: str, size: int, colour: str, room: int = 0) -> pygame.Surface:
+    """Centred lines, wrapped if there is a limit to the room."""
+    face = _large_font(size)
+    face.align = pygame.FONT_CENTER
+    large = face.render(text or " ", True, colour, wraplength=2 * room)
+    return pygame.transform.smoothscale_by(large, 0.5)
+
+
+@functools.lru_cache(maxsize=512)
+def lettering(text: str, size: int, colour: str, room: float = float("inf")) -> pygame.Surface:
+    """One line of text, shortened to fit."""
+    face = _large_font(size)
+    whole = text = " ".join(printable(text[:200]).splitlines())
+    while whole and face.size(text)[0] > 2 * room:
+        whole = whole[:-1]
+        text = whole + "…"
+    return paragraph(text, size, colour)
+
+
+def _as_image(observation: Array) -> pygame.Surface | None:
+    """An observation that looks like a grey or colour picture, with its channels on either side."""
+    if observation.dtype != np.uint8 or observation.ndim not in (2, 3):
+        return None
+    pixels = np.atleast_3d(observation)
+    if pixels.shape[0] in (1, 3):
+        pixels = np.moveaxis(pixels, 0, -1)
+    if pixels.shape[2] not in (1, 3) or min(pixels.shape[:2]) < 16:
+        return None
+    return pygame.surfarray.make_surface(pixels.repeat(3 // pixels.shape[2], 2).swapaxes(0, 1))
+
+
+def _type_out(text: str, scene: pygame.Surface) -> None:
+    """A character to a cell, since pygame's own font is not of fixed width."""
+    lines = text.expandtabs().splitlines() or [""]
+    cols, area = max(1, *map(len, lines)), scene.get_rect().inflate(-2 * PADDING, -2 * PADDING)
+    height = max(6, int(min(area.height / len(lines), area.width / cols / 0.6, 56)))
+    width = 0.6 * height
+    left, top = area.centerx - cols * width / 2, area.centery - len(lines) * height / 2
+    for row, line in enumerate(lines):
+        for col, character in enumerate(line):
+            glyph = lettering(character, height, INK)
+            centre = left + (col + 0.5) * width, top + (row + 0.5) * height
+            scene.blit(glyph, glyph.get_rect(center=centre))

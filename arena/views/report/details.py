@@ -1,0 +1,122 @@
+"""What a report shows beyond the standings, from one pass over a run's games in flat memory."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from arena.engine.records import NOBODY
+from arena.engine.rules import Array
+from arena.results.agents import AgentTotals
+from arena.results.standings import Record
+from arena.store.blocks import Block
+from arena.store.run import Group, Run
+from arena.store.runs import Store
+
+_MOST_LISTED, _MOST_LISTED_EACH = 120_000, 1000
+_MOST_SCORES = 2_000_000
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A game that may be worth a replay."""
+
+    number: int
+    merit: float = 0.0
+
+
+@dataclass
+class Listing:
+    """The first of a pairing's games."""
+
+    first: int
+    """The number of the very first. The others follow on."""
+    total: int = 0
+    rows: list[list[float]] = field(default_factory=list)
+    """For each game: round, length, ending, culprit, and then the scores by seat."""
+
+
+class RunDetails:
+    """Agents are named by their index among the run's entrants."""
+
+    def __init__(self, store: Store, run: Run) -> None:
+        self._listed_rounds = max(
+            1, min(_MOST_LISTED // len(run.plan), _MOST_LISTED_EACH) // run.game.players
+        )
+        self.most_scores = _MOST_SCORES // len(run.entrants)
+        self._scores: dict[int, list[Array]] = defaultdict(list)
+        self._by_seat = np.zeros((len(run.entrants), 2, 3), np.int64)  # Wins, draws, losses.
+        self.agent_totals = AgentTotals(run)
+        self.lengths: Counter[int] = Counter()
+        self.listings: dict[Group, Listing] = {}
+        self.lowest_score = np.inf
+        self.wins: dict[tuple[int, int], Candidate] = {}
+        """By winner and loser: the first game won over the board."""
+        self.longest: Candidate | None = None
+        self.best: dict[int, Candidate] = {}
+        self.worst: dict[int, Candidate] = {}
+        for first, block in store.numbered_blocks(run):
+            self._add(first, block)
+
+    def by_seat(self, agent: int) -> list[Record]:
+        return [Record(*counts) for counts in self._by_seat[agent].tolist()]
+
+    def scores(self, agent: int) -> Array:
+        """A one-player game's first scores. As in the means, a forfeit is the run's lowest."""
+        scores = np.concatenate([[], *self._scores[agent]])[: self.most_scores]
+        return scores.clip(self.lowest_score)
+
+    def _add(self, first: int, block: Block) -> None:
+        lengths = np.diff(block.games.offsets)
+        values, counts = np.unique(lengths, return_counts=True)
+        self.lengths.update(dict(zip(values.tolist(), counts.tolist(), strict=True)))
+        self.agent_totals.add(first, block)
+        if len(block.group) == 1:
+            self._add_episodes(first, block)
+        else:
+            self._add_games(first, block)
+            self.longest = _greater(self.longest, first, lengths)
+        self._list(first, block, lengths)
+
+    def _add_episodes(self, first: int, block: Block) -> None:
+        (agent,), outcomes = block.group, block.games.outcomes
+        scores, forfeited = outcomes["scores"][:, 0], outcomes["culprit"] != NOBODY
+        self.lowest_score = min(self.lowest_score, scores.min())
+        if sum(map(len, self._scores[agent])) < self.most_scores:
+            self._scores[agent].append(np.where(forfeited, -np.inf, scores))
+        for extremes, merits in ((self.best, scores), (self.worst, -scores)):
+            if found := _greater(extremes.get(agent), first, np.where(forfeited, -np.inf, merits)):
+                extremes[agent] = found
+
+    def _add_games(self, first: int, block: Block) -> None:
+        outcomes = block.games.outcomes
+        leads = np.sign(outcomes["scores"][:, 0] - outcomes["scores"][:, 1]).astype(np.int64)
+        for rotation, (starter, follower) in enumerate((block.group, block.group[::-1])):
+            record = np.bincount(1 - leads[rotation::2], minlength=3)
+            self._by_seat[starter, 0] += record
+            self._by_seat[follower, 1] += record[::-1]
+        leads[1::2] *= -1  # Now from the side of the pairing's first agent.
+        leads[outcomes["culprit"] != NOBODY] = 0
+        a, b = block.group
+        for rivals, won in (((a, b), leads > 0), ((b, a), leads < 0)):
+            if won.any():
+                self.wins.setdefault(rivals, Candidate(first + int(won.argmax())))
+
+    def _list(self, first: int, block: Block, lengths: Array) -> None:
+        listing, seats = self.listings.setdefault(block.group, Listing(first)), len(block.group)
+        listing.total += len(block.games)
+        outcomes = block.games.outcomes[: self._listed_rounds * seats - len(listing.rows)]
+        rounds = block.rounds.start + np.arange(len(outcomes)) // seats
+        facts = rounds, lengths[: len(outcomes)], outcomes["ending"], outcomes["culprit"]
+        rows = np.column_stack([*facts, outcomes["scores"]])
+        # Whole numbers are written shorter as integers.
+        whole = np.abs(rows).max(initial=0) < 2**53 and not (rows % 1).any()
+        listing.rows += (rows.astype(np.int64) if whole else rows).tolist()
+
+
+def _greater(holder: Candidate | None, first: int, merits: Array) -> Candidate | None:
+    """The game of greatest merit, if it beats the holder's. Of equals, the earliest stays."""
+    index = int(merits.argmax())
+    if merits[index] > (holder.merit if holder else -np.inf):
+        return Candidate(first + index, float(merits[index]))
+    return holder

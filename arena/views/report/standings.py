@@ -1,0 +1,100 @@
+"""What a page says beside the standings: each agent's peers, and cycles of wins."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from scipy.sparse.csgraph import shortest_path
+
+from arena.engine.rules import Array
+from arena.results.formats import records_by_rival
+from arena.results.result import Result
+from arena.results.standings import Record, Standing
+from arena.results.stats.ratings import Z_95, Ratings
+from arena.store.run import EntrantVersion, Run
+
+_MOST_COMPARED = 60  # Every pair has an interval of its own to compute.
+_MOST_CYCLES = 3
+
+
+@dataclass(frozen=True)
+class Row:
+    rank: int
+    index: int
+    """Among the run's entrants."""
+    entrant: EntrantVersion
+    standing: Standing
+    peers: tuple[int, int] | None
+    """The highest and lowest rank that the games cannot separate from this one, itself included."""
+
+    @property
+    def label(self) -> str:
+        return self.entrant.label
+
+    @property
+    def record(self) -> Record:
+        standing = self.standing
+        return Record(standing.wins or 0, standing.draws or 0, standing.losses or 0)
+
+
+Ranking: TypeAlias = list[Row]
+"""Best first."""
+
+
+def build_ranking(run: Run, result: Result, ratings: Ratings | None) -> Ranking:
+    order = [run.labels.index(standing.agent) for standing in result.standings]
+    return [
+        Row(rank, index, run.entrants[index], standing, _peers(ratings, order, rank))
+        for rank, (index, standing) in enumerate(zip(order, result.standings, strict=True), 1)
+    ]
+
+
+def _peers(ratings: Ratings | None, order: list[int], rank: int) -> tuple[int, int] | None:
+    if ratings is None or len(order) > _MOST_COMPARED:
+        return None
+    agent = order[rank - 1]
+    above = (r for r in range(1, rank) if not ratings.is_clear_of(order[r - 1], agent))
+    below = (r for r in range(len(order), rank, -1) if not ratings.is_clear_of(agent, order[r - 1]))
+    return next(above, rank), next(below, rank)
+
+
+@dataclass(frozen=True)
+class Cycle:
+    ranks: list[int]
+    """Each has a winning record against the next, and the last against the first."""
+    firm: bool
+    """Whether every one of those leads passes a sign test."""
+
+
+def find_cycles(result: Result) -> list[Cycle]:
+    """A few short cycles of firm leads, or if there are none, of any leads."""
+    leads = _leads(result)
+    firm = [Cycle(ranks, True) for ranks in _cycles(np.where(leads >= Z_95, leads, 0))]
+    return firm or [Cycle(ranks, False) for ranks in _cycles(leads)]
+
+
+def _leads(result: Result) -> Array:
+    """How many standard errors each row is ahead of each column, in the order of the standings."""
+    place = {standing.agent: index for index, standing in enumerate(result.standings)}
+    leads = np.zeros((len(place), len(place)))
+    for (a, b), record in records_by_rival(result).items():
+        if record.wins > record.losses:
+            decided = record.wins + record.losses
+            leads[place[a], place[b]] = (record.wins - record.losses) / np.sqrt(decided)
+    return leads
+
+
+def _cycles(leads: Array) -> list[list[int]]:
+    """Every cycle has a lead over a higher rank, and a way back from that rank."""
+    # A slim lead costs a little more, so of two ways of equal length the firmer is taken.
+    costs = np.where(leads > 0, 1 + 0.5 / (1 + leads), 0)
+    distances, previous = shortest_path(costs, return_predecessors=True)
+    found: dict[frozenset[int], tuple[float, list[int]]] = {}
+    for lower, upper in np.argwhere(np.tril(leads > 0) & np.isfinite(distances.T)).tolist():
+        way = [lower]
+        while way[0] != upper:
+            way.insert(0, int(previous[upper, way[0]]))
+        weakest = leads[way, [*way[1:], upper]].min()
+        found.setdefault(frozenset(way), (weakest, [place + 1 for place in way]))
+    ordered = sorted(found.values(), key=lambda cycle: -cycle[0])
+    return [ranks for _, ranks in ordered[:_MOST_CYCLES]]
