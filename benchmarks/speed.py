@@ -23,7 +23,7 @@ import arena
 import peers
 from arena.engine.live import LiveGames
 from arena_games.connect4 import connect4
-from arena_plugins.mcts import Mcts
+from arena_plugins.search.mcts import Mcts
 from targets import Row, chosen, report
 
 GAMES, REPEATS = 10_000_000, 5

@@ -18,8 +18,8 @@ from arena.engine.live import LiveGames
 from arena_games.minecraft import minecraft
 from arena_games.twenty48 import twenty48
 from arena_games.zelda import zelda
-from arena_plugins.baselines import Random
-from arena_plugins.scripted import Scripted
+from arena_plugins.scripted.agent import Scripted
+from arena_plugins.scripted.baselines import Random
 from targets import Row, report
 
 BATCH = 2048

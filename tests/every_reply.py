@@ -8,7 +8,7 @@ import arena
 from arena.engine.live import LiveGames
 from arena.store.models import load_model
 from arena_games.connect4 import tictactoe
-from arena_plugins.qtable.agent import TableAgent
+from arena_plugins.value.q_table import TableAgent
 
 
 def table_results(trained, seat):

@@ -10,76 +10,79 @@ STARTERS = Path(__file__).parent / "starters"
 @arena.hookimpl
 def arena_agents() -> list[arena.AgentSpec]:
     return [
-        arena.AgentSpec("random", "arena_plugins.baselines:Random", "Any legal action."),
+        arena.AgentSpec("random", "arena_plugins.scripted.baselines:Random", "Any legal action."),
         arena.AgentSpec(
             "random-static",
-            "arena_plugins.baselines:RandomStatic",
+            "arena_plugins.scripted.baselines:RandomStatic",
             "The first legal action, in an order shuffled once per run.",
             needs=["discrete"],
         ),
         arena.AgentSpec(
             "alphabeta",
-            "arena_plugins.alphabeta:AlphaBeta",
+            "arena_plugins.search.alphabeta:AlphaBeta",
             "Alpha-beta search with iterative deepening.",
             needs=["two-player", "discrete", "copyable", "deterministic"],
         ),
         arena.AgentSpec(
-            "mcts", "arena_plugins.mcts:Mcts", "Monte Carlo tree search (UCT).", needs=["copyable"]
+            "mcts",
+            "arena_plugins.search.mcts:Mcts",
+            "Monte Carlo tree search (UCT).",
+            needs=["copyable"],
         ),
         arena.AgentSpec(
             "scripted",
-            "arena_plugins.scripted:Scripted",
+            "arena_plugins.scripted.agent:Scripted",
             "A strong reference for each one-player game. It reads the state.",
             games=["flappy", "2048", "zelda", "minecraft"],
         ),
         arena.AgentSpec(
             "rl-mlp",
-            "arena_plugins.mlp.policy:MlpAgent",
+            "arena_plugins.networks.policy:MlpAgent",
             "A small MLP that learns action values by temporal differences.",
             needs=["discrete"],
-            trainer="arena_plugins.rl_mlp:ActionValueTrainer",
+            trainer="arena_plugins.value.rl_mlp:ActionValueTrainer",
             starters=STARTERS / "rl-mlp",
         ),
         arena.AgentSpec(
             "es-agent",
-            "arena_plugins.mlp.policy:MlpAgent",
+            "arena_plugins.networks.policy:MlpAgent",
             "An MLP policy found by evolution strategies.",
-            trainer="arena_plugins.es.trainer:EsTrainer",
+            trainer="arena_plugins.evolution.strategies:EsTrainer",
             starters=STARTERS / "es-agent",
         ),
         arena.AgentSpec(
             "ga-agent",
-            "arena_plugins.mlp.policy:MlpAgent",
+            "arena_plugins.networks.policy:MlpAgent",
             "A network whose weights are bred by a genetic algorithm.",
-            trainer="arena_plugins.genetic.trainer:GaTrainer",
+            trainer="arena_plugins.evolution.genetic.trainer:GaTrainer",
         ),
         arena.AgentSpec(
             "cns-agent",
-            "arena_plugins.mlp.policy:MlpAgent",
+            "arena_plugins.networks.policy:MlpAgent",
             "A network bred as a few cosine coefficients: compressed network search.",
-            trainer="arena_plugins.genetic.trainer:CnsTrainer",
+            trainer="arena_plugins.evolution.genetic.trainer:CnsTrainer",
         ),
         arena.AgentSpec(
             "q-table",
-            "arena_plugins.qtable.agent:TableAgent",
+            "arena_plugins.value.q_table:TableAgent",
             "Q-learning in a table, for small games.",
             needs=["discrete"],
-            trainer="arena_plugins.qtable.trainer:TableTrainer",
+            trainer="arena_plugins.value.q_table:TableTrainer",
         ),
         arena.AgentSpec(
             "td-agent",
-            "arena_plugins.td.agent:TdAgent",
+            "arena_plugins.value.td.agent:TdAgent",
             "An n-tuple network that learns the values of afterstates by temporal differences.",
             needs=["discrete", "copyable"],
-            trainer="arena_plugins.td.trainer:TdTrainer",
+            trainer="arena_plugins.value.td.trainer:TdTrainer",
             starters=STARTERS / "td-agent",
         ),
         arena.AgentSpec(
             "alphazero",
-            "arena_plugins.alphazero.agent:AlphaZeroAgent",
+            "arena_plugins.policy.alphazero.agent:AlphaZeroAgent",
             "A policy and value network that learns from its own tree search.",
             needs=["two-player", "discrete", "copyable"],
-            trainer="arena_plugins.alphazero.trainer:AlphaZeroTrainer",
+            trainer="arena_plugins.policy.alphazero.trainer:AlphaZeroTrainer",
             starters=STARTERS / "alphazero",
         ),
         _q_learner("dqn", "DqnTrainer", "Deep Q-learning."),
@@ -87,19 +90,19 @@ def arena_agents() -> list[arena.AgentSpec]:
         _q_learner("cnn-player", "CnnTrainer", "Double deep Q-learning with convolutions."),
         arena.AgentSpec(
             "drqn",
-            "arena_plugins.qlearning.recurrent:DrqnAgent",
+            "arena_plugins.value.dqn.recurrent:DrqnAgent",
             "Double deep Q-learning with an LSTM, for games that need memory.",
             needs=["discrete"],
-            trainer="arena_plugins.qlearning.recurrent:DrqnTrainer",
+            trainer="arena_plugins.value.dqn.recurrent:DrqnTrainer",
         ),
         _controller("ddpg", "DdpgTrainer", "An actor that follows a critic's gradient."),
         _controller("td3", "Td3Trainer", "DDPG with twin critics, which overestimates less."),
         arena.AgentSpec(
             "world-model",
-            "arena_plugins.world_model.agent:WorldModelAgent",
+            "arena_plugins.evolution.world_model.agent:WorldModelAgent",
             "A linear controller, found by CMA-ES, on a learned model of a game's pictures.",
             needs=["one-player"],
-            trainer="arena_plugins.world_model.trainer:WorldModelTrainer",
+            trainer="arena_plugins.evolution.world_model.trainer:WorldModelTrainer",
             requires={"cma": "pip install 'game-ai-arena[cma]'"},
         ),
         arena.AgentSpec(
@@ -114,10 +117,10 @@ def arena_agents() -> list[arena.AgentSpec]:
 def _q_learner(name: str, trainer: str, summary: str) -> arena.AgentSpec:
     return arena.AgentSpec(
         name,
-        "arena_plugins.qlearning.agent:QAgent",
+        "arena_plugins.value.dqn.agent:QAgent",
         summary,
         needs=["discrete"],
-        trainer=f"arena_plugins.qlearning.trainer:{trainer}",
+        trainer=f"arena_plugins.value.dqn.trainer:{trainer}",
         starters=STARTERS / name,
     )
 
@@ -125,10 +128,10 @@ def _q_learner(name: str, trainer: str, summary: str) -> arena.AgentSpec:
 def _controller(name: str, trainer: str, summary: str) -> arena.AgentSpec:
     return arena.AgentSpec(
         name,
-        "arena_plugins.mlp.policy:MlpAgent",
+        "arena_plugins.networks.policy:MlpAgent",
         summary,
         needs=["continuous"],
-        trainer=f"arena_plugins.control.trainer:{trainer}",
+        trainer=f"arena_plugins.policy.td3:{trainer}",
     )
 
 

@@ -10,9 +10,9 @@ from arena_games.minecraft import minecraft
 from arena_games.twenty48 import twenty48
 from arena_games.zelda import zelda
 from arena_plugins import arena_agents
-from arena_plugins.scripted import Scripted
-from arena_plugins.scripted.tour import shortest_tour
-from arena_plugins.scripted.twenty48 import LOST, _judge
+from arena_plugins.scripted.agent import Scripted
+from arena_plugins.scripted.minecraft import shortest_tour
+from arena_plugins.scripted.twenty48 import LOST, _heuristic
 
 RULES = {"flappy": flappy, "2048": twenty48, "zelda": zelda, "minecraft": minecraft}
 
@@ -96,14 +96,16 @@ def move_values(game, state, depth):
         after = state.copy()
         game.afterstate(after, move)
         if depth == 1:
-            values[move] = _judge(after["grid"])
+            values[move] = _heuristic(after["grid"])
             continue
         empty, values[move] = np.argwhere(after["grid"] == 0), 0
         for (row, col), (tile, chance) in itertools.product(empty, [(1, 0.9), (2, 0.1)]):
             board = after.copy()
             board["grid"][row, col] = tile
             replies = move_values(game, board, depth - 1).values()
-            values[move] += chance / len(empty) * max(replies, default=_judge(board["grid"]) + LOST)
+            values[move] += (
+                chance / len(empty) * max(replies, default=_heuristic(board["grid"]) + LOST)
+            )
     return values
 
 

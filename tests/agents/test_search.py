@@ -6,8 +6,8 @@ import pytest
 import arena
 from arena.engine.live import LiveGames
 from arena_games.connect4 import connect4, tictactoe
-from arena_plugins.alphabeta import AlphaBeta
-from arena_plugins.mcts import Mcts
+from arena_plugins.search.alphabeta import AlphaBeta
+from arena_plugins.search.mcts import Mcts
 from toy_games import nim, toy
 
 

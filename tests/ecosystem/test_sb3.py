@@ -11,7 +11,7 @@ from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
 
 import arena
-from arena_plugins.deep.runtime import threads
+from arena_plugins.networks.torch_runtime import threads
 from toy_games import toy
 
 

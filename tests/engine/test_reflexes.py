@@ -11,7 +11,7 @@ from arena.engine.referee import LabelledAgent, play_rounds
 from arena.engine.seeds import Purpose
 from arena_games.connect4 import connect4
 from arena_games.twenty48 import twenty48
-from arena_plugins.baselines import Random
+from arena_plugins.scripted.baselines import Random
 
 
 class Counted(arena.Agent):

@@ -10,7 +10,7 @@ import arena
 from arena.engine.live import LiveGames
 from arena.plugins.options import Signature
 from arena_games.twenty48 import drawing, twenty48
-from arena_plugins.baselines import Random
+from arena_plugins.scripted.baselines import Random
 
 UP, RIGHT, DOWN, LEFT = range(4)
 SIZES = (3, 4, 5, 6)

@@ -11,7 +11,7 @@ from arena.engine.live import LiveGames
 from arena.plugins.options import Signature
 from arena_games.minecraft import drawing, minecraft, world
 from arena_games.minecraft.world import BROKEN_TOWER, EMPTY, STONE, TOWER
-from arena_plugins.baselines import Random
+from arena_plugins.scripted.baselines import Random
 
 FORWARD, BACK, RIGHT, LEFT, BREAK = 1, 2, 3, 6, 9
 GAME = arena.Game(minecraft())

@@ -9,7 +9,7 @@ import arena
 from arena.engine.live import LiveGames
 from arena.plugins.options import Signature
 from arena_games.zelda import drawing, grid, zelda
-from arena_plugins.baselines import Random
+from arena_plugins.scripted.baselines import Random
 
 NOTHING, SWORD, LEFT, RIGHT, DOWN, UP = range(6)
 LEVEL = "wwwwww\nwA.+gw\nw.123w\nwwwwww\n"

@@ -9,13 +9,11 @@ import arena
 from arena.store.models import load_model
 from arena.store.tensors import load_tensors
 from arena_games.connect4 import connect4, tictactoe
-from arena_plugins.alphazero.agent import AlphaZeroAgent
-from arena_plugins.alphazero.learner import Learner
-from arena_plugins.alphazero.options import AlphaZeroOptions
-from arena_plugins.alphazero.replay import Examples, Replay
-from arena_plugins.alphazero.search import Search
-from arena_plugins.alphazero.trainer import AlphaZeroTrainer
-from arena_plugins.baselines import Random
+from arena_plugins.policy.alphazero.agent import AlphaZeroAgent
+from arena_plugins.policy.alphazero.replay import Examples, Replay
+from arena_plugins.policy.alphazero.search import Search
+from arena_plugins.policy.alphazero.trainer import AlphaZeroOptions, AlphaZeroTrainer, Learner
+from arena_plugins.scripted.baselines import Random
 from toy_games import again, gamble, nim, toy
 
 NIM = toy("nim", "compiled=true")

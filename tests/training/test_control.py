@@ -5,12 +5,10 @@ import arena
 import toy_games
 from arena.store.models import load_model
 from arena.store.tensors import load_tensors
-from arena_plugins.control.learner import Learner
-from arena_plugins.control.noise import Noise
-from arena_plugins.control.options import ControlOptions
-from arena_plugins.mlp.gradients import forward, input_gradient
-from arena_plugins.mlp.network import weight_count
-from arena_plugins.replay.memory import Experience
+from arena_plugins.common.replay import Experience
+from arena_plugins.networks.layers import Network
+from arena_plugins.networks.mlp import forward, input_gradient
+from arena_plugins.policy.td3 import Learner, Noise, Td3Options
 from toy_games import toy
 
 SMALL = "hidden=32,gamma=0.9,learning_rate=0.01,tau=0.2,batch_size=64,reuse=16,games=32,warm_up=256"
@@ -40,7 +38,7 @@ def test_it_swings_the_pendulum_up(learner):
 def test_a_time_limit_bootstraps_and_a_real_ending_does_not(really_ends, learner, value):
     game = toy("endless", f"continuous=true,really_ends={really_ends}")
     critic = checkpoint(arena.train(game, f"{learner},{SMALL}", steps=4000))["critic0.online"]
-    learned = forward(critic, np.array([2, 32, 1]), np.array([[1, 0]], np.float32))[-1]
+    learned = forward(critic, Network([2, 32, 1]), np.array([[1, 0]], np.float32))[-1]
     assert learned.item() == pytest.approx(value, rel=0.06)
 
 
@@ -58,7 +56,7 @@ class TestUpdate:
     """Networks with no hidden layer, whose values can be set by hand."""
 
     def setup_method(self):
-        options = ControlOptions(hidden="0", tau=0.25, smoothing=10, smoothing_clip=0.1)
+        options = Td3Options(hidden="0", tau=0.25, smoothing=10, smoothing_clip=0.1)
         self.learner = Learner(arena.Game(toy_games.aim()), options, np.random.default_rng(0))
         self.arrays = self.learner.arrays()
 
@@ -107,12 +105,12 @@ class TestUpdate:
 
 
 def test_the_input_gradient_agrees_with_finite_differences():
-    rng, sizes = np.random.default_rng(0), np.array([3, 7, 5, 2])
-    weights, inputs = rng.normal(size=weight_count(sizes)), rng.normal(size=(4, 3))
-    activations = forward(weights, sizes, inputs)
-    nudged = [forward(weights, sizes, inputs + nudge)[-1] for nudge in 1e-6 * np.eye(3)]
+    rng, network = np.random.default_rng(0), Network([3, 7, 5, 2])
+    weights, inputs = rng.normal(size=network.weight_count), rng.normal(size=(4, 3))
+    activations = forward(weights, network, inputs)
+    nudged = [forward(weights, network, inputs + nudge)[-1] for nudge in 1e-6 * np.eye(3)]
     expected = (nudged - activations[-1]).sum(axis=2).T / 1e-6
-    assert input_gradient(weights, sizes, activations) == pytest.approx(expected, abs=1e-5)
+    assert input_gradient(weights, network, activations) == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize("theta", [0.15, 1])

@@ -6,7 +6,7 @@ import pytest
 import arena
 import toy_games
 from arena.store.tensors import load_tensors
-from arena_plugins.qlearning.recurrent import DrqnAgent
+from arena_plugins.value.dqn.recurrent import DrqnAgent
 from toy_games import toy
 
 CORRIDOR = f"{Path(__file__).parents[2] / 'benchmarks' / 'corridor.py'}:length=6"

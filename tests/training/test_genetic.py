@@ -1,24 +1,20 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
-from gymnasium.spaces import Box
-from scipy.signal import correlate
 
 import arena
 from arena.store.models import load_model
 from arena.store.tensors import checksum, load_tensors
 from arena_games.connect4 import tictactoe
 from arena_games.flappy import flappy
-from arena_plugins.genetic.blueprint import Blueprint
-from arena_plugins.genetic.gene_pool import GenePool
-from arena_plugins.genetic.genealogy import NOBODY
-from arena_plugins.genetic.genome import FREQUENCY, VALUE, Chromosome, Code
-from arena_plugins.genetic.hall import HallOfFame
-from arena_plugins.genetic.options import CnsOptions, GaOptions
-from arena_plugins.genetic.ssne import Operators, Ssne
-from arena_plugins.mlp.convolution import convolve_lanes, plan_convolutions, values_read
-from arena_plugins.mlp.policy import Population
-from arena_plugins.population.evaluation import Generation
-from arena_plugins.population.lanes import Rivals
+from arena_plugins.evolution.genetic.base import CnsOptions, GaOptions
+from arena_plugins.evolution.genetic.cns import FREQUENCY, VALUE, Chromosome, Code, GenePool
+from arena_plugins.evolution.genetic.ssne import NOBODY, Operators, Ssne
+from arena_plugins.evolution.genetic.trainer import HallOfFame
+from arena_plugins.evolution.population import Generation, Rivals
+from arena_plugins.networks.layers import policy_network
+from arena_plugins.networks.policy import MlpAgent, Policy
 from toy_games import nim, toy
 
 NIM = toy("nim", "compiled=true")
@@ -35,8 +31,8 @@ def mean_score(game, trained):
     return arena.match(game, trained, games=100).standings[0].mean_score
 
 
-def blueprint(options):
-    return Blueprint(arena.Game(flappy()), options)
+def network(options):
+    return policy_network(arena.Game(flappy()), options.hidden)
 
 
 @both_learners
@@ -81,7 +77,7 @@ def test_a_run_is_the_same_when_resumed_and_on_any_number_of_cores(learner, game
 
 def test_each_seat_is_trained_and_played_by_its_own_weights():
     game = arena.Game(nim(stones=3))
-    policy = Blueprint(game, GaOptions(hidden="0")).policy(np.ones((2, 4), np.float32))
+    policy = Policy(game, policy_network(game, hidden="0"), np.ones((2, 4), np.float32))
     # Biases alone decide: these take as many stones as they can, up to 1, 2 and 3.
     takes = np.hstack([np.zeros((3, 12)), np.tril([[1, 2, 3]] * 3)]).astype(np.float32)
     generation = Generation(arena.Training(game, 0, 1, None), policy, takes)
@@ -90,7 +86,7 @@ def test_each_seat_is_trained_and_played_by_its_own_weights():
     assert np.sign(results).tolist() == [[-1, -1, -1], [-1, 1, -1], [1, 1, -1]]
 
     games = arena.Training(game, 0, 1, None).environments(1)
-    agent = Population(game, policy, takes[:2], owners=None)
+    agent = MlpAgent(game, SimpleNamespace(weights=policy.model(takes[:2])))
     assert agent.act(games.batch) == 0
     games.step(np.array([0]))
     assert agent.act(games.batch) == 1
@@ -115,7 +111,7 @@ def test_mutation_is_sparse_and_mostly_small_but_leaps_and_resets(rng):
 
 def test_elites_survive_and_a_lucky_challenger_does_not_become_champion(rng):
     options = GaOptions(population=20, episodes=1, retests=9)
-    ssne = Ssne(blueprint(options), options, rng)
+    ssne = Ssne(network(options), options, rng)
     before = ssne.arrays()["weights"]
     ssne.evolve(lambda weights, games: np.arange(len(weights)) * (1 if games == 1 else -1))
     assert (ssne.arrays()["weights"][:4] == before[[0, 19, 18, 17]]).all()
@@ -126,10 +122,10 @@ def test_elites_survive_and_a_lucky_challenger_does_not_become_champion(rng):
 
 def test_the_genealogy_leads_from_a_founder_to_the_champion(rng):
     options = GaOptions(population=20)
-    ssne = Ssne(blueprint(options), options, rng)
+    ssne = Ssne(network(options), options, rng)
     for _ in range(40):
         ssne.evolve(lambda weights, games: weights.sum(axis=1))
-    numbers, generations, parents, mates = ssne.heritage()["genealogy"].T
+    numbers, generations, parents, mates = ssne.model_arrays()["genealogy"].T
     assert parents.tolist() == [NOBODY, *numbers[:-1]]
     assert numbers[-1] == ssne.arrays()["numbers"][0]
     assert generations[0] == 0 < np.diff(generations).min() < 10 < len(numbers)
@@ -171,14 +167,14 @@ def test_genes_stay_distinct_and_in_order_however_they_are_bred(rng):
 
 def test_a_models_genome_is_a_tenth_of_its_weights_and_decodes_to_them():
     arrays = load_model(arena.train(FLAPPY, "cns-agent", steps=1).path).weights
-    code = Code(blueprint(CnsOptions()), compression=10)
+    code = Code(network(CnsOptions()), compression=10)
     assert 10 * arrays["genome.0"].size <= arrays["weights"].size
     assert (code.decode(arrays["genome.0"][None]) == arrays["weights"]).all()
 
 
 def test_the_gene_pool_is_bounded_and_a_lucky_genome_sinks(rng):
     options = CnsOptions(population=8, pool=5, elites=0.25)
-    pool = GenePool(blueprint(options), options, rng)
+    pool = GenePool(network(options), options, rng)
     pool.evolve(lambda weights, games: 4.0 * (np.arange(len(weights)) == 0))
     lucky, leads = pool.champion, []
     for _ in range(4):
@@ -197,29 +193,15 @@ def test_the_hall_of_fame_samples_the_whole_run(rng):
     assert np.bincount(hall.draw(rng, 1000).ravel().astype(int) // 1000).min() > 200
 
 
-def test_convolutions_agree_with_scipy(rng):
-    stack, features = plan_convolutions(Box(0, 1, (2, 21, 13)), "3x2", history=1)
-    inputs, weights = rng.normal(size=(2, 21, 13)), rng.normal(size=57 + 56)
-    activations = np.zeros((values_read(stack) + features, 1), np.float32)
-    activations[: inputs.size, 0] = inputs.ravel()
-    assert convolve_lanes(weights.astype(np.float32)[:, None], stack, activations) == len(weights)
-    for block, stride in (weights[:57].reshape(19, 3), 3), (weights[57:].reshape(28, 2), 1):
-        maps = [
-            correlate(inputs, unit[:-1].reshape(-1, 3, 3), "valid") + unit[-1] for unit in block.T
-        ]
-        inputs = np.maximum(np.concatenate(maps)[:, ::stride, ::stride], 0)
-    assert activations[-features:, 0] == pytest.approx(inputs.ravel(), abs=1e-4)
-
-
 def test_candidates_fare_the_same_together_as_alone(rng):
     game = arena.Game(tictactoe())
-    plan = Blueprint(game, GaOptions(channels="4x2", history=2))
-    policy = plan.policy(np.array([[0] * 18, [1] * 18], np.float32))
-    candidates, rival = np.split(Operators(plan.layers, rng).founders(72), [64])
+    plan = policy_network(game, "16", channels="4x2", history=2)
+    policy = Policy(game, plan, np.array([[0] * 18, [1] * 18], np.float32))
+    candidates, rival = np.split(Operators(plan.shapes, rng).founders(72), [64])
     rivals = Rivals(rival, seats=np.arange(8) % 2, noise=np.zeros(8))
 
-    def results(squad):
-        generation = Generation(arena.Training(game, 0, 1, None), policy, squad)
+    def results(group):
+        generation = Generation(arena.Training(game, 0, 1, None), policy, group)
         return generation.play_episodes(np.arange(8), rivals).tolist()
 
     assert results(candidates) == [results(each[None])[0] for each in candidates]

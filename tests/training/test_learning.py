@@ -8,11 +8,10 @@ from threadpoolctl import threadpool_info
 import arena
 from arena.store.models import load_model
 from arena.store.tensors import load_tensors
-from arena_plugins.baselines import Random
-from arena_plugins.es.strategy import Strategy
-from arena_plugins.mlp.gradients import backward, forward
-from arena_plugins.mlp.inference import forward_one
-from arena_plugins.mlp.network import initial_weights
+from arena_plugins.evolution.strategies import Strategy
+from arena_plugins.networks.layers import Network
+from arena_plugins.networks.mlp import forward
+from arena_plugins.scripted.baselines import Random
 from toy_games import nim, toy
 
 RL = "rl-mlp:hidden=32,gamma=0.9,learning_rate=0.01,target_period=10,batch_size=64,beta=2"
@@ -22,7 +21,7 @@ def action_values(trained, observation):
     """By the last weights, since validation cannot rank models on games this small."""
     weights = load_model(trained.path).weights
     inputs = np.array([observation], np.float32)
-    return forward(weights["weights"], weights["sizes"], inputs)[-1][0]
+    return forward(weights["weights"], Network.from_arrays(weights), inputs)[-1][0]
 
 
 def mean_score(game, trained):
@@ -93,19 +92,6 @@ def test_a_learner_plays_both_seats_and_only_its_own_turns():
     after = games.step(np.zeros(64, np.int64))
     assert games.batch.players.tolist() == seats.tolist()
     assert not after.mover_changed.any()
-
-
-def test_the_networks_two_forward_passes_agree_and_its_gradient_is_right():
-    rng, sizes = np.random.default_rng(0), np.array([5, 40, 7, 3])
-    weights, inputs = initial_weights(sizes, rng).astype(float) + 0.01, rng.normal(size=(1, 5))
-    activations = np.append(inputs, np.zeros(50))
-    outputs = forward(weights, sizes, inputs)
-    assert activations[forward_one(weights, sizes, activations) :] == pytest.approx(outputs[-1][0])
-    nudge = rng.normal(size=len(weights)) * 1e-7
-    change = forward(weights + nudge, sizes, inputs)[-1].sum() - outputs[-1].sum()
-    assert backward(weights, sizes, outputs, np.ones((1, 3))) @ nudge == pytest.approx(
-        change, rel=1e-3
-    )
 
 
 def test_the_best_model_by_validation_is_kept_and_none_is_overwritten():

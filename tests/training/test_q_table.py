@@ -4,7 +4,7 @@ import pytest
 import arena
 from arena.store.models import load_model
 from arena.store.tensors import load_tensors
-from arena_plugins.qtable.agent import state_keys
+from arena_plugins.value.q_table import state_keys
 from every_reply import table_results
 from toy_games import toy
 

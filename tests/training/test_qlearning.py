@@ -6,9 +6,8 @@ import arena
 import toy_games
 from arena.store.models import load_model
 from arena.store.tensors import load_tensors
-from arena_plugins.qlearning.agent import QAgent
-from arena_plugins.qlearning.centring import Centring
-from arena_plugins.qlearning.design import Design
+from arena_plugins.value.dqn.agent import QAgent
+from arena_plugins.value.dqn.encoding import CentredView, NetworkOptions
 from toy_games import toy
 
 SMALL = (
@@ -130,8 +129,8 @@ def test_a_centred_view_faces_up_and_keeps_far_things_on_its_rim():
     planes = np.zeros((1, 5, 5, 9), np.uint8)
     planes[0, 1, 1, 2] = 1  # The player faces right,
     planes[0, 4, 2, 2] = planes[0, 4, 0, 8] = 1  # with one thing below it and one far ahead.
-    design = Design(player_planes="0/1/2/3", moves="1/2/3/4", sight=2)
-    (view,), (outputs,) = Centring(design, planes=5, actions=5)(planes)
+    options = NetworkOptions(player_planes="0/1/2/3", moves="1/2/3/4", sight=2)
+    (view,), (outputs,) = CentredView(options, planes=5, actions=5)(planes)
     assert np.argwhere(view).tolist() == [[0, 0, 1], [0, 2, 3]]
     assert outputs.tolist() == [0, 4, 1, 2, 3]
 

@@ -7,9 +7,8 @@ from hypothesis import strategies as st
 import arena
 from arena_games.connect4 import connect4
 from arena_games.minecraft import minecraft
-from arena_plugins.replay.memory import ReplayMemory
-from arena_plugins.replay.sequences import SequenceMemory
-from arena_plugins.replay.sum_tree import SumTree
+from arena_plugins.common.replay import ReplayMemory, SumTree
+from arena_plugins.common.sequences import SequenceMemory
 from toy_games import nim
 
 GAMMA, LIMIT = 0.5, 7

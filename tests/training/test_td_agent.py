@@ -11,11 +11,10 @@ from arena.store.models import load_model
 from arena.store.tensors import load_tensors
 from arena_games.connect4 import connect4
 from arena_games.twenty48 import twenty48
-from arena_plugins.td.agent import TdAgent
-from arena_plugins.td.layout import Board
-from arena_plugins.td.network import adjust, locate, make_network
-from arena_plugins.td.options import TdOptions, suited_to
-from arena_plugins.td.trainer import TdTrainer
+from arena_plugins.value.td.agent import TdAgent
+from arena_plugins.value.td.network import Board, adjust, locate, make_network
+from arena_plugins.value.td.options import TdOptions, suited_to
+from arena_plugins.value.td.trainer import TdTrainer
 from toy_games import again, endless, gamble, lure, nim, toy
 
 

@@ -6,8 +6,8 @@ from PIL import Image
 import arena
 import toy_games
 from arena.store.tensors import load_tensors
-from arena_plugins.world_model.agent import WorldModelAgent
-from arena_plugins.world_model.search import Search
+from arena_plugins.evolution.world_model.agent import WorldModelAgent
+from arena_plugins.evolution.world_model.cma_es import CmaEs
 from toy_games import toy
 
 BEACON = toy("beacon")
@@ -113,7 +113,7 @@ def climb(search, generations, score=lambda x: -np.abs(x - 3).sum(axis=1)):
 
 def test_a_restored_search_goes_on_exactly():
     rng, twin_rng = np.random.default_rng(0), np.random.default_rng()
-    search, twin = Search(400, 16, rng), Search(400, 16, twin_rng)
+    search, twin = CmaEs(400, 16, rng), CmaEs(400, 16, twin_rng)
     climb(search, 5)
     twin.restore(search.arrays())
     twin_rng.bit_generator.state = rng.bit_generator.state
@@ -122,8 +122,8 @@ def test_a_restored_search_goes_on_exactly():
 
 def test_equal_scores_leave_the_search_finite_and_a_plateau_is_escaped():
     rng = np.random.default_rng(0)
-    assert np.isfinite(climb(Search(3, 8, rng), 300, lambda x: np.zeros(len(x)))).all()
-    assert climb(Search(3, 8, rng), 40, lambda x: np.clip(np.abs(x[:, 0]), 20, 30))[0] ** 2 > 400
+    assert np.isfinite(climb(CmaEs(3, 8, rng), 300, lambda x: np.zeros(len(x)))).all()
+    assert climb(CmaEs(3, 8, rng), 40, lambda x: np.clip(np.abs(x[:, 0]), 20, 30))[0] ** 2 > 400
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,1 @@
-"""Small pieces that agents of any kind share."""
+"""What agents of any family share, apart from networks."""

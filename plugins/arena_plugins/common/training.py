@@ -1,8 +1,42 @@
-"""Steps that several trainers take."""
+"""What trainers share: the types of their options, a schedule, and restoring a checkpoint."""
 
 from collections.abc import Mapping
+from typing import Annotated
 
+from pydantic import Field
+
+import arena
 from arena import Array
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Rate = Annotated[float, Field(gt=0, le=1)]
+Discount = Share
+"""For each step."""
+BatchSize = Annotated[int, Field(ge=1, le=65_536)]
+Reuse = Annotated[float, Field(gt=0, le=1000)]
+"""How many times each step is learned from, on average."""
+Capacity = Annotated[int, Field(ge=1000, le=10**12)]
+"""Steps kept for replay."""
+WarmUp = Annotated[int, Field(ge=1)]
+"""Steps before the first update."""
+NStep = Annotated[int, Field(ge=1, le=64)]
+"""How many rewards a target adds up before it bootstraps."""
+Games = Annotated[int, Field(ge=1, le=4096)]
+"""Played side by side."""
+Episodes = Annotated[int, Field(ge=1, le=1000)]
+"""Games for each candidate of a population."""
+History = Annotated[int, Field(ge=1, le=64)]
+"""How many of the latest observations a network sees."""
+Updates = Annotated[int, Field(ge=0, le=10**9)]
+Plies = Annotated[int, Field(ge=0, le=1000)]
+"""The most random moves that begin a training game."""
+Threads = Annotated[int, Field(ge=1, le=256)]
+"""Of torch. More pay only for large networks, and change the rounding."""
+
+
+def plies_or_double(game: arena.Game, plies: int | None) -> int:
+    """By default twice the game's opening, so that training meets more than matches will."""
+    return 2 * game.rules.opening_plies if plies is None else plies
 
 
 def falling_rate(first: float, final_share: float, progress: float) -> float:

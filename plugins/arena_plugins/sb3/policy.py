@@ -11,8 +11,7 @@ from stable_baselines3.common.save_util import load_from_zip_file
 
 import arena
 from arena import Array
-from arena_plugins.deep.runtime import seeded
-from arena_plugins.deep.tiles import in_tiles
+from arena_plugins.networks.torch_runtime import in_tiles, seeded
 
 # Pickled functions that only training needs, and that another Python version may not load.
 _UNUSED = dict.fromkeys(["learning_rate", "lr_schedule", "clip_range", "exploration_schedule"])

@@ -36,7 +36,7 @@ def _search(game: Game, path: States, tried: Array, doomed: Array) -> int:
             highest, lowest = min(highest, height), max(lowest, height)
             frame -= 1
             continue
-        action = _instinct(path[frame]) ^ int(tried[frame])
+        action = _first_choice(path[frame]) ^ int(tried[frame])
         tried[frame] += 1
         if frame == 0:
             first = action
@@ -54,7 +54,7 @@ def _search(game: Game, path: States, tried: Array, doomed: Array) -> int:
     return best
 
 
-def _instinct(bird: State) -> int:
+def _first_choice(bird: State) -> int:
     """What the search tries first: to bob through the gap, on the side nearer the next one."""
     pipe = rules.next_pipe(bird)
     top, next_top = bird["pipe_top"][pipe], bird["pipe_top"][(pipe + 1) % rules.PIPES]

@@ -1,7 +1,7 @@
 """Minecraft: visit the towers in the order of the shortest tour.
 
-A simple habit steers straight at the next tower. Each manoeuvre is tried with that habit playing
-on after it, which finds the way round obstacles and the best angle to pass a tower at.
+A rollout policy steers straight at the next tower. Each manoeuvre is tried with a rollout after
+it, which finds the way round obstacles and the best angle to pass a tower at.
 """
 
 import math
@@ -12,7 +12,6 @@ import arena
 from arena import Array, Game, State, States
 from arena_games.minecraft import rules, world
 from arena_games.minecraft.rules import BACK, BREAK, FORWARD, LEFT, RIGHT, STRIDE
-from arena_plugins.scripted.tour import shortest_tour
 
 TOWERS_AHEAD, HORIZON = 2, 80
 HASTE = 0.25  # What a step's delay to an earlier tower costs, beside a step's delay to the last.
@@ -67,7 +66,7 @@ def _delay(game: Game, state: State, route: Array, manoeuvre: Array, enough: flo
     target, delay = 0, 0.0
     for step in range(HORIZON):
         if step >= held + straight_on:
-            action = _habit(state, route[target, 0], route[target, 1])
+            action = _rollout_action(state, route[target, 0], route[target, 1])
         elif step >= held:
             action = FORWARD
         game.step(state, BREAK + action)
@@ -83,7 +82,7 @@ def _delay(game: Game, state: State, route: Array, manoeuvre: Array, enough: flo
     return 3 * HORIZON + _estimated_steps(state, route[0, 0], route[0, 1])
 
 
-def _habit(state: State, x: float, y: float) -> int:
+def _rollout_action(state: State, x: float, y: float) -> int:
     """Turn towards a point, and walk unless that would only circle it."""
     bearing = _bearing(state, x, y)
     turn = 0 if abs(bearing) <= state["turn"] / 2 else RIGHT if bearing > 0 else LEFT
@@ -104,3 +103,38 @@ def _bearing(state: State, x: float, y: float) -> float:
     """Degrees to turn right, or if negative left, to face a point."""
     heading = math.atan2(y - state["y"], x - state["x"]) / world.RADIANS
     return float((heading - state["heading"] + 180) % 360 - 180)
+
+
+def shortest_tour(points: Array, lead_ins: Array) -> Array:
+    """Reorder rows of x and y by the Held-Karp method. Starting at point i costs `lead_ins[i]`."""
+    count = len(points)
+    legs = np.empty((count, count))
+    for first in range(count):
+        for second in range(count):
+            dx, dy = points[first, 0] - points[second, 0], points[first, 1] - points[second, 1]
+            legs[first, second] = math.sqrt(dx * dx + dy * dy)
+
+    # `lengths[subset, i]`: the shortest path that starts at i and visits the points in a bit mask.
+    lengths = np.full((1 << count, count), math.inf)
+    for subset in range(1, len(lengths)):
+        for first in range(count):
+            if subset >> first & 1:
+                rest = subset ^ 1 << first
+                lengths[subset, first] = _cheapest(legs[first], lengths[rest])[1] if rest else 0.0
+
+    tour = np.empty_like(points)
+    subset, costs = len(lengths) - 1, lead_ins
+    for stop in range(count):
+        point, _ = _cheapest(costs, lengths[subset])
+        tour[stop, 0], tour[stop, 1] = points[point, 0], points[point, 1]
+        subset, costs = subset ^ 1 << point, legs[point]
+    return tour
+
+
+def _cheapest(to_point: Array, from_point: Array) -> tuple[int, float]:
+    """The best point to go on to, and the length of the path through it."""
+    best, least = 0, math.inf
+    for point in range(len(to_point)):
+        if to_point[point] + from_point[point] < least:
+            best, least = point, to_point[point] + from_point[point]
+    return best, least

@@ -10,7 +10,7 @@ from arena_games.twenty48 import rules
 
 MOVES = 4
 CHANCE_OF_FOUR = 1 / rules.FOUR_ONE_IN
-# The judgement of a board. A tile's weight grows quickly with its exponent.
+# The heuristic value of a board. A tile's weight grows quickly with its exponent.
 WEIGHTS = np.arange(40.0) ** 3.5
 EMPTY_BONUS, PAIR_BONUS, DISORDER_COST, WEIGHT_COST = 30.0, 40.0, 6.0, 2.0
 LOST = -1e6
@@ -51,13 +51,13 @@ def _search(game: Game, boards: States, levels: Array) -> int:
         if level["move"] >= 0:
             _offer(level, level["total"] / level["weight"])
         while _next_move(game, boards, after, level) and depth == len(levels) - 1:
-            _offer(level, _judge(boards[after]["grid"]))
+            _offer(level, _heuristic(boards[after]["grid"]))
         if level["move"] == MOVES:
             if depth == 0:
                 return int(level["best_move"])
             depth -= 1
             lost = level["best_move"] < 0
-            value = _judge(boards[after - 1]["grid"]) + LOST if lost else level["best"]
+            value = _heuristic(boards[after - 1]["grid"]) + LOST if lost else level["best"]
             chance = CHANCE_OF_FOUR if levels[depth]["tile"] % 2 else 1 - CHANCE_OF_FOUR
             levels[depth]["total"] += chance * value
             levels[depth]["weight"] += chance
@@ -101,7 +101,7 @@ def _offer(level: Level, value: float) -> None:
         level["best"], level["best_move"] = value, level["move"]
 
 
-def _judge(grid: Array) -> float:
+def _heuristic(grid: Array) -> float:
     """Favours room, tiles that are merged or about to be, and lines that only rise or only fall."""
     value = 0.0
     for line in range(len(grid)):

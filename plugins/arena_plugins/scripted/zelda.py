@@ -1,7 +1,7 @@
 """Zelda: hunt the monsters while there is time, then take the key to the door.
 
-A simple habit walks to the goal and swings at what it meets. Each action is tried in several
-futures in which that habit plays on, and the one that does best is chosen.
+A rollout policy walks to the goal and swings at what it meets. Each action is tried in several
+futures in which that policy plays on, and the one that does best is chosen.
 """
 
 import math
@@ -20,14 +20,14 @@ def choose(game: Game, states: States, scratch: States, actions: Array, max_step
     for index in range(len(states)):
         state = states[index]
         to_goal = grid.distances(state, _goal(state, max_steps))
-        habit, best = _habit(state, to_goal), -math.inf
+        usual, best = _rollout_action(state, to_goal), -math.inf
         for offset in range(game.action_count):
-            action = (habit + offset) % game.action_count  # The habit wins ties.
+            action = (usual + offset) % game.action_count  # The rollout's wins ties.
             value = 0.0
             for future in range(FUTURES):
                 scratch[0] = state
                 scratch[0]["rng"] = arena.derive_key(state["rng"], future)
-                value += _play_on(game, scratch[0], action, to_goal)
+                value += _roll_out(game, scratch[0], action, to_goal)
             if value > best:
                 actions[index], best = action, value
 
@@ -45,7 +45,7 @@ def _goal(state: State, max_steps: int) -> int:
     return goal
 
 
-def _habit(state: State, to_goal: Array) -> int:
+def _rollout_action(state: State, to_goal: Array) -> int:
     if rules.has_monster(state, rules.faced_cell(state)):
         return rules.SWING
     for turns in range(grid.DIRECTIONS):
@@ -57,8 +57,8 @@ def _habit(state: State, to_goal: Array) -> int:
     return rules.NOTHING
 
 
-def _play_on(game: Game, state: State, action: int, to_goal: Array) -> float:
-    """What `action` and then the habit earn: points soon, nearness to the goal, and survival."""
+def _roll_out(game: Game, state: State, action: int, to_goal: Array) -> float:
+    """What `action` and then a rollout earn: points soon, nearness to the goal, and survival."""
     value, weight = 0.0, 1.0
     for _ in range(HORIZON):
         before = state["score"][0]
@@ -71,5 +71,5 @@ def _play_on(game: Game, state: State, action: int, to_goal: Array) -> float:
             return value + weight * (gain if to_goal[state["avatar"]] == 0 else -EARLY_EXIT_COST)
         value += weight * (gain - MOVE_COST * to_goal[state["avatar"]])
         weight *= DISCOUNT
-        action = _habit(state, to_goal)
+        action = _rollout_action(state, to_goal)
     return value

@@ -1,1 +1,0 @@
-"""What the learners that use torch share."""

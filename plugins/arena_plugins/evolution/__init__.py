@@ -1,0 +1,1 @@
+"""Learners that improve a population of policies by their scores alone."""

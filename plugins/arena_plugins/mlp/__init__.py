@@ -1,1 +1,0 @@
-"""The small NumPy network that the MLP learners share. Playing one never imports torch."""

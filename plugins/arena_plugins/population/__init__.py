@@ -1,1 +1,0 @@
-"""Scores many networks at once, for the learners that evolve them."""

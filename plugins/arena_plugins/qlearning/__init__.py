@@ -1,1 +1,0 @@
-"""Deep Q-learning: `dqn`, `ddqn`, `cnn-player` and `drqn`."""

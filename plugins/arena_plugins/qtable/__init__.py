@@ -1,1 +1,0 @@
-"""`q-table`: Q-learning with a row of action values for each observation."""

@@ -1,1 +1,0 @@
-"""Replay memories, for the learners that look at a step more than once."""

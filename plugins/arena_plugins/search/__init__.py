@@ -1,0 +1,1 @@
+"""Agents that search the game's own rules, and do not learn."""

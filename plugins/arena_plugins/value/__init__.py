@@ -1,0 +1,1 @@
+"""Learners of values, which play the action that is worth most."""

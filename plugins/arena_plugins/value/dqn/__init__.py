@@ -1,0 +1,1 @@
+"""Deep Q-learning: `dqn`, `ddqn`, `cnn-player` and `drqn`. Begin with `trainer.py`."""

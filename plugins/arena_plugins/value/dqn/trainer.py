@@ -1,0 +1,297 @@
+"""Deep Q-learning: plays many games at once, remembers them, and learns from the memory."""
+
+import copy
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import Tensor
+from torch.nn import functional
+
+import arena
+from arena import Array
+from arena_plugins.common.replay import Experience, ReplayMemory, affordable_steps
+from arena_plugins.common.training import (
+    BatchSize,
+    Capacity,
+    Discount,
+    Games,
+    NStep,
+    Plies,
+    Rate,
+    Reuse,
+    Share,
+    Threads,
+    Updates,
+    WarmUp,
+    falling_rate,
+    plies_or_double,
+    restore_in_place,
+)
+from arena_plugins.networks.autoencoder import Autoencoder, Encoder, vision_stage
+from arena_plugins.networks.layers import Network, Shape, Style, check_weights, is_picture
+from arena_plugins.networks.policy import Normaliser, add_observations, best_legal
+from arena_plugins.networks.pretraining import Pretraining
+from arena_plugins.networks.torch_modules import TorchNetwork, flat_layer
+from arena_plugins.networks.torch_runtime import (
+    Device,
+    choose_device,
+    descend,
+    load_module,
+    load_optimiser,
+    module_arrays,
+    optimiser_arrays,
+    seeded,
+    threads,
+)
+from arena_plugins.value.dqn.encoding import Encoding, Inputs, NetworkOptions
+from arena_plugins.value.dqn.presets import preset
+
+_TURNS_PER_CALL = 16
+_FINAL_RATE_SHARE = 0.05
+_FIRST_CORRECTION = 0.4  # Of the bias that priorities bring. It is whole by the end of the run.
+
+
+class QOptions(NetworkOptions):
+    double: bool = True
+    """The learning network picks the next action, and the target network values it."""
+    gamma: Discount = 0.995
+    n_step: NStep = 5
+    reward_scale: Annotated[float, Field(gt=0)] = 1.0
+    learning_rate: Rate = 0.001
+    gradient_clip: Annotated[float, Field(ge=0)] = 10.0
+    """The longest gradient. 0 for no limit."""
+    batch_size: BatchSize = 128
+    reuse: Reuse = 16.0
+    memory: Capacity = 200_000
+    warm_up: WarmUp = 2000
+    prioritised: Share = 0.0
+    """A step is replayed in proportion to its last error to this power. 0 is uniform."""
+    target_period: Annotated[int, Field(ge=1)] = 50
+    """Updates between changes to the target network."""
+    tau: Rate = 1.0
+    """How far it then moves towards the learning network: 1 is a hard copy."""
+    epsilon_start: Share = 1.0
+    epsilon_end: Share = 0.02
+    epsilon_steps: Annotated[int, Field(ge=1)] = 10_000
+    """The chance of a random action moves from start to end over this many steps."""
+    games: Games = 16
+    opening_plies: Plies | None = None
+    vision_updates: Updates = 3000
+    """For `encoder=autoencoder`: how long it learns from random play, before Q-learning starts."""
+    device: Device = "auto"
+    threads: Threads = 1
+
+
+class QNetwork(TorchNetwork):
+    """Its outputs are the values of the actions, through a plain or a dueling head."""
+
+    def __init__(self, game: arena.Game, options: NetworkOptions, inputs: Shape) -> None:
+        encoder, channels = None, options.channels
+        if options.encoder == "autoencoder":
+            encoder = Encoder(game, options.channels, options.latent)
+            if options.encoding != "scaled":
+                raise arena.InputError(f"an autoencoder cannot use encoding={options.encoding}")
+            inputs, channels = (options.frames * options.latent,), "0"
+        style: Style = "picture" if is_picture(game.rules.observation) else "board"
+        outputs = game.action_count + options.dueling
+        network = Network.plan(inputs, channels, options.hidden, outputs, style)
+        hidden = Network(network.sizes[:-1]).matrices
+        check_weights(f"hidden={options.hidden}", sum(ins * outs for ins, outs in hidden))
+        super().__init__(network, encoder)
+        self._dueling = options.dueling
+
+    def forward(self, planes: Tensor) -> Tensor:
+        return self._action_values(super().forward(planes))
+
+    def model_weights(self) -> dict[str, Array]:
+        """Without convolutions, in the flat form that plays without loading torch."""
+        if self.convolutions or self.encoder:
+            return module_arrays(self, "network")
+        # A dueling head is linear, so it folds into the last layer.
+        layers = [*map(flat_layer, self.dense), self._action_values(flat_layer(self.head))]
+        weights = np.concatenate([layer.cpu().numpy() for layer in layers], axis=None)
+        folded = Network([*self.network.sizes[:-1], layers[-1].shape[1]])
+        return {"weights": weights, **folded.arrays()}
+
+    def _action_values(self, outputs: Tensor) -> Tensor:
+        if not self._dueling:
+            return outputs
+        value, advantages = outputs[:, :1], outputs[:, 1:]
+        return advantages + (value - advantages.mean(1, keepdim=True))
+
+
+class Estimates(NamedTuple):
+    """The value of every action, for each row of an `Experience`."""
+
+    now: Tensor
+    following: Tensor
+    """At the next observation, by the target network."""
+    preferences: Tensor
+    """The same, by the network that picks the next action."""
+
+
+class DdqnTrainer(arena.Trainer):
+    quick_steps = 50_000
+
+    def __init__(self, training: arena.Training, options: QOptions) -> None:
+        game = training.game
+        if options.frames > 1 and game.players == 2 and training.opponent is None:
+            raise arena.InputError(
+                f"frames={options.frames} would stack both players' views in self-play; "
+                "use --opponent pool"
+            )
+        self._training = training
+        self._options = options
+        plies = plies_or_double(game, options.opening_plies)
+        self._games = training.environments(options.games, plies)
+        self._memory = self._new_memory()
+        self._normaliser = Normaliser(game.rules.observation)
+        self._encode = Encoding(game, options, self._normaliser.scaling())
+        self._device = choose_device(options.device)
+        self._pretraining = None
+        with seeded(training.rng):
+            self._online = self._new_network().to(self._device)
+            if isinstance(encoder := self._online.encoder, Encoder):
+                stage = vision_stage(Autoencoder(encoder).to(self._device), options.vision_updates)
+                self._pretraining = Pretraining(training, stage)
+        self._target = copy.deepcopy(self._online).requires_grad_(False)
+        self._optimiser = torch.optim.Adam(self._online.parameters(), fused=True)
+        self._updates = np.zeros((), np.int64)
+
+    @staticmethod
+    def defaults(game: arena.Game) -> dict[str, Any]:
+        return preset(game) | {"memory": affordable_steps(game, QOptions().memory)}
+
+    def _new_memory(self) -> ReplayMemory:
+        options = self._options
+        return ReplayMemory(self._training.game, options.memory, len(self._games), options.frames)
+
+    def _new_network(self) -> QNetwork:
+        return QNetwork(self._training.game, self._options, self._encode.shape)
+
+    def learn(self) -> int:
+        options = self._options
+        with threads(options.threads):
+            if self._pretraining and not self._pretraining.finished:
+                steps = self._pretraining.learn()
+                self._move_target(1)  # It must see through the same encoder.
+                return steps
+            for _ in range(_TURNS_PER_CALL):
+                self._play_turn()
+                due = (self._memory.added - options.warm_up) * options.reuse / options.batch_size
+                while self._updates < due:
+                    self._update()
+        return _TURNS_PER_CALL * len(self._games)
+
+    def _play_turn(self) -> None:
+        """One epsilon-greedy move in each game, which goes into the memory."""
+        options, batch, played = self._options, self._games.batch, self._memory.added
+        stacks = self._memory.see(batch.observations)
+        if played < options.warm_up:
+            add_observations(self._normaliser.sums, stacks[:, -1])
+            self._encode.scaling[:] = self._normaliser.scaling()
+        epsilons = options.epsilon_start, options.epsilon_end
+        epsilon = np.interp(played, (0, options.epsilon_steps), epsilons)
+        with torch.no_grad():
+            greedy = best_legal(self._values_now(stacks).cpu().numpy(), batch.legal)
+        exploring = self._training.rng.random(len(batch)) < epsilon
+        actions = np.where(exploring, batch.random_actions(), greedy)
+        after = self._games.step(actions)
+        self._memory.add(actions, after.rewards * options.reward_scale, after)
+
+    def _values_now(self, stacks: Array) -> Tensor:
+        return self._values(self._online, self._encode(stacks))
+
+    def _replay(self) -> tuple[Experience, Estimates]:
+        options, rng = self._options, self._training.rng
+        sample = self._memory.sample(options.batch_size, rng, options.gamma, options.n_step)
+        with torch.no_grad():
+            inputs = self._encode(sample.next_observations)
+            following = self._values(self._target, inputs)
+            preferences = self._values(self._online, inputs) if options.double else following
+        now = self._values(self._online, self._encode(sample.observations))
+        return sample, Estimates(now, following, preferences)
+
+    def _update(self) -> None:
+        """Move the values of some remembered actions towards what followed them."""
+        options, progress, tensor = self._options, self._training.progress, self._tensor
+        sample, (now, following, preferences) = self._replay()
+        values = now.gather(1, tensor(sample.actions).long()[:, None])[:, 0]
+        best = preferences.where(tensor(sample.next_legal), -torch.inf).argmax(1, keepdim=True)
+        future = following.gather(1, best)[:, 0]
+        targets = tensor(sample.returns) + tensor(sample.discounts) * future
+
+        correction = _FIRST_CORRECTION + (1 - _FIRST_CORRECTION) * progress
+        importance = (sample.priorities.min() / sample.priorities) ** correction
+        losses = functional.huber_loss(values, targets, reduction="none")
+        loss = (losses * tensor(importance.astype(np.float32))).mean()
+        rate = falling_rate(options.learning_rate, _FINAL_RATE_SHARE, progress)
+        descend(self._optimiser, loss, rate, options.gradient_clip)
+
+        errors = (targets - values.detach()).cpu().numpy()
+        if not np.isfinite(errors).all():
+            raise arena.ArenaError(
+                "the action values are no longer finite; lower learning_rate or reward_scale"
+            )
+        if options.prioritised:
+            self._memory.prioritise(sample.slots, errors, options.prioritised)
+        self._updates += 1
+        if self._updates % options.target_period == 0:
+            self._move_target(options.tau)
+
+    def _move_target(self, share: float) -> None:
+        pairs = zip(self._target.parameters(), self._online.parameters(), strict=True)
+        for target, online in pairs:
+            target.lerp_(online.detach(), share)
+
+    def _values(self, network: QNetwork, inputs: Inputs) -> Tensor:
+        return self._in_game_order(network(self._tensor(inputs.planes)), inputs)
+
+    def _in_game_order(self, values: Tensor, inputs: Inputs) -> Tensor:
+        return values if inputs.outputs is None else values.gather(1, self._tensor(inputs.outputs))
+
+    def _tensor(self, array: Array) -> Tensor:
+        return torch.from_numpy(array).to(self._device)
+
+    def status(self) -> str:
+        return self._pretraining.status if self._pretraining and not self._memory.added else ""
+
+    def weights(self) -> dict[str, Array]:
+        return self._online.model_weights() | {"scaling": self._encode.scaling}
+
+    def checkpoint(self) -> dict[str, Array]:
+        return {
+            **self._own_arrays(),
+            **module_arrays(self._online, "online"),
+            **module_arrays(self._target, "target"),
+            **optimiser_arrays(self._optimiser, "adam"),
+            **(self._pretraining.arrays() if self._pretraining else {}),
+        }
+
+    def restore(self, checkpoint: dict[str, Array]) -> None:
+        restore_in_place(self._own_arrays(), checkpoint)
+        self._memory.abandon_episodes()
+        load_module(self._online, checkpoint, "online")
+        load_module(self._target, checkpoint, "target")
+        load_optimiser(self._optimiser, checkpoint, "adam")
+        if self._pretraining:
+            self._pretraining.restore(checkpoint)
+
+    def _own_arrays(self) -> dict[str, Array]:
+        scaling = {"sums": self._normaliser.sums, "scaling": self._encode.scaling}
+        return {"updates": self._updates, **scaling, **self._memory.arrays()}
+
+
+class DqnTrainer(DdqnTrainer):
+    @staticmethod
+    def defaults(game: arena.Game) -> dict[str, Any]:
+        return DdqnTrainer.defaults(game) | {"double": False}
+
+
+class CnnTrainer(DdqnTrainer):
+    @staticmethod
+    def defaults(game: arena.Game) -> dict[str, Any]:
+        channels = "16x32" if is_picture(game.rules.observation) else "32x32"
+        return DdqnTrainer.defaults(game) | {"channels": channels, "hidden": "128"}

@@ -1,0 +1,48 @@
+"""What can be set for training, and what suits the built-in games."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field
+
+import arena
+from arena_plugins.common.training import Discount, Plies, Share
+
+# Two axe shapes and two rectangles, on the edge and one row in.
+_FOUR_SIX_TUPLES = "0-1-2-3-4-5/4-5-6-7-8-9/0-1-2-4-5-6/4-5-6-8-9-10"
+
+
+def _check_tuples(text: str) -> str:
+    if not re.fullmatch(r"[1-9]\d{0,2}x[1-9]\d?|\d{1,6}([-/]\d{1,6})*", text):
+        raise ValueError("should be up to 999 walks, as in 70x8, or cells, as in 0-1-2/3-4-5")
+    return text
+
+
+class TdOptions(arena.Options):
+    tuples: Annotated[str, AfterValidator(_check_tuples)] | None = None
+    """`70x8` is 70 random walks over 8 cells each; `0-1-2/3-4-5` lists cells, row by row."""
+    levels: Annotated[int, Field(ge=2, le=64)] = 16
+    """The most values told apart in one element of the observation. Higher ones look alike."""
+    gravity: bool = False
+    """Tell an empty cell that rests on a piece from one in mid-air."""
+    learning_rate: Annotated[float, Field(gt=0, le=10)] = 1.0
+    """The share of an error that one update corrects, while every weight's errors agree."""
+    trace: Share = 0.5
+    """The lambda of TD(lambda): 0 learns from the next estimate, and 1 from the final result."""
+    gamma: Discount = 1.0
+    epsilon: Share = 0.1
+    """The chance of a random move."""
+    opening_plies: Plies = 0
+
+
+def suited_to(game: arena.Game) -> dict[str, Any]:
+    options: dict[str, Any] = {"opening_plies": 3 * game.rules.opening_plies}
+    if game.players == 2:
+        options |= {"learning_rate": 2.0, "trace": 0.75}  # The tanh damps each step.
+    if game.name == "2048":
+        options["epsilon"] = 0.0  # New tiles explore enough, and one random move can ruin a game.
+        if game.options["size"] == 4:
+            options["tuples"] = _FOUR_SIX_TUPLES
+    if game.name == "connect4":
+        options["gravity"] = game.options["gravity"]
+    return options
