@@ -161,7 +161,7 @@ class PythonBot(ProcessAgent):
         space = game.rules.observation
         self._setup = BotSetup(
             bot,
-            cloudpickle.dumps(game.reload or (lambda: game)),
+            cloudpickle.dumps(game._reload or (lambda: game)),
             game.options,
             game.rules.copyable,
             space.shape,
@@ -192,7 +192,7 @@ class PythonBot(ProcessAgent):
         request: MoveRequest = (
             self._first_move,
             batch.observations.tobytes(),
-            batch.masks.tobytes(),
+            batch._masks.tobytes(),
             int(batch.players[0]),
             int(batch.keys[0]),
             batch.run_key,
@@ -267,7 +267,7 @@ class ProgramBot(ProcessAgent):
         turn = _line(
             type="turn",
             player=int(batch.players[0]),
-            legal=np.flatnonzero(batch.masks[0]).tolist(),
+            legal=np.flatnonzero(batch._masks[0]).tolist(),
             seed=int(batch.keys[0]) % 2**31,
             time_left=round(clock.left, 6),
             observation=_finite(batch.observations[0]).tolist(),

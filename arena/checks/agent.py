@@ -64,9 +64,9 @@ class _Observed(Agent):
             self._play.seconds.append(working_clock() - started)
             game = self._agent.game
             (action,) = read_actions(game, returned, 1)
-            legal = action in batch.masks[0].nonzero()[0] if game.discrete else np.isfinite(action)
+            legal = action in batch._masks[0].nonzero()[0] if game.discrete else np.isfinite(action)
             if not np.all(legal):
-                raise Forfeit("illegal", explain_illegal(game, returned[0], batch.masks[0]))
+                raise Forfeit("illegal", explain_illegal(game, returned[0], batch._masks[0]))
         self._play.actions[-1].append(action.tolist())
         return returned
 

@@ -188,7 +188,7 @@ def _answers(game: Game, agent: Agent, positions: list[SolvedPosition], seed: in
     moves = [
         int(action) if legal else Forfeit("illegal", explain_illegal(game, value, mask))
         for action, legal, value, mask in zip(
-            actions, live.play(batch, actions), returned, batch.masks, strict=True
+            actions, live.play(batch, actions), returned, batch._masks, strict=True
         )
     ]
     return [Answer(*pair) for pair in zip(positions, moves, strict=True)]

@@ -16,17 +16,17 @@ from arena.engine.rules import Array, Rules, State
 from arena.engine.states import States, blank_state, state_words
 from arena.errors import GameFault, describe
 
+KERNEL_FUNCTIONS = (
+    *("start", "legal", "step", "observe"),
+    *("afterstate", "evaluate", "shaping", "position_key"),
+)
+
 
 class Game:
     """A game ready to play.
 
     Kernels may use `players`, `action_count` and the functions named in `KERNEL_FUNCTIONS`.
     """
-
-    KERNEL_FUNCTIONS = (
-        *("start", "legal", "step", "observe"),
-        *("afterstate", "evaluate", "shaping", "position_key"),
-    )
 
     def __init__(
         self,
@@ -40,7 +40,7 @@ class Game:
         self.name = name
         self.options = dict(options or {})
         self.version = version
-        self.reload: Callable[[], Game] | None = None
+        self._reload: Callable[[], Game] | None = None
         """Can be pickled, to load the same game in another process."""
         self.players = rules.players
         self.discrete = isinstance(rules.actions, Discrete)
@@ -65,7 +65,7 @@ class Game:
     @cached_property
     def _code_hash(self) -> str:
         """Changes whenever code compiled for this game would."""
-        functions = [getattr(self, name) for name in self.KERNEL_FUNCTIONS]
+        functions = [getattr(self, name) for name in KERNEL_FUNCTIONS]
         return digest(*functions, self._blank.dtype, self.players, self.action_count)
 
     def blank_states(self, count: int) -> States:

@@ -56,7 +56,7 @@ class LiveGames:
         """Play one action in each game of `batch`. Returns which were legal; the rest wait."""
         legal = np.zeros(len(batch.rows), np.bool_)
         if self.game.discrete:
-            self.run(_play_discrete, batch.rows, batch.masks, actions, legal)
+            self.run(_play_discrete, batch.rows, batch._masks, actions, legal)
         else:
             self.run(_play_continuous, batch.rows, actions, legal)
         return legal
@@ -111,7 +111,7 @@ class Batch:
         self, live: LiveGames, rows: Array, masks: Array, keys: Array, run_key: int
     ) -> None:
         self._live = live
-        self.masks = masks  # The referee's own; agents are given `legal`.
+        self._masks = masks  # The referee's own; agents are given `legal`.
         self.rows = rows
         """Each game's place among all those in progress."""
         self.keys = keys
@@ -125,7 +125,7 @@ class Batch:
     @_on_demand
     def legal(self) -> Array:
         """Booleans of shape (games, actions); no columns if actions are continuous."""
-        return self.masks.copy()
+        return self._masks.copy()
 
     @_on_demand
     def observations(self) -> Array:
@@ -160,12 +160,12 @@ class Batch:
             keys = derive_keys(self.keys[:, None], np.arange(low.size))
             return low + (high - low) * (keys / 2**62).reshape(-1, *low.shape)
         actions = np.empty(len(self.keys), np.int64)
-        _random_actions(self.masks, self.keys, actions)
+        _random_actions(self._masks, self.keys, actions)
         return actions
 
     def where(self, chosen: Array) -> "Batch":
         """The part of this batch that a boolean array selects."""
-        parts = self.rows[chosen], self.masks[chosen], self.keys[chosen]
+        parts = self.rows[chosen], self._masks[chosen], self.keys[chosen]
         return Batch(self._live, *parts, self.run_key)
 
 

@@ -205,7 +205,7 @@ class _Referee:
         legal = self.live.play(batch, actions)
         if 0 in legal.tobytes():  # Quicker than any NumPy reduction on a small batch.
             for index in np.flatnonzero(~legal):
-                detail = explain_illegal(self._game, returned[index], batch.masks[index])
+                detail = explain_illegal(self._game, returned[index], batch._masks[index])
                 self._forfeit(int(rows[index]), seat, Forfeit("illegal", detail))
             rows, actions = rows[legal], actions[legal]
         self._log.note(rows, actions, seat)

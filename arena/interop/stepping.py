@@ -121,7 +121,7 @@ class SteppedGames:
                 legal = self.live.play(batch, read_actions(self.game, returned, len(batch)))
                 if not legal.all():
                     index = int(legal.argmin())
-                    detail = explain_illegal(self.game, returned[index], batch.masks[index])
+                    detail = explain_illegal(self.game, returned[index], batch._masks[index])
                     raise Forfeit("illegal", detail)
         except GameFault:
             raise

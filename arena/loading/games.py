@@ -42,7 +42,7 @@ class GameSource:
             if not isinstance(rules, Rules):
                 raise TypeError(f"its function returned {type(rules).__name__}, not arena.Rules")
             game = Game(rules, name, self.options, self.spec.version)
-            game.reload = self.load
+            game._reload = self.load
             return game
         except ArenaError:
             raise

@@ -70,8 +70,7 @@ class Model:
         return checksum(self.weights, json.dumps([self.info.agent, self.options], sort_keys=True))
 
     @property
-    def size(self) -> int:
-        """In bytes."""
+    def _bytes(self) -> int:
         return sum(array.nbytes for array in self.weights.values())
 
     def save(self, path: Path) -> None:

@@ -50,7 +50,7 @@ class Episodes:
     def __len__(self) -> int:
         return len(self._seats)
 
-    def play_out(self, agent: Agent) -> tuple[Array, int]:
+    def _play_out(self, agent: Agent) -> tuple[Array, int]:
         """Let `agent` finish every game. Returns its results, and how many moves it made."""
         moves = 0
         while len(batch := self._live.batch()):
@@ -93,7 +93,7 @@ class Episodes:
         legal = self._live.play(batch, actions)
         if not legal.all():
             index = legal.argmin()
-            raise ValueError(explain_illegal(self.game, actions[index], batch.masks[index]))
+            raise ValueError(explain_illegal(self.game, actions[index], batch._masks[index]))
 
     def _standing(self, seats: Array) -> Array:
         scores = self._live.column("score")

@@ -112,7 +112,7 @@ class TrainingRun:
         facts = {
             "steps": self.steps,
             "seconds": self.seconds,
-            "seeds_used": self._training.seeds_used,
+            "seeds_used": self._training._seeds_used,
             "rng": self._training.rng.bit_generator.state,
         }
         save_tensors(path, self.trainer.checkpoint(), facts)
@@ -120,7 +120,7 @@ class TrainingRun:
     def resume(self, model: Model, checkpoint: Path) -> None:
         arrays, facts = load_tensors(checkpoint)
         self.steps, self.seconds = facts["steps"], facts["seconds"]
-        self._training.seeds_used = facts["seeds_used"]
+        self._training._seeds_used = facts["seeds_used"]
         self._training.rng.bit_generator.state = facts["rng"]
         self.trainer.restore(arrays)
         self._best, self.curve = model, list(model.info.curve)
@@ -142,8 +142,8 @@ class TrainingRun:
         if verdict.best:
             self._best = None  # Frees a large model before its successor is copied.
             self._best = _frozen(model)
-        wins, draws, losses = self._training.results.tolist()
-        self._training.results[:] = 0
+        wins, draws, losses = self._training._results.tolist()
+        self._training._results[:] = 0
         interval = Interval(
             steps=self.steps,
             seconds=round(self.seconds, 2),
@@ -192,7 +192,7 @@ class ModelSaver:
         if time.monotonic() - self._saved_at > _CHECKPOINT_SECONDS:
             self.save()
         self._intervals += 1
-        if self._intervals % max(1, math.ceil(INTERVALS * latest.size / _SNAPSHOT_BYTES)) == 0:
+        if self._intervals % max(1, math.ceil(INTERVALS * latest._bytes / _SNAPSHOT_BYTES)) == 0:
             latest.save(self._models.snapshot_path(self._claim(), latest.info.steps))
 
     def save(self) -> str:

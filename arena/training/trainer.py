@@ -27,28 +27,28 @@ class Training:
         self.progress = 0.0
         """The share of the time or steps that is spent, for schedules."""
         self.games_at_once = games_at_once(game, [opponent] if opponent else [])
-        self.results = np.zeros(3, np.int64)
-        self.seeds_used = 0
+        self._results = np.zeros(3, np.int64)
+        self._seeds_used = 0
         self._seed = seed
 
     def seeds(self, count: int) -> Array:
         """Game seeds that are new, and that no match or validation will ever use."""
-        self.seeds_used += count
+        self._seeds_used += count
         return game_seeds(
-            self._seed, range(self.seeds_used - count, self.seeds_used), Purpose.TRAINING
+            self._seed, range(self._seeds_used - count, self._seeds_used), Purpose.TRAINING
         )
 
     def environments(self, count: int, opening_plies: int | None = None) -> Environments:
         """Up to `count` endless games, each begun by up to `opening_plies` random moves."""
         count, plies = min(count, self.games_at_once), self._plies(opening_plies)
-        return Environments(self.game, count, self.seeds, self.opponent, plies, self.results)
+        return Environments(self.game, count, self.seeds, self.opponent, plies, self._results)
 
     def play(self, agent: Agent, seeds: Array) -> tuple[Array, int]:
         """Let `agent` play one game per seed against the opponent, `games_at_once` at most.
 
         Returns its score with shaping in each (half its lead, with two players), and its moves.
         """
-        return Episodes(self.game, seeds, self.opponent, self._plies(None)).play_out(agent)
+        return Episodes(self.game, seeds, self.opponent, self._plies(None))._play_out(agent)
 
     def _plies(self, wanted: int | None) -> int:
         if self.game.players == 1:

@@ -138,6 +138,7 @@ def test_a_worker_killed_midway(address, dask, signals, start):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_no_bot_outlives_a_stopped_run(stop, address, dask, signals, start, folder):
+    from arena.tournament.cluster import node
 
     dask.run(setattr, node, "_IDLE_SECONDS", 2)
     bot = STUCK_BOT.format(

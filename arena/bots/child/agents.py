@@ -54,7 +54,7 @@ class _SentBatch(Batch):
 
     def where(self, chosen: Array) -> Batch:
         part = _SentBatch(self._remote)
-        for name in ("rows", "masks", "keys", "observations", "players"):
+        for name in ("rows", "_masks", "keys", "observations", "players"):
             setattr(part, name, getattr(part, name)[chosen])
         part.memory = part.memory[: len(part)]
         return part

@@ -18,7 +18,7 @@ from numba.extending import overload
 from arena.engine.compilation import numba_types
 from arena.engine.compilation.diagnostics import CompileFailures
 from arena.engine.compilation.hashing import digest, reachable
-from arena.engine.game import Game
+from arena.engine.game import KERNEL_FUNCTIONS, Game
 from arena.engine.states import state_words
 from arena.terminal import notice_once
 
@@ -34,7 +34,7 @@ def compile_kernel(
     function: Any, game: Game | None, args: tuple[Any, ...], announce: bool
 ) -> Callable[..., Any]:
     """`function` compiled for `game` and the types of `args`, from the cache if it is there."""
-    rules = [getattr(game, name) for name in Game.KERNEL_FUNCTIONS] if game else []
+    rules = [getattr(game, name) for name in KERNEL_FUNCTIONS] if game else []
     # `numba_types` has the compiled form of `state_words`.
     helpers = [helper for helper in reachable(function, *rules) if helper is not state_words]
     for helper in helpers:

@@ -22,7 +22,7 @@ from numba.extending import (
     unbox,
 )
 
-from arena.engine.game import Game
+from arena.engine.game import KERNEL_FUNCTIONS, Game
 from arena.engine.states import state_words
 
 _CONSTANTS = ("players", "action_count")
@@ -60,7 +60,7 @@ class _GameAttributes(AttributeTemplate):  # type: ignore[misc]
     def generic_resolve(self, game_type: GameType, name: str) -> Any:
         if name in _CONSTANTS:
             return types.int64
-        if name in Game.KERNEL_FUNCTIONS:
+        if name in KERNEL_FUNCTIONS:
             return type_of_helper(getattr(_games[game_type.name], name))
         return None
 

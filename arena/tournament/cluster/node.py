@@ -170,7 +170,7 @@ class _RunProcesses:
 
 
 class _Process:
-    """A running `process.py`. Dask's workers may start a subprocess, but no multiprocessing child."""
+    """A running `process.py`. A Dask worker may start no multiprocessing child."""
 
     def __init__(self, folder: Path, broken: frozenset[str]) -> None:
         self._popen = psutil.Popen(
