@@ -4,12 +4,12 @@ from .api.checking import check as check
 from .api.checking import exam as exam
 from .api.listing import listing as listing
 from .api.new import new as new
+from .api.reporting import report as report
 from .api.runs import compare as compare
 from .api.runs import league as league
 from .api.runs import match as match
 from .api.stored import export as export
 from .api.stored import remove as remove
-from .api.stored import report as report
 from .api.stored import show as show
 from .api.training import Trained as Trained
 from .api.training import train as train

@@ -69,6 +69,17 @@ def test_the_plugin_pages_game_and_agent_play(folder):
     assert (best.agent, best.wins, worst.forfeits) == ("alphabeta", 10, 0)
 
 
+def test_the_checking_pages_tests_pass(folder):
+    game, agent, *_ = examples("docs/plugins.md", "python")
+    (folder / "nim.py").write_text(game)
+    names = {}
+    exec(agent, names)
+    for example in examples("docs/checking.md", "python"):
+        exec(example.replace("from leftmost import Leftmost", ""), names)
+    for name in ("test_the_last_stone_wins", "test_it_avoids_a_full_column"):
+        names[name]()
+
+
 def test_the_python_example_runs(capsys):
     exec(examples("docs/python.md", "python")[0], {"__name__": "example"})
     assert capsys.readouterr().out.endswith("\nmcts\n")

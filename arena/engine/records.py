@@ -180,7 +180,7 @@ def _sort_by_game(rows: Array, noted: Array, width: int, ends: Array) -> Array:
 
 
 class Recorder:
-    """Games are known by their numbers, which are their places in the finished `FinishedGames`."""
+    """Games are known by their numbers, which are their places in `FinishedGames`."""
 
     def __init__(self, game: Game, seeds: Array, opening: int) -> None:
         self._game = game
@@ -193,7 +193,7 @@ class Recorder:
         self._details: dict[int, str] = {}
 
     def finish(self, numbers: Array, live: LiveGames, moves: Moves, seconds: Array) -> None:
-        """Record the games on `live`. `seconds` is each seat's thinking time over all of them."""
+        """Record the games in `live`. `seconds` is each seat's thinking time over all of them."""
         self._played.append((numbers, moves.actions))
         # A batch is timed as a whole, so each move is charged an equal share.
         shares = seconds / np.maximum(moves.counts.sum(axis=1), 1)

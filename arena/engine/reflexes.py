@@ -34,7 +34,7 @@ def reflex_of(agent: Agent) -> Reflex | None:
 
 
 def play_by_reflex(live: LiveGames, agents: Sequence[Agent], openings: Array) -> Moves | None:
-    """Finish the new games on `live`. None if anything went wrong, which spoils them."""
+    """Finish the new games in `live`. None if anything went wrong, which spoils them."""
     game, games = live.game, len(live.keys)
     loop = _loop(agents[0].reflex, agents[-1].reflex)
     counts = np.empty((game.players, games), np.int64)

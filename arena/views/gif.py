@@ -92,7 +92,7 @@ class _Frames:
                 duration=round(seconds * 100) * 10,
                 transparency=_UNCHANGED,
                 disposal=1,
-                include_color_live=True,
+                include_color_table=True,
             )
         )
         self._shown = pixels

@@ -108,10 +108,10 @@ def test_a_bot_is_its_code_and_data_and_not_its_output(write, main):
     write("bots/bobs_data.json", "1")
     assert entrants("bots")["ann"].info == before.info
 
-    fingerprints = {before.info.fingerprint}
+    fingerprints = {before.info.content_hash}
     for name in parts:
         write(home / name, "2")
-        fingerprints.add(entrants("bots")["ann"].info.fingerprint)
+        fingerprints.add(entrants("bots")["ann"].info.content_hash)
     assert len(fingerprints) == 4
 
 
@@ -122,12 +122,12 @@ def test_a_recipe_finds_everything_through_its_root():
         entrant.recipe.files, root=Path("weighted").rename("far").absolute()
     )
     entrant = dataclasses.replace(entrant, recipe=dataclasses.replace(entrant.recipe, files=moved))
-    setting = set_up("connect4", {})
-    stage = LoadedAgents(setting.game)
+    context = set_up("connect4", {})
+    loaded = LoadedAgents(context.game)
     try:
-        assert stage.problem(entrant, setting.limits) is None
+        assert loaded.problem(entrant, context.limits) is None
     finally:
-        stage.close()
+        loaded.close()
 
 
 def test_each_bot_has_its_own_helpers_and_working_directory(write):

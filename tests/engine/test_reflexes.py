@@ -64,7 +64,7 @@ def lines(game, *agents, rounds=range(3, 103)):
     openings = Openings(game, usual_plies(game), 1, Purpose.MATCH).of(rounds)
     games = play_rounds(game, players, 1, rounds, openings)
     facts = games.outcomes[["fingerprint", "moves"]]
-    return [(games.line(index, []), str(facts[index])) for index in range(len(games))]
+    return [(games.line(index, ["a"], 0), str(facts[index])) for index in range(len(games))]
 
 
 def test_reflexes_play_the_same_games_without_being_asked():

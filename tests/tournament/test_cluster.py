@@ -104,7 +104,7 @@ def test_workers_need_none_of_the_users_files(address, dask, folder, model_of, m
 
     def play_without_the_files(*arguments, play=Runner.play):
         (folder / "mine").rename(folder / "gone")
-        play(*arguments)
+        return play(*arguments)
 
     monkeypatch.setattr(Runner, "play", play_without_the_files)
     arena.league("mine/game.py", agents, name="there", cluster=address, **flags)

@@ -150,7 +150,7 @@ def test_training_repeats_and_resumes_with_its_optimiser_and_memory(folder):
 
     settings = torch.get_num_threads(), torch.random.get_rng_state().tolist()
     first, second = (arena.train(NIM, SMALL, steps=300, save=name) for name in ("mine", "again"))
-    assert load_model(first.path).fingerprint == load_model(second.path).fingerprint
+    assert load_model(first.path)._content_hash == load_model(second.path)._content_hash
     updates, values = checkpoint()
     arena.train(NIM, "mine", steps=200, resume=True)
     more_updates, more_values = checkpoint()

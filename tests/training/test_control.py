@@ -136,7 +136,7 @@ def test_each_game_explores_by_its_own_draw(learner):
 def test_training_repeats_and_resumes_with_its_optimisers_and_memory():
     game, learner = toy("stake"), f"td3:{SMALL},memory=5000"
     first, twin = (arena.train(game, learner, steps=1024, opponent="pool") for _ in range(2))
-    assert load_model(first.path).fingerprint == load_model(twin.path).fingerprint
+    assert load_model(first.path)._content_hash == load_model(twin.path)._content_hash
     before = checkpoint(twin)
     after = checkpoint(arena.train(game, first.model, resume=True, steps=512))
     assert after["replay.added"] == after["sums"][0, 0] == 1536

@@ -62,7 +62,7 @@ def test_the_states_stored_in_training_are_those_of_play():
 
 def test_training_repeats_and_resumes_with_its_optimiser_and_memory():
     first, twin = (arena.train(toy("recall"), SMALL, steps=1024) for _ in range(2))
-    assert arena.load_model(first.path).fingerprint == arena.load_model(twin.path).fingerprint
+    assert arena.load_model(first.path)._content_hash == arena.load_model(twin.path)._content_hash
     before = checkpoint(twin)
     after = checkpoint(arena.train(toy("recall"), first.model, resume=True, steps=512))
     assert after["adam.0.step"] == before["adam.0.step"] + 16

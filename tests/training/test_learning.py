@@ -71,7 +71,7 @@ def test_es_needs_history_to_recall():
 def test_es_learns_flappy_alike_on_any_number_of_cores():
     game = "flappy:pipe_gap=125,max_pipes=50"
     one, two = (arena.train(game, "es-agent", steps=6_000_000, jobs=jobs) for jobs in (1, 2))
-    assert load_model(one.path).fingerprint == load_model(two.path).fingerprint
+    assert load_model(one.path)._content_hash == load_model(two.path)._content_hash
     assert mean_score(game, one) > 40
 
 

@@ -101,7 +101,7 @@ def test_the_target_network_is_a_separate_copy_and_each_game_explores_by_its_own
 def test_training_repeats_and_resumes_with_its_optimiser_schedule_and_memory():
     learner = f"ddqn:{SMALL},prioritised=0.5,frames=2"
     first, twin = (arena.train(toy("recall"), learner, steps=1024) for _ in range(2))
-    assert load_model(first.path).fingerprint == load_model(twin.path).fingerprint
+    assert load_model(first.path)._content_hash == load_model(twin.path)._content_hash
     before = checkpoint(twin)
     after = checkpoint(arena.train(toy("recall"), first.model, resume=True, steps=512))
     assert after["replay.added"] == 1536
