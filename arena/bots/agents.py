@@ -13,7 +13,7 @@ import cloudpickle
 import numpy as np
 from gymnasium.spaces import Box
 
-from arena.bots.messages import PREPARE, BotSetup, BotSource, MoveRequest, Pickled
+from arena.bots.messages import PREPARE, BotSetup, BotSource, FileUse, MoveRequest, Pickled
 from arena.bots.meters import Clock
 from arena.bots.pipes import Log, Reply
 from arena.bots.process import BotProcess
@@ -119,6 +119,11 @@ class ProcessAgent(Agent):
         if self._process and self._process.alive and self._loaded:
             self._process.catch_up()
         return self._log.take()
+
+    def take_files(self) -> list[FileUse]:
+        """The files that it has been seen to open since the last call."""
+        files, self._log.files = self._log.files, []
+        return files
 
     def close(self) -> None:
         if self._process:

@@ -11,11 +11,12 @@ its replies is a line of JSON:
     {"refusal": TEXT}                 an isolated agent raised InputError while it was built
     {"loading": true}, then false     the time between is loading, not thinking
     {"needs_state": true}             send this move's state, and put one in every later request
+    {"arena_file": FILE_USE}          sent at any time, and answers no request
 """
 
 from typing import Any, NamedTuple
 
-REPLY_KEYS = ("action", "ready", "forfeit", "refusal", "loading", "needs_state")
+REPLY_KEYS = ("action", "ready", "forfeit", "refusal", "loading", "needs_state", "arena_file")
 PREPARE = "prepare"
 MAX_REPLY_BYTES = 4 * 2**20
 MAX_LOG_BYTES = 60_000
@@ -53,6 +54,14 @@ class BotSetup(NamedTuple):
     observation_type: str
     move_time: float
     memory: int
+
+
+class FileUse(NamedTuple):
+    """A file that a bot is about to open."""
+
+    path: str
+    written: bool
+    existed: bool
 
 
 MoveRequest = tuple[bool, bytes, bytes, int, int, int, float, bytes | None]

@@ -14,22 +14,24 @@ from collections.abc import Callable
 from subprocess import Popen
 from typing import IO, Any
 
-from arena.bots.messages import MAX_LOG_BYTES, MAX_REPLY_BYTES, REPLY_KEYS
+from arena.bots.messages import MAX_LOG_BYTES, MAX_REPLY_BYTES, REPLY_KEYS, FileUse
 
 Reply = dict[str, Any]
 
 _REPLY_KEY = re.compile(rf'"(?:{"|".join(REPLY_KEYS)})"\s*:'.encode())
 _PLAIN_ACTION = re.compile(rb'{"action": ?(0|[1-9][0-9]{0,8})}\n')
 _MAX_UNREAD = 1000
+_MAX_FILES = 100_000
 _CHUNK = 65536
 
 Sink = Callable[[bytes], None]
 
 
 class Log:
-    """Keeps the beginning, since the first error usually explains the rest."""
+    """What a bot printed and opened. Keeps the beginning, as the first error explains the rest."""
 
     def __init__(self) -> None:
+        self.files: list[FileUse] = []
         self._room = MAX_LOG_BYTES
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._text = ""
@@ -79,6 +81,10 @@ class Inbox:
             reply = {}
         if reply.keys().isdisjoint(REPLY_KEYS):
             self.log.add(line + b"\n")
+        elif "arena_file" in reply:
+            match reply["arena_file"]:
+                case [str(path), bool(written), bool(existed)] if len(self.log.files) < _MAX_FILES:
+                    self.log.files.append(FileUse(path, written, existed))
         else:
             self.replies.append(reply)
             if printed:

@@ -4,7 +4,7 @@ import functools
 import inspect
 import json
 from collections.abc import Callable, Container
-from typing import Annotated, Any, Protocol
+from typing import Annotated, Any, Literal, Protocol
 
 from typer import Argument, Option
 
@@ -28,6 +28,14 @@ _SHARED_FLAGS: dict[str, Any] = {
         int | None, Option(help="Random moves that begin each round. [default: the game's]")
     ],
     "anchor": Anchor,
+    "rank": Annotated[
+        Literal["wins", "score"] | None,
+        Option(help="Rank by wins, or by mean score. [default: the game's]"),
+    ],
+    "redo": Annotated[
+        list[str] | None,
+        Option(metavar="AGENT", help="Play this agent's games of a named run again."),
+    ],
     "move_time": Annotated[
         str | None, Option(metavar="TIME", help="A bot's time for one move. [default: 1s]")
     ],

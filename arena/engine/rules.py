@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete
@@ -12,6 +13,8 @@ State: TypeAlias = Any
 """A dict, or a NumPy record in a compiled game. Both are read as `state["name"]`."""
 
 Array: TypeAlias = NDArray[Any]
+
+Rank: TypeAlias = Literal["wins", "score"]
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,10 @@ class Rules:
     """The most games that can be in progress at once in one process."""
     same_as: str | None = None
     """Another game with the same observations and actions, whose models can play this one."""
+    rank: Rank | None = None
+    """`"score"` where the aim is to score much, as in poker, and not to outscore a rival."""
+    files: Sequence[Path] = ()
+    """The user's own files that decide the rules. A run cannot go on once one has changed."""
 
     evaluate: Callable[[State], float] = zero
     """For search: what the mover's position is worth beyond the scores so far."""

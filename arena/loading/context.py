@@ -2,13 +2,14 @@
 
 import os
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
 from arena.engine.agent import Limits
 from arena.engine.game import Game
 from arena.engine.openings import takes_openings
+from arena.engine.rules import Rank
 from arena.errors import InputError
 from arena.loading.config import League, Project, find_project
 from arena.loading.flags import Flags, check
@@ -36,6 +37,8 @@ class SharedFlags(GameFlags, total=False):
     jobs: int | None
     name: str | None
     anchor: str | None
+    rank: Rank | None
+    redo: Sequence[str] | str | None
     cluster: str | None
 
 
@@ -45,6 +48,8 @@ class Context:
     source: GameSource
     game: Game
     flags: Flags
+    redo: Sequence[str] = ()
+    """Apart from the flags, since a line in `arena.toml` would replay those games every time."""
 
     @property
     def jobs(self) -> int:
@@ -62,7 +67,8 @@ class Context:
 def set_up(game: str, flags: Mapping[str, Any], league: League | None = None) -> Context:
     """`flags` win over those of `league`, and those over the defaults in `arena.toml`."""
     project, league = find_project(), league or League()
-    given = check(Flags, flags).over(league)
+    redo = flags.get("redo") or ()
+    given = check(Flags, {key: flags[key] for key in flags if key != "redo"}).over(league)
     if league.game:
         source = find_game(league.game, project, project.folder)
     else:
@@ -73,7 +79,9 @@ def set_up(game: str, flags: Mapping[str, Any], league: League | None = None) ->
     defaults = project.defaults
     if not takes_openings(loaded):  # A default is for every game that can use it.
         defaults = defaults.model_copy(update={"opening_plies": None})
-    return Context(project, source, loaded, given.over(defaults))
+    return Context(
+        project, source, loaded, given.over(defaults), [redo] if isinstance(redo, str) else redo
+    )
 
 
 def name_of_game(game: object) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import pydantic
 from pydantic import BeforeValidator, Field
@@ -61,6 +61,7 @@ class Flags(Strict):
     name: str | None = None
     opening_plies: Annotated[int, Field(ge=0, le=1000)] | None = None
     anchor: str | None = None
+    rank: Literal["wins", "score"] | None = None
     move_time: Annotated[Seconds, Field(gt=0)] | None = None
     time_bank: Seconds | None = None
     load_time: Annotated[Seconds, Field(gt=0)] | None = None

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from arena.bots.child.file_use import FileObserver
 from arena.bots.child.link import Link
 from arena.bots.messages import BotSetup, BotSource, MoveRequest
 from arena.bots.turn import Turn
@@ -24,6 +25,7 @@ class RemoteGame:
         self.setup = setup
         self.memory: dict[Any, Any] = {}
         self.warnings: list[str] = []
+        self.file_observer = FileObserver(link)
         self._link = link
         self._games_modules: dict[str, Any] = {}
 
@@ -52,10 +54,10 @@ class RemoteGame:
 
     @cached_property
     def game(self) -> "Game":
-        with self._link.loading(), self._without_the_bots_modules():
+        with self._loading(), self._without_the_bots_modules():
             from arena.engine.compilation import kernels
 
-            kernels.while_loading, kernels.announce_compiling = self._link.loading, False
+            kernels.while_loading, kernels.announce_compiling = self._loading, False
             return pickle.loads(self.setup.load_game)()
 
     def warm_up(self) -> None:
@@ -63,7 +65,7 @@ class RemoteGame:
         if self.setup.copyable:
             blank = self.game.blank_states(1)
             blank[0]["done"] = True  # So that no rule is run on a state that never started.
-            with self._link.loading():
+            with self._loading():
                 from arena.bots.position import Position
 
                 Position(self.game, blank)
@@ -75,6 +77,11 @@ class RemoteGame:
         from arena.bots.position import Position
 
         return Position(game, self.states())
+
+    @contextlib.contextmanager
+    def _loading(self) -> Iterator[None]:
+        with self._link.loading(), self.file_observer.paused():
+            yield
 
     @contextlib.contextmanager
     def _without_the_bots_modules(self) -> Iterator[None]:

@@ -11,7 +11,7 @@ import threading
 from collections.abc import Iterator
 from typing import Any
 
-from arena.bots.messages import MAX_LOG_BYTES
+from arena.bots.messages import MAX_LOG_BYTES, FileUse
 
 
 class Link:
@@ -34,6 +34,11 @@ class Link:
 
     def send(self, **reply: Any) -> None:
         self.send_line(json.dumps(reply))
+
+    def report(self, use: FileUse) -> None:
+        """In one write of its own, since any thread or forked copy of the bot may open a file."""
+        with contextlib.suppress(OSError, ValueError):
+            os.write(self._replies.fileno(), f"{json.dumps({'arena_file': use})}\n".encode())
 
     def send_line(self, line: str) -> None:
         if os.getpid() != self._pid:

@@ -85,6 +85,7 @@ class AdaptedBot(FunctionBot):
 
 def load_script(script: BotSource, remote: RemoteGame) -> Bot:
     adapt = pkgutil.resolve_name(script.adapter) if script.adapter else None
+    remote.file_observer.start(Path(script.path).parent)
     _make_neighbours_importable(Path(script.path))
     file = BotFile(script, remote.setup, remote.warnings)
     if adapt:
