@@ -12,7 +12,7 @@ from arena.engine.records import action_type
 from arena.errors import InputError, unknown
 from arena.loading.context import Context, command_line
 from arena.loading.flags import MAX_GAMES
-from arena.loading.games import GameSource
+from arena.loading.games import GameSource, files_hash
 from arena.loading.names import split_label
 from arena.results.comparison import DEFAULT_MARGINS, ample_games
 from arena.store.run import EntrantVersion, Hypothesis, Run, RunKind, StoredGame
@@ -41,6 +41,12 @@ def plan_run(
             raise unknown("agent", flags.anchor, labels, "among the entrants")
         notice(f"The default anchor, {flags.anchor}, is not among the entrants.")
         flags = flags.model_copy(update={"anchor": None})
+
+    for label in context.redo:
+        if stored is None:
+            raise InputError("--redo needs the --name of a stored run")
+        if label not in labels:
+            raise unknown("agent", label, labels, "among the entrants")
 
     values: dict[str, Any] = {
         "seed": 0,
@@ -82,7 +88,6 @@ def plan_run(
     )
     if stored:
         check_continues(context.source, run, stored)
-        _tell_changes(run, stored)
     if rounds * game.players > values["games"]:
         notice(f"Playing {rounds * game.players} games a pairing: each round uses both seats.")
     return run
@@ -105,6 +110,7 @@ def _stored_game(context: Context) -> StoredGame:
         action_dtype=stored_action.base.str,
         action_shape=stored_action.shape,
         file=f"{source.files.main}:{source.spec.target}" if source.files else None,
+        files_hash=files_hash(context.game),
     )
 
 
@@ -130,6 +136,8 @@ def _settings(source: GameSource, run: Run, stored: Run) -> Iterator[tuple[str, 
         yield "the command", stored.kind, run.kind
     yield "the game", stored.game.name, run.game.name
     yield "the rules' version", stored.game.version, run.game.version
+    if stored.game.files_hash not in (None, run.game.files_hash):
+        yield "the game's source code", {"hash": stored.game.files_hash}, {}
     for key, values in source.changed_options(stored.game.options).items():
         yield f"the option {key}", *values
     flags = _spelled(_settled(run))
@@ -137,9 +145,10 @@ def _settings(source: GameSource, run: Run, stored: Run) -> Iterator[tuple[str, 
         yield "--" + key.replace("_", "-"), value, flags[key]
 
 
-def _tell_changes(run: Run, stored: Run) -> None:
+def tell_changes(run: Run, stored: Run, redo: Sequence[str]) -> None:
     keys = {entrant.label: entrant.key for entrant in run.entrants}
-    if edited := [old.label for old in stored.entrants if keys.get(old.label, old.key) != old.key]:
+    changed = (old.label for old in stored.entrants if keys.get(old.label, old.key) != old.key)
+    if edited := [label for label in changed if label not in redo]:
         notice(f"Changed since '{run.name}' last ran, and so playing again: {', '.join(edited)}.")
     if late := [label for label in keys if label not in stored.labels]:
         notice(f"Joining '{run.name}': {', '.join(late)}.")

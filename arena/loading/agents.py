@@ -8,6 +8,7 @@ from dataclasses import replace
 import psutil
 
 from arena.bots.agents import ProcessAgent
+from arena.bots.messages import FileUse
 from arena.engine.agent import Agent, Forfeit, Limits, as_forfeit
 from arena.engine.game import Game
 from arena.errors import ArenaError, describe
@@ -19,17 +20,21 @@ AGENTS_KEPT = 22
 _LOADED_AT_ONCE = 3
 _SPARE_BYTES = 2**30
 
+_Key = tuple[str, str, Limits]
+
 
 class LoadedAgents:
     def __init__(self, game: Game) -> None:
-        self.refused: set[str] = set()
-        """The keys of the entrants that `admit` found unable to start."""
+        self.refused: dict[str, Forfeit] = {}
+        """By label, why `admit` found an entrant unable to start."""
+        self.opened: dict[str, list[FileUse]] = {}
+        """By label, the files that `admit` saw a bot open."""
         self.game = game
-        self._agents: OrderedDict[tuple[str, Limits], Agent] = OrderedDict()
-        self._broken: dict[tuple[str, Limits], Agent] = {}
+        self._agents: OrderedDict[_Key, Agent] = OrderedDict()
+        self._broken: dict[_Key, Agent] = {}
 
     def agent(self, entrant: Entrant, limits: Limits) -> Agent:
-        key = entrant.info.key, limits
+        key = _key(entrant, limits)
         if key in self._broken:
             return self._broken[key]
         if key not in self._agents:
@@ -61,15 +66,16 @@ class LoadedAgents:
         agent = self.agent(entrant, limits)
         for warning in agent.warnings if isinstance(agent, ProcessAgent) else ():
             notice(f"{label}: {warning}")
+        self.opened[label] = agent.take_files() if isinstance(agent, ProcessAgent) else []
         if problem is None:
             return entrant
         notice(f"{label} cannot start, and will forfeit its games: {problem.cause}")
-        self.refused.add(entrant.info.key)
+        self.refused[label] = problem
         if not isinstance(agent, ProcessAgent):
             return entrant
         # Or every worker would wait out the same hanging import.
         recipe = BrokenRecipe(problem.reason, problem.detail, agent.take_log())
-        del self._agents[entrant.info.key, limits]
+        del self._agents[_key(entrant, limits)]
         return replace(entrant, recipe=recipe)
 
     def problem(self, entrant: Entrant, limits: Limits) -> Forfeit | None:
@@ -110,6 +116,11 @@ class LoadedAgents:
         except (Exception, SystemExit) as error:
             return Broken(as_forfeit(error))
         return agent
+
+
+def _key(entrant: Entrant, limits: Limits) -> _Key:
+    """Not the entrant's own key, which is settled only once it has been loaded."""
+    return entrant.info.label, entrant.info.spec, limits
 
 
 def _close(agent: Agent) -> None:

@@ -1,8 +1,8 @@
 """From a path or an `exe:` command to the bots that it stands for."""
 
 import ast
+import importlib.util
 import os
-import re
 import shlex
 import shutil
 import sys
@@ -12,17 +12,30 @@ from pathlib import Path
 
 from arena.engine.game import Game
 from arena.errors import InputError, unknown
-from arena.loading.data_files import data_files, is_clutter
+from arena.loading.bot_files import program_files, script_files
 from arena.loading.names import Name
 from arena.loading.recipes import BotRecipe, BrokenRecipe, ProgramRecipe, Recipe
 from arena.loading.sources import bundle, local_imports, read_source, syntax_tree
 from arena.plugins.registry import registry
 from arena.terminal import notice
 
-_QUOTED_PATH = re.compile(rb"""["']((?:\./)?\w[\w\-./]{0,200})["']""")
-_LARGEST_SCRIPT = 2**20
 MAIN_FILES = ("bot.py", "main.py")
 _UNREADY = (".ipynb", ".py.txt", ".zip", ".7z", ".rar", ".tar", ".tar.gz", ".tgz")
+_TO_BUILD = {
+    ".java": "compile it with javac, then enter 'exe:java -cp FOLDER CLASS'",
+    **dict.fromkeys((".c", ".cc", ".cpp", ".rs", ".go"), "compile it, then enter exe:./PROGRAM"),
+    **dict.fromkeys((".js", ".mjs"), "enter it as 'exe:node FILE'"),
+}
+_REMEDIES = {
+    **dict.fromkeys(_UNREADY, "unpack it, and enter the file or folder that it holds"),
+    ".ipynb": "export the notebook's code as a .py file",
+    ".py.txt": "rename it to end in .py",
+    **dict.fromkeys(
+        (".pt", ".pth", ".onnx", ".h5", ".keras", ".pkl", ".npy", ".npz"),
+        "weights cannot play alone, so write a bot file that loads them",
+    ),
+    **_TO_BUILD,
+}
 
 
 @dataclass(frozen=True)
@@ -30,7 +43,10 @@ class FoundBot:
     label: str
     spec: str
     recipe: Recipe
+    description: str
+    """All that decides its play, as far as can be seen before it runs."""
     identity: str
+    """The same without its files, of which more may come to light."""
 
 
 def names_bots(name: Name) -> bool:
@@ -50,12 +66,20 @@ def find_bots(name: Name, game: Game) -> list[FoundBot]:
         raise InputError(f"a bot takes no options, but {name.name} was given {min(name.options)}")
     if not path.is_dir():
         if not is_python(path.name):
-            raise InputError(f"{name.name} is not a .py file; run a program with exe:{name.name}")
+            raise InputError(f"{name.name} is not a .py file; {remedy_for(name.name)}")
         return [_python_bot(path, name.first, game)]
     paths = bots_in(path, lambda file: _adapter(file, None, game) is not None)
     if not paths:
         raise InputError(f"{name.name} holds no bots: no .py file, and no folder with a bot.py")
     return [_python_bot(each, name.first, game) for each in paths]
+
+
+def remedy_for(file: str) -> str:
+    """What to do with a file that is no bot as it is."""
+    remedy = next((text for end, text in _REMEDIES.items() if file.lower().endswith(end)), None)
+    if file.lower().endswith(".zip"):
+        return f"{remedy}; if it is a saved model, `arena list agents` shows what can load one"
+    return remedy or f"run a program with exe:{file}"
 
 
 def _python_bot(path: Path, function: str | None, game: Game) -> FoundBot:
@@ -65,13 +89,23 @@ def _python_bot(path: Path, function: str | None, game: Game) -> FoundBot:
     spec = f"{path}:{function}" if function else str(path)
     try:
         read_source(main)
-        sources = {main, *local_imports(main)}
-        files = bundle(main, sources | data_files(main.parent, sources, owns_folder))
+        files = bundle(main, script_files(main, owns_folder))
     except InputError as error:
         detail = str(error).replace(f"{main.parent}{os.sep}", "")
-        return FoundBot(label, spec, BrokenRecipe("error", detail), "unreadable")
-    recipe = BotRecipe(function, _adapter(main, function, game), files=files)
-    return FoundBot(label, spec, recipe, f"{files.digest} {function} {recipe.adapter}")
+        return FoundBot(label, spec, BrokenRecipe("error", detail), "unreadable", "unreadable")
+    adapter = _adapter(main, function, game)
+    description = f"{files.digest} {function} {adapter}"
+    identity = f"{main.name} {function} {adapter} {adapter and _adapter_digest(adapter)}"
+    return FoundBot(label, spec, BotRecipe(function, adapter, files=files), description, identity)
+
+
+def _adapter_digest(adapter: str) -> str:
+    try:
+        module = importlib.util.find_spec(adapter.partition(":")[0])
+    except (ImportError, ValueError):
+        return ""  # The bot's process will say so.
+    file = Path(module.origin) if module and module.has_location and module.origin else None
+    return bundle(file).digest if file and file.is_file() else ""
 
 
 def _adapter(file: Path, function: str | None, game: Game) -> str | None:
@@ -95,19 +129,21 @@ def find_program(text: str, name: Name) -> FoundBot:
     program = words[0]
     if program not in named and shutil.which(program) is None:
         raise InputError(f"cannot run {text}: there is no program '{program}'")
-    # An interpreter is no part of the bot, even if it is installed below this folder.
-    local = {
-        word: path
-        for word, path in named.items()
-        if path.is_relative_to(folder) and not path.is_relative_to(Path(sys.prefix, "bin"))
-    }
+    local = {word: path for word, path in named.items() if _is_local(path, folder)}
     command = [f"./{local[w].relative_to(folder).as_posix()}" if w in local else w for w in words]
-    paths = list(local.values())
-    helpers = [helper for path in paths for helper in _mentioned(path, folder)]
-    files = bundle(paths[0], [*paths, *helpers], root=folder) if paths else None
+    found = program_files(words, folder) - {Path(sys.executable)}
+    near = sorted(path for path in found if _is_local(path, folder))
+    paths = list(dict.fromkeys([*local.values(), *near]))
+    files = bundle(paths[0], paths, root=folder) if paths else None
     distant = [bundle(path).digest for word, path in named.items() if word not in local]
-    identity = shlex.join([*command, files.digest if files else "", *distant])
-    return FoundBot(text, text, ProgramRecipe(tuple(command), folder, files=files), identity)
+    description = shlex.join([*command, files.digest if files else "", *distant])
+    recipe = ProgramRecipe(tuple(command), folder, tuple(sorted(found - {*paths})), files=files)
+    return FoundBot(text, text, recipe, description, shlex.join(command))
+
+
+def _is_local(path: Path, folder: Path) -> bool:
+    """An interpreter is no part of the bot, even if it is installed below this folder."""
+    return path.is_relative_to(folder) and not path.is_relative_to(Path(sys.prefix, "bin"))
 
 
 def _split(command: str) -> list[str]:
@@ -118,20 +154,6 @@ def _split(command: str) -> list[str]:
     if not words:
         raise InputError("exe: needs a command, as in 'exe:node bot.js'")
     return words
-
-
-def _mentioned(script: Path, folder: Path) -> set[Path]:
-    """The files that a script names in quotes, as in `require("./rules")`."""
-    if script.stat().st_size > _LARGEST_SCRIPT or not os.access(script, os.R_OK):
-        return set()
-    candidates = {
-        Path(os.path.normpath(place / (quoted.decode() + suffix)))
-        for quoted in _QUOTED_PATH.findall(script.read_bytes())
-        for place in (script.parent, folder)
-        for suffix in ("", script.suffix)
-    }
-    inside = (path for path in candidates if path.is_relative_to(folder))
-    return {path for path in inside if path.is_file() and not is_clutter(path.name)}
 
 
 def main_file(folder: Path) -> Path | None:
@@ -161,8 +183,8 @@ def bots_in(folder: Path, is_foreign_bot: Callable[[Path], bool]) -> list[Path]:
         if path not in own_folders and (reason := _why_no_bot(path)):
             notice(f"Left out {path}: {reason}.")
     for path in entries:
-        if path not in subfolders and path.name.lower().endswith(_UNREADY):
-            notice(f"Left out {path}: a bot is a .py file, or a folder.")
+        if path not in subfolders and path.name.lower().endswith((*_UNREADY, *_TO_BUILD)):
+            notice(f"Left out {path}: {remedy_for(path.name)}.")
     # A file that nothing imports is somebody's entry, even if it turns out to be broken.
     return sorted([*own_folders, *(f for f in files if f not in helpers or _has_entry_point(f))])
 
@@ -174,6 +196,8 @@ def _why_no_bot(folder: Path) -> str | None:
         return f"{nested} must be directly in it"  # An unpacked archive often adds a level.
     if any(path.name.lower().endswith((".py", *_UNREADY)) for path in inside):
         return f"it has no {' or '.join(MAIN_FILES)}"
+    if source := next((path for path in inside if path.suffix.lower() in _TO_BUILD), None):
+        return f"{source} is not Python; {remedy_for(source.name)}"
     return None
 
 

@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from arena.engine.chance import text_key
 from arena.engine.game import Game
 from arena.engine.rules import Rules
 from arena.errors import ArenaError, GameFault, InputError, describe
 from arena.loading.config import Project
 from arena.loading.names import Name, parse_name
-from arena.loading.sources import Bundle, bundle, import_bundle, local_imports
+from arena.loading.sources import Bundle, bundle, file_state, import_bundle, local_imports
 from arena.plugins.options import Signature
 from arena.plugins.registry import registry
 from arena.plugins.specs import GameSpec
@@ -109,4 +110,14 @@ def stored_rules(run: Run, project: Project) -> Game:
         change = f"another version of {path}"
     if source.spec.version != stored.version:
         raise InputError(f"cannot replay the run '{run.name}': it was played under {change}")
-    return source.load()
+    game = source.load()
+    if stored.files_hash not in (None, files_hash(game)):
+        names = ", ".join(sorted(Path(file).name for file in game.rules.files)[:3])
+        raise InputError(f"cannot replay the run '{run.name}': {names} may have changed since")
+    return game
+
+
+def files_hash(game: Game) -> str:
+    """Of the files that the rules name, wherever they lie."""
+    hashes = sorted(file_state(Path(file)).hash for file in game.rules.files)
+    return f"{text_key(*hashes):016x}"

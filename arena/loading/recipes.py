@@ -46,9 +46,12 @@ class PluginRecipe(Recipe):
 
     spec: AgentSpec
     options: dict[str, Any]
+    model_hash: str = ""
 
     def build(self, game: Game, limits: Limits) -> Agent:
         model = [load_model(self.files.main, mapped=True)] if self.files else []
+        if self.files and model[0]._content_hash != self.model_hash:
+            raise InputError(f"the model {self.files.main} was replaced while it was playing")
         agent: Agent = agent_signature(self.spec).call(self.options, game, *model)
         return agent
 
@@ -98,6 +101,8 @@ class ProgramRecipe(Recipe):
 
     command: tuple[str, ...]
     folder: Path
+    distant: tuple[Path, ...] = ()
+    """The files that it names outside `folder`, which stay where they are."""
     in_process = False
 
     def build(self, game: Game, limits: Limits) -> Agent:

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 from arena.engine.chance import text_key
 from arena.engine.game import Game
 from arena.errors import ArenaError, InputError, unknown
-from arena.loading.bots import FoundBot, find_bots, find_program, names_bots
+from arena.loading.bots import FoundBot, find_bots, find_program, names_bots, remedy_for
 from arena.loading.config import Project
 from arena.loading.games import GameSource
 from arena.loading.learners import (
@@ -56,9 +56,8 @@ class Roster:
     def entrants(self, agents: Agents, folder: Path = Path()) -> list[Entrant]:
         """`agents` with distinct labels. Their paths are relative to `folder`."""
         labelled = agents.items() if isinstance(agents, Mapping) else [(None, a) for a in agents]
-        return _distinct(
-            entrant for label, agent in labelled for entrant in self._resolve(label, agent, folder)
-        )
+        resolved = [list(self._resolve(label, agent, folder)) for label, agent in labelled]
+        return _distinct(_without_repeats(resolved))
 
     def single(self, agent: AgentLike, wanted_by: str, folder: Path = Path()) -> Entrant:
         """Refuses a name that stands for several, such as a folder of bots."""
@@ -130,6 +129,8 @@ class Roster:
                 raise unknown("model", name.name.rpartition("@")[0], models.names())
             if os.path.isfile(f"{name.path}.py"):  # noqa: PTH113 - never raises
                 raise InputError(f"unknown agent '{name.name}'; did you mean '{name.name}.py'?")
+            if name.path.suffix and os.path.isfile(name.path):  # noqa: PTH113
+                raise InputError(f"{name.name} is not a .py file; {remedy_for(name.name)}")
             registry().agent(name.name, [*self.project.agents, *models.names()])
 
     def _from_plugin(self, label: str, text: str, name: Name, spec: AgentSpec) -> Entrant:
@@ -180,7 +181,7 @@ class Roster:
             notice(f"{text} was trained under another version of the rules of {self.game.name}.")
         spec = registry().agent(model.info.agent)
         options = name.checked_options(agent_signature(spec))
-        recipe = PluginRecipe(spec, options, files=bundle(path))
+        recipe = PluginRecipe(spec, options, model._content_hash, files=bundle(path))
         origin = f"{kind}, after {model.info.steps:,} steps of: {model.info.command}"
         training = StoredTraining(
             model=name.name,
@@ -196,6 +197,17 @@ def as_list(agents: Iterable[AgentLike] | AgentLike) -> list[AgentLike]:
     if isinstance(agents, Iterable) and not isinstance(agents, str | os.PathLike):
         return list(agents)
     return [agents]
+
+
+def _without_repeats(resolved: list[list[Entrant]]) -> list[Entrant]:
+    """A bot that is named on its own does not also enter by its folder."""
+
+    def file_of(entrant: Entrant) -> tuple[str, Path] | None:
+        files = entrant.recipe.files
+        return files and (entrant.info.label, files.main.resolve())
+
+    named = {file_of(each[0]) for each in resolved if len(each) == 1} - {None}
+    return [e for each in resolved for e in each if len(each) == 1 or file_of(e) not in named]
 
 
 def _distinct(entrants: Iterable[Entrant]) -> list[Entrant]:
@@ -216,7 +228,7 @@ def _distinct(entrants: Iterable[Entrant]) -> list[Entrant]:
 def _from_bot(label: str | None, bot: FoundBot) -> Entrant:
     # A student's choice of file name must not stop the league.
     own_label = f"{bot.label}.py" if bot.label in RESERVED else bot.label
-    return _entrant(label or own_label, bot.spec, bot.recipe, bot.identity)
+    return _entrant(label or own_label, bot.spec, bot.recipe, bot.description, bot.identity)
 
 
 def _from_object(label: str | None, target: Callable[..., Any]) -> Entrant:
@@ -228,9 +240,15 @@ def _identity(spec: AgentSpec, options: Mapping[str, Any]) -> str:
     return json.dumps([spec.name, spec.version, options], sort_keys=True)
 
 
-def _entrant(label: str, text: str, recipe: Recipe, identity: str, **facts: Any) -> Entrant:
-    content_hash = f"{text_key(identity):016x}"
-    info = EntrantVersion(label=label, spec=text, content_hash=content_hash, **facts)
+def _entrant(
+    label: str, text: str, recipe: Recipe, description: str, identity: str = "", **facts: Any
+) -> Entrant:
+    content_hash, identity = (
+        f"{text_key(each):016x}" for each in (description, identity or description)
+    )
+    info = EntrantVersion(
+        label=label, spec=text, content_hash=content_hash, identity=identity, **facts
+    )
     return Entrant(info, recipe)
 
 

@@ -5,13 +5,15 @@ import codecs
 import contextlib
 import hashlib
 import importlib.util
+import os
 import re
 import sys
 import warnings
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
+from typing import NamedTuple
 
 from arena.errors import InputError
 from arena.files import hash_file, read_bytes
@@ -19,6 +21,37 @@ from arena.files import hash_file, read_bytes
 MAX_SOURCE_BYTES = 100 * 2**20  # Some bots carry their weights in the source.
 _IMPORT_LINE = re.compile(r"^[ \t]*(?:from|import)[ \t]+(\w+)", re.MULTILINE)
 _loaded_helpers: set[str] = set()
+
+
+class Stamp(NamedTuple):
+    """Changes whenever a file is written, even with the contents that it had before."""
+
+    modified: int
+    changed: int
+    size: int
+
+
+def stamp(path: Path) -> Stamp | None:
+    """None if there is no such file."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return Stamp(status.st_mtime_ns, status.st_ctime_ns, status.st_size)
+
+
+class FileState(NamedTuple):
+    stamp: Stamp | None
+    hash: str
+    """Empty if there is no such file to read."""
+
+
+def file_state(path: Path) -> FileState:
+    before = stamp(path)  # First, so that a write during the hashing shows later.
+    with contextlib.suppress(InputError):
+        if os.path.isfile(path):  # noqa: PTH113 - never raises
+            return FileState(before, hash_file(path).hex())
+    return FileState(before, "")
 
 
 @dataclass(frozen=True)
@@ -29,6 +62,7 @@ class Bundle:
     names: tuple[str, ...]
     """Relative to `root`, with forward slashes. The first is the main file."""
     digest: str
+    states: tuple[FileState, ...] = field(compare=False)
 
     @property
     def main(self) -> Path:
@@ -46,10 +80,11 @@ def bundle(main: Path, others: Iterable[Path] = (), root: Path | None = None) ->
     root = root or main.absolute().parent
     first, *rest = (path.absolute().relative_to(root).as_posix() for path in (main, *others))
     names = (first, *sorted({*rest} - {first}))
+    states = tuple(FileState(stamp(root / name), hash_file(root / name).hex()) for name in names)
     digest = hashlib.sha256()
-    for name in names:
-        digest.update(name.encode(errors="replace") + hash_file(root / name))
-    return Bundle(root, names, digest.hexdigest()[:20])
+    for name, state in zip(names, states, strict=True):
+        digest.update(name.encode(errors="replace") + bytes.fromhex(state.hash))
+    return Bundle(root, names, digest.hexdigest()[:20], states)
 
 
 def local_imports(main: Path) -> set[Path]:
@@ -57,7 +92,8 @@ def local_imports(main: Path) -> set[Path]:
     found: set[Path] = set()
     pending = [main]
     while pending:
-        for name in _imported_names(pending.pop()):
+        importer = pending.pop()
+        for name in _imported_names(importer, beside_main=importer.parent == main.parent):
             files = {main.parent / f"{name}.py", *(main.parent / name).rglob("*.py")}
             new = {file for file in files if file.is_file()} - found - {main}
             found |= new
@@ -65,7 +101,7 @@ def local_imports(main: Path) -> set[Path]:
     return found
 
 
-def _imported_names(path: Path) -> set[str]:
+def _imported_names(path: Path, beside_main: bool) -> set[str]:
     modules = []
     tree = syntax_tree(path)
     for node in ast.walk(tree):
@@ -74,6 +110,8 @@ def _imported_names(path: Path) -> set[str]:
                 modules += [alias.name for alias in aliases]
             case ast.ImportFrom(module=str(module), level=0):
                 modules.append(module)
+            case ast.ImportFrom(module=module, names=aliases, level=1) if beside_main:
+                modules += [module] if module else [alias.name for alias in aliases]
             case ast.Call(
                 func=ast.Name("__import__" | "import_module") | ast.Attribute(attr="import_module"),
                 args=[ast.Constant(str(module)), *_],

@@ -46,6 +46,8 @@ class StoredGame(BaseModel, frozen=True):
     action_shape: tuple[int, ...]
     file: str | None = None
     """For a local game, `path:function`."""
+    files_hash: str | None = None
+    """Of the files that its rules name. None if it comes from format 1."""
 
     @property
     def action_type(self) -> np.dtype[Any]:
@@ -67,7 +69,15 @@ class EntrantVersion(BaseModel, frozen=True):
     label: Text
     spec: Text
     content_hash: str
-    """A hash of whatever decides its play: options, weights or files."""
+    """Tells it from the label's other versions."""
+    identity: str = ""
+    """A hash of what decides its play apart from `files`. Empty if it comes from format 1."""
+    files: dict[str, str] = {}
+    """The hash of each file that it holds or has read, by percent-encoded name. Empty if absent."""
+    outputs: list[str] = []
+    """The names of the files that it has written, which are no part of it."""
+    serial: int = 0
+    """Higher for a later version of the label."""
     origin: str = ""
     """Where a model came from."""
     training: StoredTraining | None = None

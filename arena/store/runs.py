@@ -28,7 +28,7 @@ from arena.store.blocks import (
 )
 from arena.store.database import RUN_TABLES, Database, Row
 from arena.store.names import numbered
-from arena.store.run import Fixture, Group, Run
+from arena.store.run import EntrantVersion, Fixture, Group, Run
 
 FILE_NAME = "results.sqlite"
 MAX_LOG = 64_000
@@ -102,11 +102,29 @@ class Store:
             for table in RUN_TABLES:
                 self._execute(f"DELETE FROM {table} WHERE run = ?", id_)
 
-    def add(self, run: Run, blocks: Iterable[Block], logs: Mapping[str, str]) -> list[Block]:
-        """Store whichever of these games are new, all or none, and return them."""
+    def versions(self, run: Run) -> list[EntrantVersion]:
+        """Every version of an entrant that the run has had."""
+        return [EntrantVersion(**_version_fields(row)) for row in self._rows("entrants", run)]
+
+    def add(
+        self,
+        run: Run,
+        blocks: Iterable[Block],
+        logs: Mapping[str, str],
+        versions: Iterable[EntrantVersion] = (),
+    ) -> list[Block]:
+        """Store whichever of these games are new, all or none, and return them.
+
+        `versions` are those whose files these games have shown more of.
+        """
         added = []
         with self._writing():
             id_ = self._existing_id(run)
+            for version in versions:
+                query = "SELECT * FROM entrants WHERE run = ? AND key = ?"
+                old = self._execute(query, id_, version.key)
+                new_rows = [(*row[:-1], _facts(version, row)) for row in old]
+                self._database.change("entrants", id_, old, new_rows)
             for block in blocks:
                 for part in map(block.within, gaps(block.rounds, self._rounds_near(run, block))):
                     fields, checksums = encode(part.games)
@@ -211,10 +229,7 @@ class Store:
         try:
             ((_, setup),) = setups
             current = sorted((row for row in entrants if row[5] is not None), key=lambda r: r[5])
-            versions = [
-                {"label": label, "content_hash": content_hash, **json.loads(facts)}
-                for _, _, label, content_hash, _, _, facts in current
-            ]
+            versions = [_version_fields(row) for row in current]
             fixtures = [
                 [Fixture(tuple(group), start, stop) for group, start, stop in json.loads(wave)]
                 for _, _, wave in sorted(waves)
@@ -255,13 +270,26 @@ class Store:
             raise self._database.damaged(f"games of the run '{run.name}' cannot be read") from error
 
 
+def _version_fields(row: Row) -> dict[str, Any]:
+    _, _, label, content_hash, _, _, facts = row
+    return {"label": label, "content_hash": content_hash, **json.loads(facts)}
+
+
+def _facts(version: EntrantVersion, before: Row | None) -> str:
+    """The files that another command has seen it read are not forgotten."""
+    if before:
+        known = EntrantVersion(**_version_fields(before))
+        kept = {name: hash_ for name, hash_ in known.files.items() if name not in version.outputs}
+        version = version.model_copy(update={"files": kept | version.files})
+    return version.model_dump_json(exclude={"label", "content_hash"})
+
+
 def _entrant_rows(run: Run, before: list[Row]) -> list[Row]:
     """A version that is left out keeps its row, with no place among the entrants."""
     rows = {row[1]: (*row[:5], None, row[6]) for row in before}
     now = datetime.now(UTC).isoformat(timespec="seconds")
     for place, version in enumerate(run.entrants):
-        entered = rows[version.key][4] if version.key in rows else now
-        facts = version.model_dump_json(exclude={"label", "content_hash"})
+        old = rows.get(version.key)
         identity = version.key, version.label, version.content_hash
-        rows[version.key] = (run.id, *identity, entered, place, facts)
+        rows[version.key] = (run.id, *identity, old[4] if old else now, place, _facts(version, old))
     return list(rows.values())

@@ -1,13 +1,10 @@
 """Plays the games that a run's schedule asks for, and commits them as they finish."""
 
 import contextlib
-import itertools
 import sys
-import time
-from collections.abc import Generator, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ThreadPoolExecutor, wait
+from collections.abc import Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from dataclasses import dataclass, field
-from typing import Any
 
 import cloudpickle
 
@@ -16,17 +13,14 @@ from arena.errors import ArenaError, describe
 from arena.loading.agents import LoadedAgents
 from arena.loading.games import GameSource
 from arena.loading.recipes import Entrant
-from arena.plugins.registry import registry
-from arena.store.blocks import Block
 from arena.store.run import Run
-from arena.store.runs import Store
 from arena.terminal import notice, progress_bar
 from arena.tournament.dispatch import BlockQueue, first_block_size
 from arena.tournament.schedules import Schedule
+from arena.tournament.versions import Versions
 from arena.tournament.workers import LocalWorkers, Played, Task, Workers, play_task
+from arena.tournament.writer import COMMIT_SECONDS, BlockWriter
 
-COMMIT_SECONDS = 0.25
-_MANY_GAMES = 20_000  # With this many, waiting for the disk would hold up play.
 _SAMPLE_SECONDS = 0.5  # Play this long here before judging whether workers would pay.
 _LONG_SAMPLE_SECONDS = 2.0
 _WORTH_WORKERS_SECONDS = 4.0  # Starting them takes about two.
@@ -42,6 +36,7 @@ class Runner:
     source: GameSource
     loaded: LoadedAgents
     entrants: Sequence[Entrant]
+    versions: Versions
     openings: Openings
     jobs: int
     workers: Workers | None
@@ -56,6 +51,7 @@ class Runner:
         elif done := store.count_games(self.run):
             notice(f"Resuming '{name}': {self._count(done)} are already stored.")
         with contextlib.ExitStack() as stack:
+            stack.callback(self._store_outputs)
             while missing:
                 self._queue = BlockQueue(missing, in_step=self.schedule.stops_early)
                 self._play_wave(stack)
@@ -66,10 +62,15 @@ class Runner:
                 missing = store.missing(self.run)
         return self.run
 
+    def _store_outputs(self) -> None:
+        if updates := self.versions.programs_outputs():
+            self.schedule.store.add(self.run, [], {}, updates)
+
     def _play_wave(self, stack: contextlib.ExitStack) -> None:
         run, stops_early = self.run, self.schedule.stops_early
         done = run.planned_games - self._queue.rounds_left * run.game.players
-        arrivals, writer = self._arrivals(stack), BlockWriter(self.schedule.store, run)
+        arrivals = self._arrivals(stack)
+        writer = BlockWriter(self.schedule.store, run, self.versions)
         with progress_bar() as bar, contextlib.closing(arrivals), contextlib.closing(writer):
             total = None if stops_early else run.planned_games
             task = bar.add_task(run.name, total=total, completed=done, status="")
@@ -156,68 +157,3 @@ class Runner:
         entrants = tuple(self.entrants[index] for index in group)
         run, openings = self.run, self.openings.of(rounds)
         return Task(self.source, group, entrants, run.limits, run.seed, rounds, openings)
-
-
-class BlockWriter:
-    """Commits finished blocks a few times a second, and tells the plugins of them."""
-
-    def __init__(self, store: Store, run: Run) -> None:
-        self._store, self._run = store, run
-        self._unsaved: list[Played] = []
-        self._committed = time.monotonic()
-        self._writer = ThreadPoolExecutor(1)
-        self._writing: Future[list[Block]] | None = None
-
-    def take(self, arrived: list[Played], may_lag: bool) -> bool:
-        """Returns whether the store now has every game taken, some of them new.
-
-        With `may_lag`, a large commit goes on in a thread, and nothing else may use the store.
-        """
-        self._unsaved += arrived
-        if self._writing and self._writing.done():
-            self._finish_writing()
-        if not self._unsaved or time.monotonic() - self._committed < COMMIT_SECONDS:
-            return False
-        self._finish_writing()
-        if may_lag and sum(len(played.block.games) for played in self._unsaved) >= _MANY_GAMES:
-            self._writing, self._unsaved = self._writer.submit(self._write, self._unsaved), []
-        else:
-            self._commit()
-        self._committed = time.monotonic()
-        return self._writing is None
-
-    def close(self) -> None:
-        with contextlib.ExitStack() as stack:  # Each step runs whatever stops the one before.
-            stack.callback(self._commit)
-            stack.callback(self._finish_writing)
-            self._writer.shutdown()
-
-    def _commit(self) -> None:
-        if self._unsaved:
-            added, self._unsaved = self._write(self._unsaved), []
-            self._announce(added)
-
-    def _finish_writing(self) -> None:
-        if self._writing:
-            added, self._writing = self._writing.result(), None
-            self._announce(added)
-
-    def _write(self, unsaved: list[Played]) -> list[Block]:
-        logs: dict[str, str] = {}
-        for key, text in itertools.chain.from_iterable(each.logs.items() for each in unsaved):
-            logs[key] = logs.get(key, "") + text
-        return self._store.add(self._run, [played.block for played in unsaved], logs)
-
-    def _announce(self, added: list[Block]) -> None:
-        registry().call("arena_games_finished", run=self._run.name, games=_Lines(self._run, added))
-
-
-class _Lines:
-    """Builds lines only for a plugin that reads them, and again for the next plugin."""
-
-    def __init__(self, run: Run, blocks: Sequence[Block]) -> None:
-        self._run, self._blocks = run, blocks
-
-    def __iter__(self) -> Iterator[dict[str, Any]]:
-        for block in self._blocks:
-            yield from block.lines(self._run)

@@ -9,6 +9,8 @@ from typing import Protocol
 
 import loky
 
+from arena.bots.agents import ProcessAgent
+from arena.bots.messages import FileUse
 from arena.engine.agent import Agent, Limits
 from arena.engine.compilation.kernels import working_clock
 from arena.engine.referee import LabelledAgent, play_rounds
@@ -17,6 +19,7 @@ from arena.errors import describe
 from arena.loading.agents import LoadedAgents
 from arena.loading.games import GameSource
 from arena.loading.recipes import Entrant
+from arena.loading.watched_files import relative_to
 from arena.processes import ONE_THREAD, collect_seldom, follow_parent
 from arena.store.blocks import Block
 from arena.store.run import Group
@@ -43,6 +46,8 @@ class Played:
     seconds: float
     logs: dict[str, str]
     """New output, by entrant key."""
+    files: dict[str, list[FileUse]]
+    """By label, the files that each entrant has newly been seen to open."""
 
 
 def play_task(task: Task, loaded: LoadedAgents) -> Played:
@@ -57,7 +62,17 @@ def play_task(task: Task, loaded: LoadedAgents) -> Played:
         for entrant, each in zip(task.entrants, seated, strict=True)
         if (log := _log_of(each.agent))
     }
-    return Played(Block(task.group, task.rounds, games), seconds, logs)
+    files = {
+        each.label: _files_of(entrant, each.agent)
+        for entrant, each in zip(task.entrants, seated, strict=True)
+    }
+    return Played(Block(task.group, task.rounds, games), seconds, logs, files)
+
+
+def _files_of(entrant: Entrant, agent: Agent) -> list[FileUse]:
+    if isinstance(agent, ProcessAgent) and entrant.recipe.files:
+        return relative_to(entrant.recipe.files.root, agent.take_files())
+    return []
 
 
 def _log_of(agent: Agent) -> str:

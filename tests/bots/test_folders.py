@@ -34,14 +34,42 @@ def test_a_folder_enters_its_bots_and_not_their_helpers(write, capsys):
 
 
 def test_an_entry_that_cannot_be_read_is_named_and_a_folder_of_data_is_not(write, capsys):
-    for file in ("ann.py", "bob/entry/bot.py", "cy/entry.zip", "dee.tar.gz", "book/moves.json"):
+    unready = "bob/entry/bot.py", "cy/entry.zip", "dee.tar.gz", "eve/Bot.java", "fay.cpp"
+    for file in ("ann.py", *unready, "book/moves.json"):
         write(f"bots/{file}")
     assert list(entrants("bots")) == ["ann"]
     assert capsys.readouterr().err.splitlines() == [
         "Left out bots/bob: entry/bot.py must be directly in it.",
         "Left out bots/cy: it has no bot.py or main.py.",
-        "Left out bots/dee.tar.gz: a bot is a .py file, or a folder.",
+        "Left out bots/eve: Bot.java is not Python; compile it with javac, then enter "
+        "'exe:java -cp FOLDER CLASS'.",
+        "Left out bots/dee.tar.gz: unpack it, and enter the file or folder that it holds.",
+        "Left out bots/fay.cpp: compile it, then enter exe:./PROGRAM.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("file", "remedy"),
+    [
+        ("entry.zip", "unpack it"),
+        ("hw3.ipynb", "export the notebook's code"),
+        ("Bot.java", "compile it with javac"),
+        ("weights.pt", "write a bot file that loads them"),
+        ("bots/weights.PT", "write a bot file that loads them"),
+        ("player.sh", "exe:player.sh"),
+    ],
+)
+def test_a_file_that_is_no_bot_gets_its_own_remedy(write, file, remedy):
+    with pytest.raises(arena.InputError, match=remedy):
+        entrants(write(file))
+
+
+def test_a_bot_named_beside_its_folder_enters_once(write):
+    write("bots/ann.py", "def plan(turn): return 0")
+    write("bots/bob.py")
+    found = entrants("bots", "bots/ann.py:plan")
+    assert sorted(found) == ["ann", "bob"]
+    assert found["ann"].recipe.function == "plan"
 
 
 def test_labels(write):
@@ -72,47 +100,6 @@ def test_mistakes_are_explained(write, agent, complaint):
         write(name)
     with pytest.raises(arena.InputError, match=complaint):
         entrants(agent)
-
-
-LOGGING_BOT = """
-    import json, logging
-    from pathlib import Path
-    import numpy as np
-    import utils
-    HISTORY = Path(__file__).parent / "history.csv"
-    logging.basicConfig(filename="debug.out")
-    def choose(turn):
-        np.load("weights.npy"), json.load(open(f"books/{turn.player}.json"))
-        HISTORY.open("a").write("move")
-        open(f"game_{turn.player}.txt", mode="w")
-    def train():
-        np.save("weights.npy", [1])
-    if __name__ == "__main__":
-        train()
-"""
-
-
-@pytest.mark.parametrize("main", ["ann.py", "ann/bot.py"])
-def test_a_bot_is_its_code_and_data_and_not_its_output(write, main):
-    home = Path("bots", main).parent
-    write(f"bots/{main}", LOGGING_BOT)
-    parts = ["books/0.json", "utils.py", "weights.npy"]
-    for name in parts:
-        write(home / name, "1")
-    before = entrants("bots")["ann"]
-    assert before.recipe.files.names == (Path(main).name, *parts)
-
-    for name in ("history.csv", "debug.out", "game_1.txt", "x.log", "__pycache__/u.pyc", ".hidden"):
-        write(home / name, "1")
-    write("bots/bob.py")
-    write("bots/bobs_data.json", "1")
-    assert entrants("bots")["ann"].info == before.info
-
-    fingerprints = {before.info.content_hash}
-    for name in parts:
-        write(home / name, "2")
-        fingerprints.add(entrants("bots")["ann"].info.content_hash)
-    assert len(fingerprints) == 4
 
 
 def test_a_recipe_finds_everything_through_its_root():

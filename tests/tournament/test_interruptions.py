@@ -13,7 +13,7 @@ import pytest
 
 import arena
 from arena.store.runs import Store
-from arena.tournament import runner
+from arena.tournament import writer
 from tournament.watching import alive, family, outcome, stored, wait_for
 
 LOOPING = """
@@ -98,8 +98,8 @@ def test_a_full_disk(cli, signals, folder):
 
 @pytest.fixture
 def every_commit_is_large(monkeypatch):
-    monkeypatch.setattr(runner, "_MANY_GAMES", 1)
-    monkeypatch.setattr(runner, "COMMIT_SECONDS", 0)
+    monkeypatch.setattr(writer, "_MANY_GAMES", 1)
+    monkeypatch.setattr(writer, "COMMIT_SECONDS", 0)
 
 
 def test_a_plugin_hears_once_of_games_written_while_play_goes_on(every_commit_is_large, heard):

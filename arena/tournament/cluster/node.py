@@ -43,7 +43,7 @@ class RunInfo:
     run_id: str
     versions: Versions
     broken: frozenset[str]
-    """The keys of the entrants that cannot start on the user's machine either."""
+    """The labels of the entrants that cannot start on the user's machine either."""
 
 
 @dataclass(frozen=True)

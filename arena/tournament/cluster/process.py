@@ -38,11 +38,11 @@ class _TaskPlayer:
     def _check_entrants(self, loaded: LoadedAgents, task: Task) -> None:
         """An agent that starts on the user's machine must not forfeit for what this one lacks."""
         for entrant in task.entrants:
-            if entrant.info.key not in self._settled:
+            if entrant.info.label not in self._settled:
                 problem = loaded.problem(entrant, task.limits)
                 if problem and problem.cause.startswith(_ABSENCES):
                     raise InputError(f"{entrant.info.label} cannot start there: {problem.cause}")
-                self._settled.add(entrant.info.key)
+                self._settled.add(entrant.info.label)
 
 
 def _private_pipes() -> tuple[BinaryIO, BinaryIO]:

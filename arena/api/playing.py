@@ -1,0 +1,146 @@
+"""Plans a run, stores it, plays it and sums it up."""
+
+import contextlib
+import functools
+import importlib.util
+import shlex
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from arena.api.planning import check_continues, plan_run, tell_changes
+from arena.engine.openings import Openings
+from arena.engine.seeds import Purpose
+from arena.errors import ArenaError, GameFault, InputError
+from arena.loading.agents import LoadedAgents
+from arena.loading.context import Context
+from arena.loading.flags import MAX_GAMES
+from arena.loading.recipes import Entrant
+from arena.plugins.registry import registry
+from arena.results.result import Result, summarise
+from arena.store.names import check_name
+from arena.store.run import Run, RunKind
+from arena.store.runs import Store
+from arena.terminal import notice
+from arena.tournament.runner import Runner
+from arena.tournament.schedules import SCHEDULES
+from arena.tournament.versions import Edited, Versions
+from arena.tournament.workers import Workers
+
+
+@dataclass(frozen=True)
+class Field:
+    """Who enters a run."""
+
+    entrants: list[Entrant]
+    gauntlet: Sequence[str] = ()
+
+
+def play_run(
+    context: Context,
+    kind: RunKind,
+    field: Field,
+    gather_again: Callable[[], Field],
+    asked: Mapping[str, float] | None = None,
+) -> Result:
+    """If a bot is edited meanwhile, the run goes on with the field from `gather_again`."""
+    with Store(context.project.home, create=True) as store:
+        command = _Command(context, kind, asked or {}, store)
+        while True:
+            try:
+                return _announce(summarise(store, command.play(field)))
+            except Edited:
+                field = gather_again()
+
+
+class _Command:
+    def __init__(
+        self, context: Context, kind: RunKind, asked: Mapping[str, float], store: Store
+    ) -> None:
+        self._context, self._kind, self._asked, self._store = context, kind, asked, store
+        name, source = context.flags.name, context.source.files
+        self._name = None if name is None else check_name("run", name)
+        local = [source.root / each for each in source.names] if source else []
+        self._versions = Versions(context.redo, [*local, *map(Path, context.game.rules.files)])
+        self._begun: Run | None = None
+
+    def play(self, field: Field) -> Run:
+        """The run is stored only once everything that could refuse it has been checked."""
+        context, store, versions = self._context, self._store, self._versions
+        stored = store.run(self._name) if self._name in store.names() else None
+        run = self._plan(field, stored)
+        openings = Openings(context.game, run.opening_plies, run.seed, Purpose.MATCH)
+        openings.of(range(1))
+        with contextlib.ExitStack() as stack:
+            loaded = stack.enter_context(contextlib.closing(LoadedAgents(context.game)))
+            versions.watch(field.entrants)
+            entrants = loaded.admit(field.entrants, run.limits, run.isolate)
+            entrants = versions.identify(entrants, loaded, store, stored)
+            run = replace(run, entrants=[entrant.info for entrant in entrants])
+            if stored and not self._begun:
+                tell_changes(run, stored, context.redo)
+            schedule = SCHEDULES[run.schedule](store)
+            run = schedule.advance(run)
+            store.verify(run)
+            cluster = None
+            if address := context.flags.cluster:
+                entrants = list(map(versions.with_known_files, entrants))
+                cluster = _join_cluster(address, context, entrants, frozenset(loaded.refused))
+                stack.callback(cluster.close)
+                versions.mark_copied()
+            run = self._begin(run)
+            parts = context.source, loaded, entrants, versions, openings, context.jobs, cluster
+            with _saying_how_to_go_on(run):
+                return Runner(schedule, run, *parts).play()
+
+    def _plan(self, field: Field, stored: Run | None) -> Run:
+        context, infos = self._context, [entrant.info for entrant in field.entrants]
+        name = self._name or context.game.name
+        run = plan_run(context, self._kind, infos, field.gauntlet, self._asked, name, stored)
+        if self._begun and self._begun.id != run.id:
+            raise ArenaError(f"the run '{name}' is gone: it was removed meanwhile")
+        first_wave = SCHEDULES[run.schedule](self._store).next_wave(run)
+        if (games := replace(run, waves=[first_wave]).planned_games) > MAX_GAMES:
+            raise InputError(f"that is {games:,} games, past the limit of {MAX_GAMES:,}")
+        return run
+
+    def _begin(self, run: Run) -> Run:
+        check = functools.partial(check_continues, self._context.source)
+        self._begun = self._store.begin(run, self._name is None, check)
+        self._name = self._begun.name
+        self._versions.begun()
+        return self._begun
+
+
+@contextlib.contextmanager
+def _saying_how_to_go_on(run: Run) -> Iterator[None]:
+    name = shlex.quote(run.name)
+    try:
+        yield
+    except GameFault:
+        notice(f"Stopped. The games that had finished are in `arena show {name}`.")
+        raise
+    except (KeyboardInterrupt, ArenaError):
+        notice(f"Stopped. To go on, repeat the command with --name {name}")
+        raise
+
+
+def _join_cluster(
+    address: str, context: Context, entrants: list[Entrant], broken: frozenset[str]
+) -> Workers:
+    if importlib.util.find_spec("distributed") is None:
+        raise InputError("--cluster needs Dask: pip install 'game-ai-arena[cluster]'")
+    from arena.tournament.cluster.client import ClusterWorkers
+
+    return ClusterWorkers(address, context.source, entrants, broken)
+
+
+def _announce(result: Result) -> Result:
+    if result.distinct_rounds * 2 < result.rounds:
+        advice = " More --opening-plies would vary them." if result.players == 2 else ""
+        notice(
+            f"Only {result.distinct_rounds:,} of {result.rounds:,} rounds differ, and the "
+            f"intervals count repeats once.{advice}"
+        )
+    registry().call("arena_run_finished", result=result.to_dict())
+    return result
