@@ -9,13 +9,14 @@ from typing import Any
 from arena.engine.agent import Limits
 from arena.engine.openings import usual_plies
 from arena.engine.records import action_type
+from arena.engine.seed_effect import seed_matters
 from arena.errors import InputError, unknown
 from arena.loading.context import Context, command_line
 from arena.loading.flags import MAX_GAMES
 from arena.loading.games import GameSource, files_hash
 from arena.loading.names import split_label
-from arena.results.comparison import DEFAULT_MARGINS, ample_games
-from arena.store.run import EntrantVersion, Hypothesis, Run, RunKind, StoredGame
+from arena.results.comparison import DEFAULT_DEVIATIONS, DEFAULT_ELO, ample_games
+from arena.store.run import EntrantVersion, Hypothesis, Run, RunKind, StoredGame, ranks_by_score
 from arena.terminal import notice
 
 DEFAULT_GAMES = 100
@@ -54,15 +55,18 @@ def plan_run(
         "isolate": False,
         "games": DEFAULT_GAMES,
         "anchor": None,
+        "rank": game.rules.rank,
         **vars(Limits()),
     }
     if stored:
         anchor = stored.anchor if stored.anchor in labels else None
         values |= _settled(stored) | {"games": stored.rounds * game.players, "anchor": anchor}
+        values["rank"] = stored.rank or values["rank"]
     values |= flags.model_dump(include=set(values), exclude_none=True)
-    hypothesis = _hypothesis(context, asked, stored) if kind == "compare" else None
+    by_score = ranks_by_score(values["rank"], game.players)
+    hypothesis = _hypothesis(context, asked, by_score, stored) if kind == "compare" else None
     if hypothesis:
-        ample = min(ample_games(hypothesis, game.players), MAX_GAMES // 2)
+        ample = min(ample_games(hypothesis, by_score, game.players), MAX_GAMES // 2)
         values |= hypothesis.model_dump(exclude={"cap"}) | {"games": hypothesis.cap or ample}
     rounds = -(-values["games"] // game.players)
 
@@ -78,6 +82,7 @@ def plan_run(
         entrants=entrants,
         gauntlet=list(gauntlet),
         hypothesis=hypothesis,
+        rank=values["rank"],
         anchor=values["anchor"],
         limits=Limits(**{key: values[key] for key in vars(Limits())}),
         isolate=values["isolate"],
@@ -93,9 +98,13 @@ def plan_run(
     return run
 
 
-def _hypothesis(context: Context, asked: Mapping[str, float], stored: Run | None) -> Hypothesis:
-    default = Hypothesis(margin=DEFAULT_MARGINS[context.game.players])
-    before = stored.hypothesis if stored and stored.hypothesis else default
+def _hypothesis(
+    context: Context, asked: Mapping[str, float], by_score: bool, stored: Run | None
+) -> Hypothesis:
+    margin = DEFAULT_DEVIATIONS if by_score else DEFAULT_ELO
+    before = stored.hypothesis if stored and stored.hypothesis else Hypothesis(margin=margin)
+    if stored and stored.by_score != by_score:  # The stored margin is in another unit.
+        before = before.model_copy(update={"margin": margin})
     return before.model_copy(update={**asked, "cap": context.flags.games or before.cap})
 
 
@@ -111,6 +120,7 @@ def _stored_game(context: Context) -> StoredGame:
         action_shape=stored_action.shape,
         file=f"{source.files.main}:{source.spec.target}" if source.files else None,
         files_hash=files_hash(context.game),
+        chance=seed_matters(context.game),
     )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from arena.engine.records import ENDINGS, NOBODY
-from arena.results.formats import records_by_rival, standings_table
+from arena.results.formats import records_by_rival, standings_note, standings_table
 from arena.results.result import Result, summarise
 from arena.results.standings import Standing
 from arena.store.blocks import Block
@@ -126,7 +126,7 @@ class AgentResult:
         thinking = "" if pace is None else f", {pace * 1000:,.2f} ms a move"
         yield one_line(f"{self.agent}{source} in {self.run}{thinking}")
         table = standings_table(self._result)
-        note = table.note if self.standing.clear_of_next is False else ""
+        note = standings_note([self.standing])
         yield table_text(replace(table, rows=[table.rows[self.rank - 1]], note=note))
         if self.opponents:
             yield table_text(self._opponents_table())

@@ -12,9 +12,8 @@ from arena.results.stats.sequential import PairedGamesTest, PairedScoresTest
 from arena.store.run import Hypothesis, Run
 from arena.store.runs import Store
 
-DEFAULT_MARGINS = {1: 0.2, 2: 20.0}
-"""By the number of players."""
-_UNITS = {1: "standard deviations", 2: "Elo"}
+DEFAULT_ELO, DEFAULT_DEVIATIONS = 20.0, 0.2
+"""The margin by wins, and by score."""
 _PATIENCE = 200  # The fewest repeats in a row that end a comparison.
 _FORFEIT_GAP = 0.1  # How far a forfeit lies below the lowest score, as a share of their range.
 
@@ -26,7 +25,8 @@ class SequentialComparison:
         hypothesis = run.hypothesis
         assert hypothesis is not None
         self._store, self.run, self._hypothesis = store, run, hypothesis
-        kind = PairedGamesTest if run.game.players == 2 else PairedScoresTest
+        kind = PairedScoresTest if run.by_score else PairedGamesTest
+        self._unit = "standard deviations" if run.by_score else "Elo"
         self._test = kind(hypothesis.margin, hypothesis.alpha, hypothesis.beta)
         self._seen: set[int] = set()
         self._repeats_in_a_row = 0
@@ -56,7 +56,7 @@ class SequentialComparison:
             "verdict": self._test.verdict or "undecided",
             "sentence": self._sentence(),
             "margin": self._hypothesis.margin,
-            "margin_unit": _UNITS[self.run.game.players],
+            "margin_unit": self._unit,
             "alpha": self._hypothesis.alpha,
             "beta": self._hypothesis.beta,
             "llr": round(self._test.llr, 6) + 0.0,
@@ -74,10 +74,10 @@ class SequentialComparison:
     def _weigh(self, chunk: Chunk, start: int, stop: int) -> None:
         fresh = self._freshness(chunk.round_fingerprints[start:stop])
         part = slice(start, start + len(fresh))
-        if self.run.game.players == 2:
-            observations = (chunk.results[0, :, part] - LOSS).sum(axis=0) / 2
-        else:
-            observations = self._leads(chunk.score_sums[:, part], chunk.forfeited[:, part])
+        if self.run.by_score:
+            observations = self._leads(chunk.score_sums[:, part], chunk.forfeited[:, part] > 0)
+        else:  # Out of two points, however many games a round has.
+            observations = (chunk.results[0, :, part] - LOSS).mean(axis=0)
         self._test.add(observations, fresh)
 
     def _freshness(self, fingerprints: Array) -> Array:
@@ -97,12 +97,14 @@ class SequentialComparison:
         highest = np.maximum(np.maximum.accumulate(scores.max(axis=0)), self._highest)
         self._lowest, self._highest = lowest[-1], highest[-1]
         gap = _FORFEIT_GAP * np.where(highest > lowest, highest - lowest, 1)
+        if self.run.game.players == 2:  # The rival may have been about to win the most.
+            scores = np.where(forfeited[::-1], highest, scores)
         a, b = np.where(forfeited, lowest - gap, scores)
         return a - b
 
     def _sentence(self) -> str:
         (a, b), hypothesis, players = self.run.labels, self._hypothesis, self.run.game.players
-        margin = f"{hypothesis.margin:g} {_UNITS[players]}"
+        margin = f"{hypothesis.margin:g} {self._unit}"
         spent = f"{self.rounds * players:,} {'games' if players == 2 else 'episodes each'}"
         if self._test.verdict == "stronger":
             risk = f"equal agents get this verdict at most {100 * hypothesis.alpha:g}% of the time"
@@ -117,10 +119,10 @@ class SequentialComparison:
         return f"Whether {a} is stronger than {b} is undecided after {spent}; {reason}."
 
 
-def ample_games(hypothesis: Hypothesis, players: int) -> int:
+def ample_games(hypothesis: Hypothesis, by_score: bool, players: int) -> int:
     """A cap that even the slowest case, a true lead of half the margin, very rarely reaches."""
-    # The margin in standard deviations of a round, taking two independent games with no draws.
-    effect = math.tanh(hypothesis.margin / ELO / 2) * math.sqrt(2)
-    effect = min(1.0, effect if players == 2 else hypothesis.margin)
+    # The margin in standard deviations of a round, taking independent games with no draws.
+    effect = math.tanh(hypothesis.margin / ELO / 2) * math.sqrt(players)
+    effect = min(1.0, hypothesis.margin if by_score else effect)
     width = math.log(hypothesis.alpha) + math.log(hypothesis.beta)
     return players * 100 * math.ceil(2 * (width / effect) ** 2 / 100)

@@ -3,15 +3,20 @@
 import csv
 import io
 import re
+import shlex
 import shutil
+from collections.abc import Sequence
 from dataclasses import asdict
 
 from rich.cells import cell_len
 
 from arena.results.standings import Record, Standing, Summary
+from arena.results.stats.means import ENOUGH_ROUNDS
 from arena.text import Table, number, one_line, table_text
 
 _TIED = "="
+_TOO_FEW = "too few games"
+_RESULTS = ("Won", "Drawn", "Lost")
 _PIPED_WIDTH = 160
 
 
@@ -29,35 +34,56 @@ def standings_table(result: Summary) -> Table:
     rows = [_columns(result, rank, each) for rank, each in enumerate(result.standings, 1)]
     header = list(dict.fromkeys(name for row in rows for name in row))
     header.sort(key=lambda name: name == "Forfeits")
-    tied = any(each.clear_of_next is False for each in result.standings)
     return Table(
         [name.strip() for name in header],
         [[row.get(name, "") for name in header] for row in rows],
         [index for index, name in enumerate(header) if name in ("#", "Agent", "Forfeits")],
-        note=f"{_TIED} These games cannot separate this agent from the next." if tied else "",
+        note=standings_note(result.standings),
     )
 
 
+def standings_note(standings: Sequence[Standing]) -> str:
+    notes = []
+    if any(each.clear_of_next is False for each in standings):
+        notes.append(f"{_TIED} These games cannot separate this agent from the next.")
+    if any(each.never_moved for each in standings):
+        notes.append("An agent that never made a legal move ranks below all that did.")
+    return "\n".join(notes)
+
+
+def has_score_interval(result: Summary, standing: Standing) -> bool:
+    """A few rounds say little of what else might be scored."""
+    return min(result.rounds, standing.games) >= ENOUGH_ROUNDS
+
+
 def _columns(result: Summary, rank: int, standing: Standing) -> dict[str, str]:
-    """Trailing spaces keep apart columns with the same heading."""
+    """A trailing space keeps a game's stat apart from a column with the same heading."""
     columns = {"Agent": standing.agent}
     if len(result.standings) > 1:
         columns = {"#": f"{rank}{_TIED if standing.clear_of_next is False else ''}", **columns}
-    if result.players == 1:
+    scored = result.players == 1 or result.rank == "score"
+    if scored:
+        interval = f"{number(standing.score_low)} to {number(standing.score_high)}"
         columns["Mean score"] = number(standing.mean_score)
-        columns["95% interval "] = f"{number(standing.score_low)} to {number(standing.score_high)}"
-    if standing.rating is not None:
-        low, high = standing.rating_low or 0, standing.rating_high or 0
-        columns["Rating"] = f"{round(standing.rating):+d}"
-        columns["95% interval"] = f"{round(low):+d} to {round(high):+d}"
-    columns["Games" if result.players == 2 else "Episodes"] = f"{standing.games:,}"
+        columns["95% interval"] = interval if has_score_interval(result, standing) else _TOO_FEW
+    if result.rated:
+        rating, low, high = (
+            f"{round(each or 0):+d}"
+            for each in (standing.rating, standing.rating_low, standing.rating_high)
+        )
+        cells = ("-", "-") if standing.never_moved else (rating, f"{low} to {high}")
+        headings = "Rating", "Rating interval" if scored else "95% interval"
+        columns |= dict(zip(headings, cells, strict=True))
+    columns["Episodes" if result.players == 1 else "Games"] = f"{standing.games:,}"
     if standing.wins is not None:
-        results = {"Won": standing.wins, "Drawn": standing.draws, "Lost": standing.losses}
-        columns |= {name: f"{count:,}" for name, count in results.items()}
-    columns |= {f"{name}  ": number(mean) for name, mean in standing.stats.items()}
+        # With one player these compare scores, and are not the game's own wins.
+        names = ("Ahead", "Level", "Behind") if result.players == 1 else _RESULTS
+        counts = standing.wins, standing.draws, standing.losses
+        columns |= {name: f"{count:,}" for name, count in zip(names, counts, strict=True)}
+    columns |= {f"{name} ": number(mean) for name, mean in standing.stats.items()}
     if standing.forfeits:
-        reasons = standing.forfeit_reasons.items()
-        columns["Forfeits"] = ", ".join(f"{count:,} {reason}" for reason, count in reasons)
+        reasons = [f"{count:,} {reason}" for reason, count in standing.forfeit_reasons.items()]
+        columns["Forfeits"] = ", ".join(reasons) + "; no legal move" * standing.never_moved
     return columns
 
 
@@ -82,28 +108,49 @@ def crosstable(result: Summary, by_rank: bool = False) -> Table:
         for rank, agent in zip(ranks, agents, strict=True)
     ]
     title = "Wins-draws-losses of each row against each column"
+    if result.players == 1:
+        title = "Episodes in which each row is ahead of, level with and behind each column"
     return Table(["", *(ranks if by_rank else agents)], rows, title=title)
 
 
 def details(result: Summary) -> list[Table]:
     """Results by seat, or a lone agent's score distribution."""
-    if result.score_quantiles:
-        scores = [number(score) for score in result.score_quantiles.values()]
-        return [Table(list(result.score_quantiles), [scores], (), title="Scores")]
+    if quantiles := result.score_quantiles:
+        scores = [number(score) for score in quantiles.values()]
+        table = Table(list(quantiles), [scores], (), title="Scores")
+        return [table] if quantiles["min"] < quantiles["max"] else []
     rows = [
         [seat, *(f"{count:,}" for count in vars(record).values())]
         for seat, record in zip(("First", "Second"), result.by_seat, strict=False)
     ]
-    return [Table(["Seat", "Won", "Drawn", "Lost"], rows)] if rows else []
+    return [Table(["Seat", *_RESULTS], rows)] if rows else []
+
+
+def remarks(result: Summary) -> list[str]:
+    """Sentences to print below the tables."""
+    sentences = []
+    quantiles = result.score_quantiles
+    constant = quantiles["max"] if quantiles and quantiles["min"] == quantiles["max"] else None
+    if constant is not None and result.cut_short == result.games:
+        sentences.append(
+            f"Every episode reached the game's limit, which caps it at {number(constant)}."
+        )
+    else:
+        if constant is not None and result.games > 1:
+            sentences.append(f"Every episode scored {number(constant)}.")
+        if result.cut_short:
+            noun = "episodes" if result.players == 1 else "games"
+            sentences.append(f"The game's limit cut short {result.cut_short:,} of the {noun}.")
+    if quantiles:
+        sentences.append(f"To watch one: arena replay {shlex.quote(result.run)}")
+    return [*sentences, *result._conclusions()]
 
 
 def as_text(result: Summary) -> str:
     parts = [one_line(headline(result)), table_text(standings_table(result))]
     if len(result.standings) > 1:
         parts.append(_fitting_crosstable(result))
-    return "\n\n".join(
-        [*parts, *map(table_text, details(result)), *map(one_line, result._conclusions())]
-    )
+    return "\n\n".join([*parts, *map(table_text, details(result)), *map(one_line, remarks(result))])
 
 
 def _fitting_crosstable(result: Summary) -> str:
@@ -118,7 +165,7 @@ def _fitting_crosstable(result: Summary) -> str:
 def as_markdown(result: Summary) -> str:
     cross = [crosstable(result)] if len(result.standings) > 1 else []
     tables = map(_table_markdown, [standings_table(result), *cross, *details(result)])
-    return "\n\n".join([_escaped(headline(result)), *tables, *map(_escaped, result._conclusions())])
+    return "\n\n".join([_escaped(headline(result)), *tables, *map(_escaped, remarks(result))])
 
 
 def _table_markdown(table: Table) -> str:
@@ -146,6 +193,7 @@ def as_csv(result: Summary) -> str:
         row["agent"] = re.sub(r"^(?=\s*[=+\-@])", "'", one_line(standing.agent))
         rows.append(row)
     columns = list(dict.fromkeys(name for row in rows for name in row))
+    columns.sort(key=lambda name: name == "never_moved")
     output = io.StringIO()
     writer = csv.DictWriter(output, columns, lineterminator="\n")
     writer.writeheader()

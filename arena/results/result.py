@@ -10,9 +10,10 @@ from arena.engine.records import ENDINGS
 from arena.engine.rules import Array
 from arena.results.comparison import SequentialComparison
 from arena.results.formats import as_text
-from arena.results.rounds import Totals, total_up
+from arena.results.ranking import Order, never_moved
 from arena.results.standings import PairingResult, Record, Standing, Summary
 from arena.results.stats.ratings import Ratings, rate
+from arena.results.totals import Totals, total_up
 from arena.store.run import Run
 from arena.store.runs import Store
 
@@ -53,20 +54,20 @@ class Comparison(Result):
 
 def summarise(store: Store, run: Run) -> Result:
     """A run's standings, with the verdict if it is a comparison."""
-    return rated_summary(store, run)[0]
+    return ordered_summary(store, run)[0]
 
 
-def rated_summary(store: Store, run: Run) -> tuple[Result, Ratings | None]:
-    """The same, with the fit behind it, which can compare any two of the run's entrants."""
-    result, ratings = _result(store, run)
+def ordered_summary(store: Store, run: Run) -> tuple[Result, Order]:
+    """The same, with the order behind it, which can compare any two of the run's entrants."""
+    result, order = _result(store, run)
     if run.hypothesis is None:
-        return result, ratings
+        return result, order
     test = SequentialComparison(store, run)
     test.has_ended()
-    return Comparison(**vars(result), **test.verdict()), ratings
+    return Comparison(**vars(result), **test.verdict()), order
 
 
-def _result(store: Store, run: Run) -> tuple[Result, Ratings | None]:
+def _result(store: Store, run: Run) -> tuple[Result, Order]:
     totals = total_up(store, run)
     agents, labels = len(run.entrants), run.labels
     first, second = totals.tally.pairs.T
@@ -82,7 +83,10 @@ def _result(store: Store, run: Run) -> tuple[Result, Ratings | None]:
         _standing(label, index, totals, records[index].sum(axis=0), scores[:, index], ratings)
         for index, label in enumerate(labels)
     ]
-    games = int(totals.games.sum()) // run.game.players
+    for index in never_moved(store, run, totals):
+        standings[index] = replace(standings[index], never_moved=True)
+    order = Order(run, standings, totals, ratings)
+    games, (distinct_games, distinct_rounds) = totals.game_count, totals.distinct()
     first_seat = Record(*totals.first_seat.tolist())
     result = Result(
         run=run.name,
@@ -91,18 +95,21 @@ def _result(store: Store, run: Run) -> tuple[Result, Ratings | None]:
         seed=run.seed,
         games=games,
         planned_games=run.planned_games,
-        distinct_games=min(totals.distinct_games.count(), games),
+        distinct_games=distinct_games,
         rounds=totals.rounds,
-        distinct_rounds=min(totals.distinct_rounds.count(), totals.rounds),
-        standings=_ranked(standings, run.game.players, ratings),
+        distinct_rounds=distinct_rounds,
+        standings=_ranked(standings, order),
         by_seat=[first_seat, first_seat.flipped()] if run.game.players == 2 else [],
         pairings=[
             PairingResult(labels[a], labels[b], *record)
             for (a, b), record in zip(run.rivals, totals.records.tolist(), strict=True)
         ],
         score_quantiles=_quantiles(totals) if agents == 1 and games else None,
+        rank="score" if run.by_score else "wins",
+        rated=agents > 1 and run.rank != "score",
+        cut_short=totals.cut_short,
     )
-    return result, ratings
+    return result, order
 
 
 def _standing(
@@ -141,18 +148,9 @@ def _rounded(number: Any) -> Any:
     return None if number is None else float(f"{number:.10g}")
 
 
-def _ranked(standings: list[Standing], players: int, ratings: Ratings | None) -> list[Standing]:
-    def merit(index: int) -> tuple[float, ...]:
-        standing = standings[index]
-        score = -np.inf if standing.mean_score is None else standing.mean_score
-        rating = standing.rating or 0.0
-        return (*((score, rating) if players == 1 else (rating, score)), -standing.forfeits)
-
-    order = sorted(range(len(standings)), key=merit, reverse=True)
-    for upper, lower in pairwise(order):
-        clear = ratings is not None and ratings.is_clear_of(upper, lower)
-        standings[upper] = replace(standings[upper], clear_of_next=clear)
-    return [standings[index] for index in order]
+def _ranked(standings: list[Standing], order: Order) -> list[Standing]:
+    clear = {upper: order.is_clear_of(upper, lower) for upper, lower in pairwise(order.best_first)}
+    return [replace(standings[each], clear_of_next=clear.get(each)) for each in order.best_first]
 
 
 def _quantiles(totals: Totals) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""Reads a run as dense arrays, a chunk of rounds at a time, and adds it up in flat memory."""
+"""Reads a run as dense arrays, a chunk of rounds at a time."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -6,18 +6,14 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from arena.engine.chance import derive_keys, text_key
-from arena.engine.records import ENDINGS, FINGERPRINT_RANGE, NOBODY
+from arena.engine.records import ENDINGS, FINGERPRINT_RANGE, LIMIT, NOBODY
 from arena.engine.rules import Array
-from arena.results.stats.clusters import RoundPoints, Tally
-from arena.results.stats.distinct import DistinctCounter
-from arena.results.stats.means import MeanScores
 from arena.store.blocks import CHUNK, Results
 from arena.store.run import Group, Run
 from arena.store.runs import Store
 
 UNPLAYED, LOSS, DRAW, WIN = range(4)
 _GAMES_AT_ONCE = 100_000
-_QUANTILE_SAMPLE = 1_000_000
 
 
 class Chunk:
@@ -27,16 +23,18 @@ class Chunk:
         agents, players = len(run.entrants), run.game.players
         self.rounds = rounds
         self._layout = layout
-        self._players = players
+        self._players, self._chance = players, run.game.chance
         self.results = np.zeros((len(run.rivals), players, len(rounds)), np.int8)
         """(P, games in a round, R): UNPLAYED, or LOSS, DRAW or WIN for the first rival."""
         self.score_sums = np.zeros((agents, len(rounds)))
         self.game_counts = np.zeros((agents, len(rounds)), np.int64)
-        self.forfeited = np.zeros((agents, len(rounds)), np.bool_)
+        self.forfeited, self.walkovers = np.zeros((2, agents, len(rounds)), np.int16)
+        """(A, R): the games that each forfeited, and those that its only rival did."""
         self.round_fingerprints = np.zeros(len(rounds), np.int64)
         self.game_fingerprints: list[Array] = []
         self.first_seat_results = np.zeros(4, np.int64)
         self.forfeits = np.zeros((agents, len(ENDINGS)), np.int64)
+        self.cut_short = 0
         self.stats: dict[str, Array] = defaultdict(lambda: np.zeros((2, agents)))
         """The sum and the count of each stat over each agent's games."""
         self.lowest, self.highest = np.inf, -np.inf
@@ -45,8 +43,19 @@ class Chunk:
         for rounds, alike in _by_rounds(blocks):
             self._add(rounds, alike)
         self.round_fingerprints &= FINGERPRINT_RANGE - 1
+        if self._chance:
+            self._set_repeats_apart()
         if self._players == 1:
             self._compare_scores()
+
+    def _set_repeats_apart(self) -> None:
+        """Equal moves under different deals are not a repeat, so each gets its own fingerprint."""
+        fingerprints = self.round_fingerprints
+        apart = derive_keys(fingerprints, np.arange(self.rounds.start, self.rounds.stop))
+        if self.rounds.start == 0:  # A run with no equal rounds keeps its intervals to the digit.
+            _, firsts = np.unique(fingerprints, return_index=True)
+            apart[firsts] = fingerprints[firsts]
+        self.round_fingerprints = apart
 
     def _add(self, rounds: range, blocks: dict[Group, Results]) -> None:
         """Take B blocks that cover the same R rounds."""
@@ -67,6 +76,7 @@ class Chunk:
             self.round_fingerprints[span] += salted.sum(axis=0)
             self._add_scores(scores[..., rotation].copy(), groups, span, rotation)
         for index, (group, results) in zip(groups, blocks.items(), strict=True):
+            self.cut_short += np.count_nonzero(results.endings == LIMIT)
             if results.culprits.max() != NOBODY:
                 self._add_forfeits(results, index, span.start)
             for name, values in results.stats.items():
@@ -94,7 +104,10 @@ class Chunk:
         round_, rotation = np.divmod(lost, self._players)
         culprits = self._layout.seats[group, rotation, results.culprits[lost]]
         np.add.at(self.forfeits, (culprits, results.endings[lost]), 1)
-        self.forfeited[culprits, first_round + round_] = True
+        np.add.at(self.forfeited, (culprits, first_round + round_), 1)
+        if self._players == 2:
+            rivals = self._layout.seats[group, rotation, 1 - results.culprits[lost]]
+            np.add.at(self.walkovers, (rivals, first_round + round_), 1)
 
     def _compare_scores(self) -> None:
         """On each seed the higher score wins, and a forfeit ranks below any score."""
@@ -158,64 +171,3 @@ def _by_rounds(
             yield from alike.items()
             alike, games = {}, 0
     yield from alike.items()
-
-
-class Totals:
-    def __init__(self, run: Run) -> None:
-        agents = len(run.entrants)
-        self._players = run.game.players
-        self.records = np.zeros((len(run.rivals), 3), np.int64)  # Wins, draws, losses.
-        self.first_seat = np.zeros(3, np.int64)
-        self.games = np.zeros(agents, np.int64)
-        self.forfeits = np.zeros((agents, len(ENDINGS)), np.int64)
-        self.stats: dict[str, Array] = defaultdict(lambda: np.zeros((2, agents)))
-        self.lowest, self.highest = np.inf, -np.inf
-        self.highest_counted = -np.inf
-        self.rounds = 0
-        self.distinct_games, self.distinct_rounds = DistinctCounter(), DistinctCounter()
-        self.lone_scores: list[Array] = []
-        self.means = MeanScores(agents)
-        self.tally = Tally(agents, np.array(run.rivals, np.int64).reshape(-1, 2))
-
-    def add(self, chunk: Chunk) -> None:
-        self._add_results(chunk)
-        self._add_scores(chunk)
-        self.games += chunk.game_counts.sum(axis=1)
-        self.forfeits += chunk.forfeits
-        for name, values in chunk.stats.items():
-            self.stats[name] += values
-        played = chunk.game_counts.any(axis=0)
-        if len(self.games) == 1:
-            scores = np.where(chunk.forfeited, -np.inf, chunk.score_sums)[0, played]
-            self.highest_counted = scores.max(initial=self.highest_counted)
-            if self.rounds < _QUANTILE_SAMPLE:
-                self.lone_scores.append(scores)
-        self.rounds += int(np.count_nonzero(played))
-        self.distinct_rounds.add(chunk.round_fingerprints[played])
-        for fingerprints in chunk.game_fingerprints:
-            self.distinct_games.add(fingerprints)
-
-    def _add_results(self, chunk: Chunk) -> None:
-        for column, result in enumerate((WIN, DRAW, LOSS)):
-            self.records[:, column] += np.count_nonzero(chunk.results == result, axis=(1, 2))
-            self.first_seat[column] += chunk.first_seat_results[result]
-        games = (chunk.results != UNPLAYED).sum(axis=1, dtype=np.int8)
-        points = (chunk.results.sum(axis=1, dtype=np.int8) - games * LOSS) / 2
-        self.tally.add(RoundPoints(chunk.round_fingerprints, self.tally.pairs, points, games))
-
-    def _add_scores(self, chunk: Chunk) -> None:
-        self.lowest, self.highest = min(self.lowest, chunk.lowest), max(self.highest, chunk.highest)
-        sums = chunk.score_sums
-        if self._players == 1 and chunk.forfeited.any():
-            sums = np.where(chunk.forfeited, 0, sums)
-            self.means.add_unscored(chunk.round_fingerprints, chunk.forfeited)
-        self.means.add(chunk.round_fingerprints, sums, chunk.game_counts)
-
-
-def total_up(store: Store, run: Run) -> Totals:
-    totals = Totals(run)
-    for chunk in chunks(store, run):
-        totals.add(chunk)
-    # A one-player forfeit counts as the lowest score, so that giving up early never pays.
-    totals.means.settle(totals.lowest)
-    return totals

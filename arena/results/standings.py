@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from arena.engine.rules import Rank
+
 
 @dataclass(frozen=True)
 class Record:
@@ -46,7 +48,9 @@ class Standing:
     rating_low: float | None
     rating_high: float | None
     clear_of_next: bool | None
-    """Whether the 95% interval of its rating minus the next agent's lies above zero."""
+    """Whether the 95% interval of its lead over the next agent lies above zero."""
+    never_moved: bool = False
+    """Whether it has forfeited without ever making a legal move, which ranks it last."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,6 +73,12 @@ class Summary:
     pairings: list[PairingResult]
     score_quantiles: dict[str, float] | None
     """For a lone agent: its lowest, median and highest score, and those between."""
+    rank: Rank
+    """What orders the standings."""
+    rated: bool
+    """Whether its tables show the ratings."""
+    cut_short: int
+    """The games that the game's own limit ended."""
 
     def _conclusions(self) -> list[str]:
         """Sentences to print below the tables."""

@@ -12,6 +12,7 @@ from pydantic.dataclasses import dataclass
 
 from arena.engine.agent import Limits
 from arena.engine.chance import text_key
+from arena.engine.rules import Rank
 from arena.errors import unknown
 from arena.store.models import Interval
 
@@ -48,6 +49,8 @@ class StoredGame(BaseModel, frozen=True):
     """For a local game, `path:function`."""
     files_hash: str | None = None
     """Of the files that its rules name. None if it comes from format 1."""
+    chance: bool = False
+    """Whether the seed has been seen to change how it goes. Then no round repeats another."""
 
     @property
     def action_type(self) -> np.dtype[Any]:
@@ -98,6 +101,11 @@ class Hypothesis(BaseModel, frozen=True):
     """`--games`, if it was given."""
 
 
+def ranks_by_score(rank: Rank | None, players: int) -> bool:
+    """Whether the mean score orders the standings and decides a comparison."""
+    return rank == "score" or (rank is None and players == 1)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Run:
     id: int | None = None
@@ -117,6 +125,8 @@ class Run:
     """If any labels are given, entrants are compared only with those."""
     hypothesis: Hypothesis | None = None
 
+    rank: Rank | None = None
+    """As the user or the game chose. None is by wins, or with one player by score with ratings."""
     anchor: str | None = None
     command: Text = ""
     versions: dict[str, str] = field(default_factory=dict)
@@ -125,6 +135,10 @@ class Run:
     entrants: list[EntrantVersion]
     waves: SkipValidation[list[Wave]] = field(default_factory=list)
     """The games that count. The store keeps any others, in case they come to count again."""
+
+    @property
+    def by_score(self) -> bool:
+        return ranks_by_score(self.rank, self.game.players)
 
     @cached_property
     def labels(self) -> list[str]:

@@ -272,7 +272,7 @@ def test_a_run_cannot_go_on_or_replay_once_a_file_of_its_game_has_changed():
     with pytest.raises(arena.InputError, match="the game's source code has changed"):
         arena.match("game.py", "random", name="class", games=4)
     with pytest.raises(arena.InputError, match=r"size\.txt may have changed"):
-        arena.replay("class", verify=True)
+        arena.verify("class")
     write("size.txt", 9)
     assert arena.match("game.py", "random", name="class", games=4).games == 4
 

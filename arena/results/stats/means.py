@@ -1,12 +1,12 @@
-"""Each agent's mean game score, with a 95% interval clustered by round."""
+"""Mean game scores and their differences, with 95% intervals clustered by round."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from arena.results.stats.clusters import (
     BUCKETS,
-    Booleans,
     Floats,
     Integers,
     Numbers,
@@ -16,14 +16,23 @@ from arena.results.stats.clusters import (
     t_95,
 )
 
-_SHOWN_CONSTANT = 10  # With fewer rounds, scores may well lie outside the range seen.
+ENOUGH_ROUNDS = 10
+"""With fewer, scores may well lie outside the range seen."""
+
+
+class _Estimate(NamedTuple):
+    mean: float
+    errors: Floats
+    """How far each bucket pulls the mean."""
+    clusters: float
+    rounds: float
 
 
 class MeanScores:
     def __init__(self, agents: int) -> None:
         self._sums = np.zeros((agents, BUCKETS))
         self._counts = np.zeros((agents, BUCKETS))
-        self._unscored = np.zeros((agents, BUCKETS))
+        self._unscored = np.zeros((2, agents, BUCKETS))
         self._rounds = np.zeros(agents)
 
     def add(self, fingerprints: Integers, sums: Numbers, counts: Numbers) -> None:
@@ -33,43 +42,67 @@ class MeanScores:
         fold(self._counts, agents, buckets, counts)
         self._rounds += np.count_nonzero(counts, axis=1)
 
-    def add_unscored(self, fingerprints: Integers, unscored: Booleans) -> None:
+    def add_unscored(self, fingerprints: Integers, worst: Numbers, best: Numbers) -> None:
         """Note games, counted by `add` but not summed, whose score `settle` will give."""
-        fold(self._unscored, np.arange(len(self._sums)), bucket_of(fingerprints), unscored)
+        for totals, games in zip(self._unscored, (worst, best), strict=True):
+            fold(totals, np.arange(len(self._sums)), bucket_of(fingerprints), games)
 
-    def settle(self, score: float) -> None:
-        self._sums += np.where(self._unscored > 0, score, 0) * self._unscored
+    def settle(self, worst: float, best: float) -> None:
+        for games, score in zip(self._unscored, (worst, best), strict=True):
+            self._sums += np.where(games > 0, score, 0) * games
         self._unscored[:] = 0
 
     def intervals(self, lowest: float, highest: float) -> tuple[Floats, Floats, Floats]:
         """The (A,) arrays mean, low and high, given the run's extreme scores. NaN for no games."""
-        if lowest == highest:  # No game shows what else could be scored, so suppose zero.
-            lowest, highest = sorted((0, lowest)) if lowest else (-1, 1)
         mean, low, high = np.full((3, len(self._sums)), np.nan)
         for agent in np.flatnonzero(self._rounds):
-            mean[agent], low[agent], high[agent] = _interval(
-                self._sums[agent], self._counts[agent], self._rounds[agent], lowest, highest
-            )
+            estimate = self._estimate(agent)
+            mean[agent] = estimate.mean
+            low[agent], high[agent] = _interval(estimate, *_widened(lowest, highest))
         return mean, low, high
 
+    def difference(self, i: int, j: int, lowest: float, highest: float) -> tuple[float, float]:
+        """The interval of `i`'s mean minus `j`'s. The luck that their rounds share cancels."""
+        if not (self._rounds[i] and self._rounds[j]):
+            return -math.inf, math.inf
+        a, b = self._estimate(i), self._estimate(j)
+        lead = _Estimate(
+            a.mean - b.mean,
+            a.errors - b.errors,
+            min(a.clusters, b.clusters),
+            min(a.rounds, b.rounds),
+        )
+        lowest, highest = _widened(lowest, highest)
+        return _interval(lead, lowest - highest, highest - lowest)
 
-def _interval(
-    sums: Floats, counts: Floats, rounds: float, lowest: float, highest: float
-) -> tuple[float, float, float]:
-    mean = float(sums.sum() / counts.sum())
-    clusters = effective_clusters(counts, at_most=rounds)
+    def _estimate(self, agent: int) -> _Estimate:
+        sums, counts, rounds = self._sums[agent], self._counts[agent], self._rounds[agent]
+        mean = float(sums.sum() / counts.sum())
+        errors = (sums - mean * counts) / counts.sum()
+        return _Estimate(mean, errors, effective_clusters(counts, at_most=rounds), rounds)
+
+
+def _widened(lowest: float, highest: float) -> tuple[float, float]:
+    if lowest < highest:
+        return lowest, highest
+    # No game shows what else could be scored, so suppose zero.
+    return (min(0, lowest), max(0, lowest)) if lowest else (-1, 1)
+
+
+def _interval(estimate: _Estimate, lowest: float, highest: float) -> tuple[float, float]:
+    mean, errors, clusters, rounds = estimate
     # In units of the scores' range, so that cubes neither overflow nor vanish.
     unit = highest - lowest
-    errors = (sums - mean * counts) / (counts.sum() * unit)
+    errors = errors / unit
     variance = float(errors @ errors)
 
     if clusters < 1 + 1e-9 or math.sqrt(variance) * unit <= 1e-12 * abs(mean):
         # No variation to measure. Allow for the largest share of different rounds that could
         # have gone unseen, all at one end of the range.
         share = 1 - 0.025 ** (1 / clusters)
-        if rounds < _SHOWN_CONSTANT:
-            return mean, mean - share * unit, mean + share * unit
-        return mean, mean - share * max(0, mean - lowest), mean + share * max(0, highest - mean)
+        if rounds < ENOUGH_ROUNDS:
+            return mean - share * unit, mean + share * unit
+        return mean - share * max(0, mean - lowest), mean + share * max(0, highest - mean)
 
     t = t_95(max(clusters - 1, 0.1))  # Smaller values overflow, and would be capped anyway.
     below = above = t * math.sqrt(variance * clusters / (clusters - 1))
@@ -81,4 +114,4 @@ def _interval(
         above = lean + math.hypot(above, lean)
     else:
         below = -lean + math.hypot(below, lean)
-    return mean, mean - unit * min(below, 1), mean + unit * min(above, 1)
+    return mean - unit * min(below, 1), mean + unit * min(above, 1)

@@ -13,7 +13,7 @@ import numpy as np
 from arena.engine.game import Game
 from arena.engine.records import ENDINGS
 from arena.results.formats import records_by_rival
-from arena.results.result import Result, rated_summary
+from arena.results.result import Result, ordered_summary
 from arena.store.run import Run
 from arena.store.runs import Store
 from arena.views.report.charts import Axis, Bins, Distribution
@@ -32,8 +32,8 @@ class RunPage:
 
     def __init__(self, store: Store, run: Run, replays: int, load_game: Callable[[], Game]) -> None:
         self.run = run
-        self.result, ratings = rated_summary(store, run)
-        self.ranking = build_ranking(run, self.result, ratings)
+        self.result, order = ordered_summary(store, run)
+        self.ranking = build_ranking(run, self.result, order)
         self.records = records_by_rival(self.result)
         self.cycles = find_cycles(self.result)
         self.details = RunDetails(store, run)
@@ -51,7 +51,7 @@ class RunPage:
     @cached_property
     def rating_axis(self) -> Axis:
         """A clean sweep's interval is all but open-ended, and may not squeeze the others."""
-        standings = self.result.standings
+        standings = [each for each in self.result.standings if not each.never_moved]
         ratings = Axis.around([each.rating for each in standings], margin=0)
         ends = Axis.around(end for s in standings for end in (s.rating_low, s.rating_high))
         room = max(400, (ratings.high - ratings.low) / 5)
@@ -60,7 +60,7 @@ class RunPage:
     @cached_property
     def score_axis(self) -> Axis:
         return Axis.around(
-            end for s in self.result.standings for end in (s.score_low, s.score_high)
+            end for row in self.ranking for end in row.score_interval or [row.standing.mean_score]
         )
 
     @cached_property
@@ -101,7 +101,7 @@ class RunPage:
         """By model, those with more than one snapshot in the run, earliest first."""
         found = defaultdict(list)
         for row in self.ranking:
-            if (training := row.entrant.training) and training.snapshot:
+            if (training := row.entrant.training) and training.snapshot and self.result.rated:
                 found[training.model].append((training.steps, row.rank, row))
         return {name: [r for *_, r in sorted(all_)] for name, all_ in found.items() if all_[1:]}
 

@@ -7,10 +7,11 @@ import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
 from arena.engine.rules import Array
-from arena.results.formats import records_by_rival
+from arena.results.formats import has_score_interval, records_by_rival
+from arena.results.ranking import Order
 from arena.results.result import Result
 from arena.results.standings import Record, Standing
-from arena.results.stats.ratings import Z_95, Ratings
+from arena.results.stats.ratings import Z_95
 from arena.store.run import EntrantVersion, Run
 
 _MOST_COMPARED = 60  # Every pair has an interval of its own to compute.
@@ -26,6 +27,8 @@ class Row:
     standing: Standing
     peers: tuple[int, int] | None
     """The highest and lowest rank that the games cannot separate from this one, itself included."""
+    score_interval: tuple[float, float] | None
+    """None with too few games."""
 
     @property
     def label(self) -> str:
@@ -41,20 +44,24 @@ Ranking: TypeAlias = list[Row]
 """Best first."""
 
 
-def build_ranking(run: Run, result: Result, ratings: Ratings | None) -> Ranking:
-    order = [run.labels.index(standing.agent) for standing in result.standings]
-    return [
-        Row(rank, index, run.entrants[index], standing, _peers(ratings, order, rank))
-        for rank, (index, standing) in enumerate(zip(order, result.standings, strict=True), 1)
-    ]
+def build_ranking(run: Run, result: Result, order: Order) -> Ranking:
+    rows = []
+    for rank, (index, standing) in enumerate(
+        zip(order.best_first, result.standings, strict=True), 1
+    ):
+        ends = standing.score_low or 0.0, standing.score_high or 0.0
+        interval = ends if has_score_interval(result, standing) else None
+        rows.append(Row(rank, index, run.entrants[index], standing, _peers(order, rank), interval))
+    return rows
 
 
-def _peers(ratings: Ratings | None, order: list[int], rank: int) -> tuple[int, int] | None:
-    if ratings is None or len(order) > _MOST_COMPARED:
+def _peers(order: Order, rank: int) -> tuple[int, int] | None:
+    ranked = order.best_first
+    if not 1 < len(ranked) <= _MOST_COMPARED:
         return None
-    agent = order[rank - 1]
-    above = (r for r in range(1, rank) if not ratings.is_clear_of(order[r - 1], agent))
-    below = (r for r in range(len(order), rank, -1) if not ratings.is_clear_of(agent, order[r - 1]))
+    agent = ranked[rank - 1]
+    above = (r for r in range(1, rank) if not order.is_clear_of(ranked[r - 1], agent))
+    below = (r for r in range(len(ranked), rank, -1) if not order.is_clear_of(agent, ranked[r - 1]))
     return next(above, rank), next(below, rank)
 
 

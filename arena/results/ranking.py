@@ -1,0 +1,49 @@
+"""Who ranks above whom, and whether the games show it."""
+
+import numpy as np
+
+from arena.results.standings import Standing
+from arena.results.stats.ratings import Ratings
+from arena.results.totals import Totals
+from arena.store.run import Run
+from arena.store.runs import Store
+
+
+class Order:
+    """Entrants are named by their index, which is also their place in `standings`."""
+
+    def __init__(
+        self, run: Run, standings: list[Standing], totals: Totals, ratings: Ratings | None
+    ) -> None:
+        self._run, self._standings, self._totals, self._ratings = run, standings, totals, ratings
+        self.best_first = sorted(range(len(standings)), key=self._merit, reverse=True)
+
+    def is_clear_of(self, upper: int, lower: int) -> bool:
+        """Whether the games show that `upper` is the stronger."""
+        idle = self._standings[upper].never_moved, self._standings[lower].never_moved
+        if any(idle) or self._ratings is None:
+            return idle == (False, True)
+        if self._run.rank == "score":
+            totals = self._totals
+            return totals.means.difference(upper, lower, totals.lowest, totals.highest)[0] > 0
+        return self._ratings.is_clear_of(upper, lower)
+
+    def _merit(self, index: int) -> tuple[float, ...]:
+        standing = self._standings[index]
+        if standing.never_moved:  # Its wins are only its rivals' earlier failures.
+            return (0,)
+        score = -np.inf if standing.mean_score is None else standing.mean_score
+        rating = standing.rating or 0.0
+        return 1, *((score, rating) if self._run.by_score else (rating, score)), -standing.forfeits
+
+
+def never_moved(store: Store, run: Run, totals: Totals) -> set[int]:
+    """The entrants that have forfeited, and have not made one legal move."""
+    idle = set(np.flatnonzero(totals.forfeits.any(axis=1)).tolist())
+    for placement in store.placements(run) if idle else ():
+        if idle.intersection(group := placement.group):
+            moves = store.block(run, placement).games.outcomes["moves"]
+            for rotation in range(len(group)):
+                seats = np.flatnonzero(moves[rotation :: len(group)].any(axis=0))
+                idle -= {group[(seat + rotation) % len(group)] for seat in seats.tolist()}
+    return idle
