@@ -9,6 +9,7 @@ from .api.runs import compare as compare
 from .api.runs import league as league
 from .api.runs import match as match
 from .api.stored import export as export
+from .api.stored import load_model as load_model
 from .api.stored import remove as remove
 from .api.stored import show as show
 from .api.training import Trained as Trained
@@ -37,6 +38,7 @@ from .engine.rules import State as State
 from .engine.rules import Symmetry as Symmetry
 from .engine.rules import finite_bounds as finite_bounds
 from .engine.states import States as States
+from .errors import AgentUnavailable as AgentUnavailable
 from .errors import ArenaError as ArenaError
 from .errors import GameFault as GameFault
 from .errors import InputError as InputError
@@ -53,7 +55,6 @@ from .plugins.specs import GameSpec as GameSpec
 from .results.result import Comparison as Comparison
 from .results.result import Result as Result
 from .store.models import Model as Model
-from .store.models import load_model as load_model
 from .training.environments import Environments as Environments
 from .training.environments import Transitions as Transitions
 from .training.trainer import Trainer as Trainer

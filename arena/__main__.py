@@ -1,3 +1,19 @@
-from arena.cli.main import main
+"""Imports the command line only once Ctrl-C is taken care of."""
 
-main()
+import sys
+
+
+def main() -> None:
+    try:
+        from arena.interrupts import interruptible
+
+        with interruptible():
+            from arena.cli import main as command_line
+
+            command_line.main()
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+if __name__ == "__main__":
+    main()

@@ -20,10 +20,15 @@ class GameFault(ArenaError):
     """A game's own code failed, so no agent is to blame."""
 
 
+class AgentUnavailable(ArenaError):
+    """Raised by an agent that cannot play just now. The run stops, and nobody loses a game."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str], where: str = "") -> InputError:
     """The error for a mistyped name, offering the nearest valid one."""
     choices = sorted(known)
-    nearest = difflib.get_close_matches(name.lower(), choices, n=1, cutoff=0.5)
+    abbreviated = [each for each in choices if "_" in each and _initials(each) == name.lower()]
+    nearest = abbreviated or difflib.get_close_matches(name.lower(), choices, n=1, cutoff=0.5)
     if nearest:
         hint = f"did you mean '{nearest[0]}'?"
     elif choices:
@@ -31,6 +36,10 @@ def unknown(kind: str, name: str, known: Iterable[str], where: str = "") -> Inpu
     else:
         hint = "there are none"
     return InputError(f"unknown {kind} '{name}'{' ' + where if where else ''}; {hint}")
+
+
+def _initials(name: str) -> str:
+    return "".join(word[:1] for word in name.split("_"))
 
 
 def describe(error: BaseException) -> str:

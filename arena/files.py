@@ -4,13 +4,18 @@ import codecs
 import contextlib
 import hashlib
 import os
+import shutil
+import sys
+import time
 import uuid
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
 from arena.errors import ArenaError, InputError
 
 MAX_TEXT_BYTES = 16 * 2**20
+_SECONDS_FOR_READERS = 30
 
 
 def typed_path(text: str | os.PathLike[str]) -> Path:
@@ -68,9 +73,10 @@ def write_whole(path: Path, data: bytes) -> None:
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A file to write, which then replaces `path`: a crash or a full disk leaves the old one."""
-    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}")
+    # In a folder, so that a library's own temporary files can be cleared away with it.
+    partial = path.with_name(f"{_partial_prefix(path)}{uuid.uuid4().hex[:8]}") / "partial"
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        partial.parent.mkdir(parents=True)
         try:
             partial.touch()
             usual_mode = partial.stat().st_mode
@@ -78,8 +84,29 @@ def replacing(path: Path) -> Iterator[Path]:
             partial.chmod(usual_mode)  # A library may have put a private file in its place.
             with partial.open("rb+") as file:
                 os.fsync(file.fileno())
-            partial.replace(path)
+            _replace(partial, path)
         finally:
-            partial.unlink(missing_ok=True)
+            shutil.rmtree(partial.parent, ignore_errors=True)
     except OSError as error:
         raise ArenaError(f"cannot write {path}: {error.strerror}") from error
+
+
+def remove_partials(path: Path) -> None:
+    """Clear what killed attempts to write `path` have left. Nobody may be writing it now."""
+    for folder in path.parent.glob(f"{_partial_prefix(path)}*"):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _partial_prefix(path: Path) -> str:
+    return f".partial-{zlib.crc32(os.fsencode(path.name)):08x}-"
+
+
+def _replace(partial: Path, path: Path) -> None:
+    """Windows refuses while another process has `path` open, which a reader soon will not."""
+    deadline = time.monotonic() + (_SECONDS_FOR_READERS if sys.platform == "win32" else 0)
+    while time.monotonic() < deadline:
+        with contextlib.suppress(PermissionError):
+            partial.replace(path)
+            return
+        time.sleep(0.05)
+    partial.replace(path)

@@ -4,8 +4,10 @@ import atexit
 import gc
 import os
 import signal
+import sys
 import threading
 import time
+from typing import Any
 
 # A bot or a worker has one core; libraries that spread over all of them would slow other games.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -16,6 +18,21 @@ def all_cores() -> int:
     import loky
 
     return int(loky.cpu_count())
+
+
+def process_pool(count: int, env: dict[str, str], **options: Any) -> Any:
+    """A loky executor that neither restarts a worker for growing nor complains after a kill."""
+    import loky
+    from loky.backend import resource_tracker
+
+    # The tracker is a process that takes these options. It cleans up anyway, so needs no warning.
+    sys.warnoptions.append("ignore:resource_tracker")
+    try:
+        resource_tracker.ensure_running()
+    finally:
+        sys.warnoptions.pop()
+    env = {**env, "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}  # Loading an agent looks like a leak.
+    return loky.ProcessPoolExecutor(count, env=env, **options)
 
 
 def collect_seldom() -> None:

@@ -1,6 +1,10 @@
 """Notices and progress bars. They go to standard error, leaving standard output to results."""
 
+import contextlib
 import re
+import shlex
+import sys
+from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -10,6 +14,9 @@ if TYPE_CHECKING:
 
 # Control characters other than tab and newline, direction overrides and lone surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_BARE = re.compile(r"[\w+=:./\\-]+")
+_told: set[str] = set()
+_held: list[dict[str, str]] = []
 
 
 def printable(text: str) -> str:
@@ -30,9 +37,37 @@ def notice(text: str) -> None:
     _stderr().print(printable(text), soft_wrap=True)
 
 
-@cache
-def notice_once(text: str) -> None:
-    notice(text)
+def notice_once(text: str, topic: str | None = None) -> None:
+    """Only the first notice on a `topic` is printed. By default each text is its own topic."""
+    if (topic := topic or text) not in _told:
+        _told.add(topic)
+        if _held:
+            _held[-1][topic] = text
+        else:
+            notice(text)
+
+
+@contextlib.contextmanager
+def holding_notices() -> Iterator[dict[str, str]]:
+    """Collects those of `notice_once` by topic, so that a worker can hand them to its parent."""
+    _held.append({})
+    try:
+        yield _held[-1]
+    finally:
+        _held.pop()
+
+
+def shell_words(*words: str) -> str:
+    """A command as this system's shell takes it. cmd.exe knows only double quotes."""
+    if sys.platform == "win32":
+        return " ".join(word if _BARE.fullmatch(word) else _double_quoted(word) for word in words)
+    return shlex.join(words)
+
+
+def _double_quoted(word: str) -> str:
+    """Backslashes are doubled only where a quote follows them."""
+    escaped = re.sub(r'(\\*)("|\Z)', r"\1\1\2", word).replace('"', '""')
+    return f'"{escaped}"'
 
 
 def progress_bar() -> "Progress":

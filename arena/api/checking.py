@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shlex
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -23,7 +22,7 @@ from arena.loading.config import find_project
 from arena.loading.context import name_of_game, set_up
 from arena.loading.games import find_game
 from arena.loading.roster import AgentLike
-from arena.terminal import notice, progress_bar
+from arena.terminal import notice, progress_bar, shell_words
 from arena.text import Table, table_text
 
 
@@ -41,16 +40,15 @@ def check(
     """Try a game, or an agent on it, and report what would go wrong in a league."""
     limits = {"move_time": move_time, "time_bank": time_bank, "load_time": load_time}
     given = {"seed": seed, "memory": memory, **limits}
+    checked = flags.check(flags.Flags, {"games": games, **given})
+    if (checked.games or 0) > MOST_GAMES:
+        raise InputError(f"--games should be at most {MOST_GAMES:,} for a check")
     if agent is None:
-        return _check_game(name_of_game(game), flags.check(flags.Flags, {"games": games, **given}))
-    if games is not None:
-        raise InputError("--games is for checking a game; an agent is tried for a few seconds")
-    return _check_agent(game, agent, given)
+        return _check_game(name_of_game(game), checked)
+    return _check_agent(game, agent, given, checked.games)
 
 
 def _check_game(game: str, given: flags.Flags) -> CheckReport:
-    if (given.games or 0) > MOST_GAMES:
-        raise InputError(f"--games should be at most {MOST_GAMES:,} for a check")
     project = find_project()
     with _suggesting_install(game):
         source = find_game(game, project)
@@ -63,15 +61,16 @@ def _check_game(game: str, given: flags.Flags) -> CheckReport:
     return CheckReport(source.label, None, outcomes)
 
 
-def _check_agent(game: str, agent: AgentLike, given: dict[str, Any]) -> CheckReport:
+def _check_agent(
+    game: str, agent: AgentLike, given: dict[str, Any], games: int | None
+) -> CheckReport:
     context = set_up(game, given)
     with _suggesting_install(agent):
         entrant = context.roster.single(agent, "check")
     with contextlib.closing(LoadedAgents(context.game)) as loaded:
         # Isolated, so that an agent that hangs or crashes fails a step like any other.
-        agent_check = AgentCheck(
-            loaded, context.game, entrant.isolated(), context.limits, context.flags.seed or 0
-        )
+        isolated, seed = entrant.isolated(), context.flags.seed or 0
+        agent_check = AgentCheck(loaded, context.game, isolated, context.limits, seed, games)
         outcomes = run_steps(agent_check.steps())
     return CheckReport(context.source.label, entrant.info.label, outcomes, agent_check.log)
 
@@ -83,7 +82,7 @@ def _suggesting_install(typed: object) -> Iterator[None]:
         yield
     except InputError as error:
         if isinstance(typed, str) and Path(typed, "pyproject.toml").is_file():
-            command = shlex.join(["pip", "install", "-e", str(Path(typed).absolute())])
+            command = shell_words("pip", "install", "-e", str(Path(typed).absolute()))
             raise InputError(f"{error}; to check the package, first run: {command}") from error
         raise
 

@@ -104,7 +104,8 @@ def _runs() -> list[Entry]:
 
 def _models() -> list[Entry]:
     from arena.loading.config import find_project
-    from arena.store.models import ModelFolder, load_info
+    from arena.store.model_folder import ModelFolder
+    from arena.store.models import load_info
 
     folder = ModelFolder(find_project().home)
     entries = []

@@ -3,10 +3,8 @@
 import contextlib
 import functools
 import importlib.util
-import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from arena.api.planning import check_continues, plan_run, tell_changes
 from arena.engine.openings import Openings
@@ -15,13 +13,14 @@ from arena.errors import ArenaError, GameFault, InputError
 from arena.loading.agents import LoadedAgents
 from arena.loading.context import Context
 from arena.loading.flags import MAX_GAMES
+from arena.loading.games import game_files
 from arena.loading.recipes import Entrant
 from arena.plugins.registry import registry
 from arena.results.result import Result, summarise
 from arena.store.names import check_name
 from arena.store.run import Run, RunKind
 from arena.store.runs import Store
-from arena.terminal import notice
+from arena.terminal import notice, shell_words
 from arena.tournament.runner import Runner
 from arena.tournament.schedules import SCHEDULES
 from arena.tournament.versions import Edited, Versions
@@ -61,7 +60,7 @@ class _Command:
         name, source = context.flags.name, context.source.files
         self._name = None if name is None else check_name("run", name)
         local = [source.root / each for each in source.names] if source else []
-        self._versions = Versions(context.redo, [*local, *map(Path, context.game.rules.files)])
+        self._versions = Versions(context.redo, [*local, *game_files(context.game)])
         self._begun: Run | None = None
 
     def play(self, field: Field) -> Run:
@@ -114,7 +113,7 @@ class _Command:
 
 @contextlib.contextmanager
 def _saying_how_to_go_on(run: Run) -> Iterator[None]:
-    name = shlex.quote(run.name)
+    name = shell_words(run.name)
     try:
         yield
     except GameFault:
@@ -129,7 +128,7 @@ def _join_cluster(
     address: str, context: Context, entrants: list[Entrant], broken: frozenset[str]
 ) -> Workers:
     if importlib.util.find_spec("distributed") is None:
-        raise InputError("--cluster needs Dask: pip install 'game-ai-arena[cluster]'")
+        raise InputError('--cluster needs Dask: pip install "game-ai-arena[cluster]"')
     from arena.tournament.cluster.client import ClusterWorkers
 
     return ClusterWorkers(address, context.source, entrants, broken)

@@ -12,7 +12,8 @@ from arena.files import start_of_output, typed_path, write_whole
 from arena.loading.config import Project, find_project
 from arena.loading.flags import Strict, check
 from arena.loading.games import stored_rules
-from arena.store.models import SUFFIX, ModelFolder, load_info
+from arena.store.model_folder import ModelFolder
+from arena.store.models import SUFFIX, load_info
 from arena.store.run import Run
 from arena.store.runs import Store
 from arena.terminal import notice

@@ -1,4 +1,4 @@
-"""`show`, `export` and `remove`."""
+"""`show`, `export`, `load_model` and `remove`."""
 
 import os
 from collections.abc import Iterator
@@ -6,10 +6,14 @@ from dataclasses import replace
 from typing import Any, Literal, overload
 
 from arena.errors import InputError, unknown
+from arena.files import typed_path
 from arena.loading.config import find_project
 from arena.results.agents import AgentResult, agent_result
 from arena.results.result import Result, summarise
-from arena.store.models import ModelFolder
+from arena.store import models
+from arena.store.model_folder import ModelFolder
+from arena.store.models import Model
+from arena.store.names import is_valid_name
 from arena.store.run import Run
 from arena.store.runs import Store
 
@@ -27,6 +31,17 @@ def show(
     with Store(find_project().home) as store:
         stored = anchored(store.run(run), anchor)
         return summarise(store, stored) if agent is None else agent_result(store, stored, agent)
+
+
+def load_model(path: str | os.PathLike[str], *, mapped: bool = False) -> Model:
+    """A model's file, or its name. With `mapped`, processes share one copy of each large array."""
+    if not os.path.isfile(file := typed_path(path)):  # noqa: PTH113 - never raises
+        folder, name = ModelFolder(find_project().home), os.fspath(path)
+        if name in folder:
+            file = folder.path(name)
+        elif is_valid_name(name) and not file.suffix:
+            raise unknown("model", name, folder.names())
+    return models.load_model(file, mapped=mapped)
 
 
 def anchored(run: Run, anchor: str | None) -> Run:

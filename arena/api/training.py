@@ -1,7 +1,6 @@
 """`train`."""
 
 import contextlib
-import shlex
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -20,12 +19,14 @@ from arena.loading.roster import RESERVED, AgentLike, check_suitable
 from arena.plugins.registry import registry
 from arena.plugins.scaffold import example_names
 from arena.plugins.specs import AgentSpec
-from arena.store.models import Interval, Model, ModelFolder, ModelInfo, load_model
+from arena.store.model_folder import MOST_NAME_BYTES, ModelFolder
+from arena.store.models import Interval, Model, ModelInfo, load_model
 from arena.store.names import check_name
-from arena.terminal import notice
+from arena.terminal import notice, shell_words
 from arena.text import number
-from arena.training.loop import Budget, ModelSaver, TrainingRun, trainer_signature
+from arena.training.loop import Budget, TrainingRun, trainer_signature
 from arena.training.pool import MOST_MEMBERS, POOL, Pool
+from arena.training.saver import ModelSaver
 
 DEFAULT_SECONDS = 60
 
@@ -67,9 +68,13 @@ class Trained:
             words.append(self.info.opponent)
         elif self.info.curve[-1].results:  # Two players, and a match with itself shows nothing.
             words.append(example_names()["rival"])
+        score = self.info.score
+        scored = (
+            "no validation score" if score is None else f"a validation score of {number(score)}"
+        )
         return (
-            f"Saved the model {self.model}, with a validation score of {number(self.info.score)} "
-            f"after {self.info.steps:,} steps.\nPlay it with: {shlex.join(words)}"
+            f"Saved the model {self.model}, with {scored} "
+            f"after {self.info.steps:,} steps.\nPlay it with: {shell_words(*words)}"
         )
 
 
@@ -104,37 +109,40 @@ def train(
     if save is not None:
         _check_model_name(save, context)
 
-    if resume:
-        save, resumed = _resumed(context, agent, save, seed, models)
-        spec, info = registry().agent(resumed.info.agent), resumed.info
-        opponent = opponent or info.opponent
-    else:
-        if save in models:
-            raise InputError(f"the model '{save}' exists; add --resume, or save under another name")
-        resumed, (spec, options) = None, _learner(context, agent, models)
-        info = model_info(spec, options, context.source, context.game, context.flags.seed or 0, "")
+    with contextlib.ExitStack() as stack:
+        resumed = None
+        if resume:
+            name, given = _to_resume(context, agent, save, models)
+            stack.enter_context(models.lock(name))
+            resumed = load_model(models.path(name))
+            _check_resumable(
+                context, name, resumed.info, given if seed is None else given | {"seed": seed}
+            )
+            spec, info = registry().agent(resumed.info.agent), resumed.info
+            opponent = opponent or info.opponent
+        else:
+            if save in models:
+                raise InputError(f"the model '{save}' exists; add --resume, or choose another name")
+            spec, options = _learner(context, agent, models)
+            seed = context.flags.seed or 0
+            info = model_info(spec, options, context.source, context.game, seed, "")
 
-    with contextlib.closing(LoadedAgents(context.game)) as loaded:
+        loaded = stack.enter_context(contextlib.closing(LoadedAgents(context.game)))
         rival_name, rival = _opponent(context, opponent, loaded)
         if resumed and rival_name != info.opponent:
-            raise InputError(f"cannot resume '{save}': its opponent was {info.opponent or 'self'}")
+            raise InputError(f"cannot resume '{name}': its opponent was {info.opponent or 'self'}")
         flags = {"time": budget.seconds, "steps": budget.steps, "target": budget.target}
         more = {"opponent": rival_name, "seed": info.seed, "resume": resume}
         command = command_line(["train", context.source.label, agent], flags | more)
         command = f"{info.command} && {command}" if resumed else command
         info = info.model_copy(update={"opponent": rival_name, "command": command, "curve": []})
         training = TrainingRun(spec, context.game, info, context.jobs, rival)
-        if resumed and save:
-            _resume(training, resumed, save, models)
+        if resumed:
+            _resume(training, resumed, name, models)
+        else:
+            name = stack.enter_context(models.claim(save, f"{info.game}-{info.agent}"))
         del resumed  # So that a large model is freed once a better one replaces it.
-        saver = ModelSaver(training, models, save, claimed=resume)
-
-        def on_interval(interval: Interval, latest: Model) -> None:
-            notice(_progress_line(interval, rival_name, training.trainer.status()))
-            saver.on_interval(latest)
-
-        training.run(budget, f"Training {agent}", on_interval)
-    name = saver.save()
+        _run(training, budget, f"Training {agent}", models, name)
     trained = Trained(name, models.path(name), training.model.info)
     if training.interrupted:
         notice(f"{trained}\nTo go on, repeat the command with --resume --save {trained.model}")
@@ -142,8 +150,28 @@ def train(
     return trained
 
 
+def _run(training: TrainingRun, budget: Budget, title: str, models: ModelFolder, name: str) -> None:
+    saver = ModelSaver(training, models, name)
+
+    def on_interval(interval: Interval, latest: Model) -> None:
+        notice(_progress_line(interval, latest.info.opponent, training.trainer.status()))
+        saver.on_interval(latest)
+
+    try:
+        training.run(budget, title, on_interval)
+        saver.save()
+    except BaseException:
+        if name in models:
+            notice(
+                f"Stopped. The model {name} is as it was last saved; --resume goes on from there."
+            )
+        raise
+
+
 def _check_model_name(name: str, context: Context) -> None:
     check_name("model", name)
+    if len(name.encode()) > MOST_NAME_BYTES:
+        raise InputError(f"'{name}' is too long for a file's name; use fewer letters")
     if name in (*RESERVED, COMMAND) or name in context.project.agents or registry().has_agent(name):
         raise InputError(f"'{name}' already names an agent, so it cannot name a model")
 
@@ -159,10 +187,10 @@ def _learner(context: Context, agent: str, models: ModelFolder) -> tuple[AgentSp
     return spec, trainer_options(spec, context.game, name.settled(trainer_signature(spec)))
 
 
-def _resumed(
-    context: Context, agent: str, save: str | None, seed: int | None, models: ModelFolder
-) -> tuple[str, Model]:
-    """The model to go on with, provided that nothing given now contradicts it."""
+def _to_resume(
+    context: Context, agent: str, save: str | None, models: ModelFolder
+) -> tuple[str, dict[str, Any]]:
+    """The name of the model to go on with, and the settings that `agent` asks of it."""
     game = context.game
     given: dict[str, Any] = {}
     if agent in models:
@@ -178,19 +206,19 @@ def _resumed(
             raise unknown("model", name, models.names())
         defaults = trainer_options(spec, game, Name(spec.name))
         given = {"agent": spec.name} | {k: v for k, v in options.items() if v != defaults[k]}
-    model = load_model(models.path(name))
-    info = model.info
-    trained_with = {"agent": info.agent, **info.options}
+    return name, given
+
+
+def _check_resumable(context: Context, name: str, info: ModelInfo, given: dict[str, Any]) -> None:
+    trained_with = {"agent": info.agent, **info.options, "seed": info.seed}
     settings = [
-        ("game", (info.game, game.name)),
+        ("game", (info.game, context.game.name)),
         *context.source.changed_options(info.game_options).items(),
         *((key, (trained_with.get(key, value), value)) for key, value in given.items()),
-        ("seed", (info.seed, info.seed if seed is None else seed)),
     ]
     for key, (before, now) in settings:
         if before != now:
             raise InputError(f"cannot resume '{name}': its {key} was {before}, not {now}")
-    return name, model
 
 
 def _resume(training: TrainingRun, model: Model, name: str, models: ModelFolder) -> None:
@@ -226,6 +254,8 @@ def _progress_line(interval: Interval, opponent: str | None, status: str) -> str
     if interval.results:
         rival = "random moves" if opponent in (None, POOL) else opponent
         parts.append("{}-{}-{} against {}".format(*interval.results, rival))
+    elif interval.score is None:
+        return "  ".join([*parts, "no validation game ended in time"])
     else:
         parts.append(f"validation score {number(interval.score)}")
     return "  ".join([*parts, "(best so far)"] if interval.best else parts)

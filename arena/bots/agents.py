@@ -13,8 +13,8 @@ import cloudpickle
 import numpy as np
 from gymnasium.spaces import Box
 
+from arena.bots.clock import Clock
 from arena.bots.messages import PREPARE, BotSetup, BotSource, FileUse, MoveRequest, Pickled
-from arena.bots.meters import Clock
 from arena.bots.pipes import Log, Reply
 from arena.bots.process import BotProcess
 from arena.bots.process_tree import Launch
@@ -23,11 +23,16 @@ from arena.engine.compilation.kernels import loading
 from arena.engine.game import Game
 from arena.engine.live import Batch
 from arena.engine.rules import Array, finite_bounds
-from arena.errors import InputError
+from arena.errors import AgentUnavailable, InputError
 from arena.processes import ONE_THREAD
 from arena.terminal import notice_once
 
-_ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", **ONE_THREAD}
+_ENVIRONMENT = {
+    "PYTHONHASHSEED": "0",
+    "PYTHONUTF8": "1",
+    **ONE_THREAD,
+    **dict.fromkeys(("NUMBA_NUM_THREADS", "NUMEXPR_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"),
+}
 # -P keeps the bot's folder off the path for now, where a `random.py` would break NumPy.
 # Imports leave no garbage, so looking for it would only slow the start.
 _COMMAND = (
@@ -36,6 +41,7 @@ _COMMAND = (
     "from arena.bots.child.main import main; gc.freeze(); gc.enable(); main()",
     str(Path(__file__).parents[2]),
 )
+_MOST_FAILED_STARTS = 3
 PROTOCOL = 1
 
 
@@ -45,9 +51,15 @@ class ProcessAgent(Agent):
     batch_size = 1
 
     def __init__(
-        self, game: Game, limits: Limits, command: Sequence[str], folder: Path | None
+        self,
+        game: Game,
+        limits: Limits,
+        command: Sequence[str],
+        folder: Path | None,
+        name: str = "",
     ) -> None:
         super().__init__(game)
+        self._name = name or " ".join(command)
         self.limits = limits
         self.warnings: list[str] = []
         """What its author should hear before the first game."""
@@ -57,6 +69,7 @@ class ProcessAgent(Agent):
         self._log = Log()
         self._process: BotProcess | None = None
         self._loaded = self._has_started = self._in_new_game = False
+        self._failed_starts = 0
         bank = f" and its bank of {limits.time_bank:g} s" if limits.time_bank else ""
         self._too_slow = f"did not move within {limits.move_time:g} s{bank}"
         self._bank = limits.time_bank
@@ -90,9 +103,22 @@ class ProcessAgent(Agent):
         except Forfeit as forfeit:
             self.close()
             if forfeit.reason == "timeout" or not self._has_started:
-                self.start_failure = forfeit
+                self._count_failed_start(forfeit)
             raise
         self._has_started = self._in_new_game = True
+        self._failed_starts = 0
+
+    def _count_failed_start(self, forfeit: Forfeit) -> None:
+        self._failed_starts += 1
+        if self._failed_starts == _MOST_FAILED_STARTS:
+            failures = f"{_MOST_FAILED_STARTS} failed starts in a row"
+            detail = f"{forfeit.detail} (not tried again after {failures})"
+            self.start_failure = Forfeit(forfeit.reason, detail)
+            notice_once(
+                f"{self._name} is not tried again after {failures}, and forfeits the rest of its "
+                f"games; --redo plays them again. The last failure: {forfeit.cause}",
+                topic=f"starts of {self._name}",
+            )
 
     def act(self, batch: Batch) -> list[Any]:
         if len(batch) > 1:
@@ -146,6 +172,8 @@ def expect(key: str, reply: Reply, process: BotProcess) -> Any:
     """A reply's value. After any other reply the two sides are out of step for good."""
     if key not in reply:
         process.kill()
+        if "unavailable" in reply:
+            raise AgentUnavailable(str(reply["unavailable"]))
         raise Forfeit("error", f'answered with "{next(iter(reply))}" where "{key}" was due')
     return reply[key]
 
@@ -162,11 +190,13 @@ def _environment() -> dict[str, str]:
 class PythonBot(ProcessAgent):
     def __init__(self, game: Game, limits: Limits, bot: BotSource | Pickled) -> None:
         folder = Path(bot.path).parent if isinstance(bot, BotSource) else None
-        super().__init__(game, limits, _COMMAND, folder)
+        name = bot.path if isinstance(bot, BotSource) else "An isolated agent"
+        super().__init__(game, limits, _COMMAND, folder, name)
         space = game.rules.observation
         self._setup = BotSetup(
             bot,
             cloudpickle.dumps(game._reload or (lambda: game)),
+            str(Path.cwd()),
             game.options,
             game.rules.copyable,
             space.shape,

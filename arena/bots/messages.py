@@ -8,6 +8,7 @@ its replies is a line of JSON:
     {"ready": [WARNING, ...]}         it has prepared
     {"action": VALUE}                 or {"action": null, "repr": TEXT} if JSON cannot hold it
     {"forfeit": [REASON, DETAIL]}
+    {"unavailable": TEXT}             it raised AgentUnavailable
     {"refusal": TEXT}                 an isolated agent raised InputError while it was built
     {"loading": true}, then false     the time between is loading, not thinking
     {"needs_state": true}             send this move's state, and put one in every later request
@@ -16,7 +17,10 @@ its replies is a line of JSON:
 
 from typing import Any, NamedTuple
 
-REPLY_KEYS = ("action", "ready", "forfeit", "refusal", "loading", "needs_state", "arena_file")
+REPLY_KEYS = (
+    *("action", "ready", "forfeit", "unavailable"),
+    *("refusal", "loading", "needs_state", "arena_file"),
+)
 PREPARE = "prepare"
 MAX_REPLY_BYTES = 4 * 2**20
 MAX_LOG_BYTES = 60_000
@@ -48,6 +52,8 @@ class BotSetup(NamedTuple):
     bot: BotSource | Pickled
     load_game: bytes
     """A pickled function. Most bots never need the game, which is slow to import."""
+    game_folder: str
+    """The referee's working directory, in which the game's name has its meaning."""
     game_options: dict[str, Any]
     copyable: bool
     observation_shape: tuple[int, ...]

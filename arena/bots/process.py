@@ -3,11 +3,10 @@
 import signal
 import time
 
-import psutil
-
-from arena.bots.meters import Clock, MemoryGauge
+from arena.bots.clock import TICK_SECONDS, Clock
 from arena.bots.pipes import Inbox, Log, Reply, connect
 from arena.bots.process_tree import Launch, ProcessTree
+from arena.bots.usage import Usage
 from arena.engine.agent import Forfeit
 
 _MOST_DRAINED_CHUNKS = 32
@@ -26,11 +25,8 @@ class BotProcess:
         self._inbox = Inbox(log)
         self._pipes = connect(self._tree.popen, self._inbox)
         self._exit_code = 0
-        try:
-            self._process: psutil.Process | None = psutil.Process(self._tree.pid)
-        except psutil.Error:
-            self._process = None
-        self._gauge = self._process and MemoryGauge(self._process)
+        self._usage = Usage(self._tree.pid, self._tree.popen.pid)
+        self._memory_read_at = time.monotonic()
 
     def send(self, data: bytes) -> None:
         self._pipes.send(data)
@@ -38,7 +34,6 @@ class BotProcess:
     def receive(self, clock: Clock) -> Reply:
         """The next reply. If none comes in time, the process is killed."""
         clock.start()
-        began = time.monotonic()
         while not self._inbox.replies:
             if self._pipes.broken:
                 raise self._crash()
@@ -46,11 +41,11 @@ class BotProcess:
                 self.kill()
                 raise Forfeit("timeout", clock.complaint)
             if (wait := clock.until_reading()) <= 0:
-                clock.read(self._process)
-                self._check_memory(time.monotonic() - began)
+                clock.read(self._usage.activity())
+                self._check_memory(every=TICK_SECONDS)
             self._pipes.pump(max(0, wait))
         clock.stop()
-        self._check_memory(0)
+        self._check_memory(every=5 * TICK_SECONDS)  # Seldom, as most moves are quick.
         return self._inbox.replies.popleft()
 
     def catch_up(self) -> None:
@@ -73,8 +68,11 @@ class BotProcess:
             if not self._pipes.pump(0):
                 return
 
-    def _check_memory(self, waited: float) -> None:
-        if self._gauge and self._gauge.read(waited) > self._memory:
+    def _check_memory(self, every: float) -> None:
+        if (now := time.monotonic()) - self._memory_read_at < every:
+            return
+        self._memory_read_at = now
+        if self._usage.memory() > self._memory:
             self.kill()
             raise Forfeit("memory", f"used more than its {self._memory / 2**20:g} MB of memory")
 

@@ -22,7 +22,9 @@ from arena.loading.agents import LoadedAgents
 from arena.loading.recipes import Entrant
 
 _MOST_ROUNDS = 50
-_PLAYING_SECONDS = 3.0
+_LEAST_GAMES = 4
+_PLAYING_SECONDS = 3.0  # No round begins after this, once enough games have ended.
+_MOST_SECONDS = 60.0
 _NEAR_THE_CLOCK = 0.7
 
 
@@ -81,17 +83,23 @@ class _Observed(Agent):
 
 class AgentCheck:
     def __init__(
-        self, loaded: LoadedAgents, game: Game, entrant: Entrant, limits: Limits, seed: int
+        self,
+        loaded: LoadedAgents,
+        game: Game,
+        entrant: Entrant,
+        limits: Limits,
+        seed: int,
+        games: int | None,
     ) -> None:
         self._loaded, self._game, self._entrant, self._limits = loaded, game, entrant, limits
-        self._seed = seed
+        self._seed, self._games = seed, games
         self._played = _Play()
         self.log = ""
 
     def steps(self) -> list[Step]:
         return [
             Step("loads", self._loads, vital=True),
-            Step("runs", lambda: self._free_of("error", "crash")),
+            Step("runs", self._runs),
             Step("legal", lambda: self._free_of("illegal")),
             Step("time", self._in_time),
             Step("memory", lambda: self._free_of("memory")),
@@ -109,11 +117,20 @@ class AgentCheck:
         self.log = self._agent.take_log()
         if problem:
             return "failed", problem.detail
-        self._played = self._play(range(_MOST_ROUNDS), _PLAYING_SECONDS)
+        if self._games:
+            self._played = self._play(range(-(-self._games // self._game.players)), np.inf)
+        else:
+            self._played = self._play(range(_MOST_ROUNDS), _MOST_SECONDS, _PLAYING_SECONDS)
         self.log += self._agent.take_log()
         if isinstance(self._agent, ProcessAgent) and self._agent.warnings:
             return "warning", "\n".join(self._agent.warnings)
         return "ok", f"in {seconds:.1f} s, of {self._limits.load_time:g} s allowed"
+
+    def _runs(self) -> Finding:
+        status, text = self._free_of("error", "crash")
+        if status == "ok" and not (self._played.games or self._played.forfeits):
+            return "warning", f"{text}\nno game ended in {_MOST_SECONDS:g} s; --games N waits for N"
+        return status, text
 
     def _free_of(self, *reasons: str) -> Finding:
         played = self._played
@@ -132,6 +149,8 @@ class AgentCheck:
             return finding
         slowest, allowed = max(self._played.seconds), self._limits.move_time
         text = f"its slowest move took {slowest:.3f} s, of {allowed:g} s allowed"
+        if slowest > allowed + self._limits.time_bank:
+            return "failed", f"{text}; if this machine is busy, check again when it is not"
         if slowest > _NEAR_THE_CLOCK * (allowed + self._limits.time_bank):
             return "warning", f"{text}; a slower machine may run out"
         return "ok", text
@@ -152,12 +171,14 @@ class AgentCheck:
                 )
         return "ok", "the same game gets the same moves"
 
-    def _play(self, rounds: range, seconds: float) -> _Play:
+    def _play(self, rounds: range, seconds: float, enough: float = np.inf) -> _Play:
+        """Stops within a game after `seconds`, and between rounds after `enough`."""
         game, play = self._game, _Play()
         if self._loaded.problem(self._entrant, self._limits):
             return play
         openings = Openings(game, usual_plies(game), self._seed, Purpose.MATCH)
-        observed = _Observed(self._agent, play, working_clock() + seconds)
+        started = working_clock()
+        observed = _Observed(self._agent, play, started + seconds)
         players = [
             LabelledAgent(self._entrant.info.label, observed),
             LabelledAgent("", RandomMoves(game)),
@@ -171,6 +192,6 @@ class AgentCheck:
             except _Enough:
                 break
             play.games += len(games)
-            if play.forfeits:
+            if play.forfeits or (play.games >= _LEAST_GAMES and working_clock() > started + enough):
                 break
         return play

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import pickle
 import random
 from collections.abc import Mapping
 from numbers import Real
@@ -15,6 +16,7 @@ from arena.views.moments import Moment
 
 _ROUNDING = 0.01  # Of an observation's range: shades may be cut to whole numbers, halves may not.
 _COPIES_A_GAME = 8
+_EARLY, _MOVES_TRIED = 30, 4
 _GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 _SHARED = "keep everything that changes in the state, not in a global or a closure"
 
@@ -69,6 +71,25 @@ def through_copies(game: Game, recording: Recording) -> None:
                 f"copies share the generator in state['{name}'], which tells search the future; "
                 "use arena.random_int, or set copyable=False"
             )
+
+
+def with_other_moves(game: Game, recording: Recording) -> None:
+    """A move that changes the state but not what the rival sees is a secret, which a copy tells."""
+    play = Playthrough(game, recording.seed)
+    for recorded in itertools.islice(play.follow(recording), min(len(recording.moves), _EARLY)):
+        twins = []
+        for move in np.flatnonzero(recorded.legal)[:_MOVES_TRIED].tolist():
+            twins.append(twin := play.fork())
+            twin.play(move)
+        first, *others = (twin.visible() for twin in twins)
+        if first.done or first.player == recorded.player or any(map(first.difference, others)):
+            continue
+        with contextlib.suppress(pickle.PickleError, TypeError, AttributeError):
+            if len({game.position_key(twin.state) for twin in twins}) > 1:
+                raise play.flaw(
+                    "the next player sees the same after different moves, but the state differs;\n"
+                    "if the move is secret, set copyable=False, or agents that search will peek"
+                )
 
 
 def with_buffers_reused(game: Game, recording: Recording) -> None:

@@ -16,11 +16,12 @@ from arena.engine.live import LiveGames
 from arena.engine.referee import explain_illegal, games_at_once, quote, read_actions
 from arena.engine.rules import Array
 from arena.engine.seeds import run_key
-from arena.errors import GameFault, InputError
+from arena.errors import AgentUnavailable, GameFault, InputError
 from arena.files import read_text
 
 _MOVES, _SCORES = "moves", "column_scores"
 _ILLEGAL = "x"
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[\t,;]*', re.IGNORECASE)  # Excel's.
 _CHECKED_AT_ONCE = 4096
 _ASKED_AT_ONCE = 128
 
@@ -42,9 +43,11 @@ class SolvedPosition:
 def read_positions(path: Path, game: Game) -> list[SolvedPosition]:
     lines = enumerate(read_text(path).split("\n"), 1)
     filled = [(f"{path}, line {number}", line) for number, line in lines if line.strip(" \t,;")]
+    declared = _SEPARATOR_LINE.fullmatch(filled[0][1].strip(" ")) if filled else None
+    filled = filled[1:] if declared else filled
     if len(filled) < 2:
         raise InputError(f"{path} holds no positions")
-    reader = _Reader(game, path.stem, *filled[0])
+    reader = _Reader(game, path.stem, *filled[0], declared[1] if declared else "")
     positions = [reader.read(place, line) for place, line in filled[1:]]
     size = min(_CHECKED_AT_ONCE, game.rules.batch_size or _CHECKED_AT_ONCE)
     for first in range(0, len(positions), size):
@@ -77,7 +80,9 @@ def play_to_positions(game: Game, positions: list[SolvedPosition], keys: Array) 
 class _Reader:
     """Reads lines by the columns that the header names."""
 
-    def __init__(self, game: Game, default_set: str, place: str, header: str) -> None:
+    def __init__(
+        self, game: Game, default_set: str, place: str, header: str, delimiter: str
+    ) -> None:
         self._game = game
         self._default_set = default_set
         self._actions = {name.lower(): action for action, name in enumerate(_action_names(game))}
@@ -86,7 +91,7 @@ class _Reader:
         distinct = not any(map(str.startswith, names[1:], names))
         alternatives = [*map(re.escape, names)] if distinct else []
         self._move = re.compile("|".join([*alternatives, r"[^\s,]" if distinct else r"[^\s,]+"]))
-        self._delimiter = next((mark for mark in "\t;" if mark in header), ",")
+        self._delimiter = delimiter or next((mark for mark in "\t;" if mark in header), ",")
         self._columns = [re.sub("[ -]", "_", name.lower()) for name in self._split(place, header)]
         if any(self._columns.count(name) != 1 for name in (_MOVES, _SCORES)):
             raise InputError(
@@ -179,7 +184,7 @@ def _answers(game: Game, agent: Agent, positions: list[SolvedPosition], seed: in
         agent.prepare()
         returned = agent.act(batch)
         actions = read_actions(game, returned, len(batch))
-    except (GameFault, KeyboardInterrupt):
+    except (AgentUnavailable, GameFault, KeyboardInterrupt):
         raise
     except BaseException as error:
         if len(positions) == 1:

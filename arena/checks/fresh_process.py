@@ -8,9 +8,8 @@ from collections.abc import Callable
 from importlib.metadata import entry_points
 from typing import Any, TypeVar
 
-import loky
-
 from arena.plugins.registry import Registry
+from arena.processes import process_pool
 
 Returned = TypeVar("Returned")
 
@@ -23,7 +22,7 @@ class FreshProcess:
 
     def __init__(self) -> None:
         hash_seed = "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"
-        self._executor = loky.ProcessPoolExecutor(
+        self._executor = process_pool(
             1,
             timeout=_IDLE_SECONDS,
             initializer=signal.signal,

@@ -9,6 +9,7 @@ import numpy as np
 from arena.checks import consistency
 from arena.checks.fresh_process import FreshProcess, heavy_imports
 from arena.checks.playthrough import (
+    Flaw,
     Playthrough,
     Recording,
     Visible,
@@ -57,6 +58,7 @@ class GameCheck:
             Step("buffers", self._buffers, vital=True),
             Step("dtype", self._dtype),
             Step("copies", self._copies),
+            Step("secrets", self._secrets),
             Step("openings", self._openings),
             Step("symmetry", self._symmetry),
             Step("shows", self._shows),
@@ -159,6 +161,15 @@ class GameCheck:
             return "skipped", "it hands out none"
         self._for_each_recording(consistency.through_copies)
         return "ok", "a copy plays on by itself"
+
+    def _secrets(self) -> Finding:
+        if not (self._game.rules.copyable and self._game.discrete and self._game.players > 1):
+            return "skipped", "no rival can look into its state"
+        try:
+            self._for_each_recording(consistency.with_other_moves, 10)
+        except Flaw as flaw:
+            return "warning", str(flaw)
+        return "ok", "each move shows in what the next player sees"
 
     def _openings(self) -> Finding:
         if not (plies := usual_plies(self._game)):

@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import signal
+import sys
 import textwrap
 import threading
 from collections.abc import Callable, Iterator
@@ -177,7 +178,7 @@ def first_index(flags: Array) -> tuple[int, ...]:
 @contextlib.contextmanager
 def watchdog() -> Iterator[Callable[[], object]]:
     """Yields a function to call after each sign of progress."""
-    if not hasattr(signal, "setitimer") or threading.current_thread() != threading.main_thread():
+    if sys.platform == "win32" or threading.current_thread() != threading.main_thread():
         yield lambda: None
         return
     previous = signal.signal(signal.SIGVTALRM, _interrupt)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Exit, Option
 
 import arena
-from arena.cli.shared import GameName, Json, print_result, with_shared_flags
+from arena.cli.shared import GameName, Json, printer, with_shared_flags
 
 _INSTALL = "pip install -e ./{0}"
 _TRY_AGENT = ["arena check {game} {0}", "arena match {game} {0} {rival}"]
@@ -23,14 +23,14 @@ def _check(
         str | None, Argument(help="A bot or any other agent. [default: check the game itself]")
     ] = None,
     games: Annotated[
-        int | None, Option(help="Random games to check a game by. [default: a few seconds' worth]")
+        int | None, Option(help="Whole games to play. [default: a few seconds' worth]")
     ] = None,
     as_json: Json = None,
     **flags: Any,
 ) -> None:
     """Try a game, or an agent on it, and say what would go wrong in a league."""
-    report = arena.check(game, agent, games=games, **flags)
-    print_result(report, as_json)
+    show = printer(as_json)
+    show(report := arena.check(game, agent, games=games, **flags))
     if not report.passed:
         raise Exit(1)
 
@@ -46,7 +46,8 @@ def _exam(
     **flags: Any,
 ) -> None:
     """Count an agent's mistakes in solved positions."""
-    print_result(arena.exam(game, agent, file, **flags), as_json)
+    show = printer(as_json)
+    show(arena.exam(game, agent, file, **flags))
 
 
 exam = with_shared_flags(_exam, only=("seed", "move_time", "load_time", "memory"))

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 import arena
-from arena.cli.shared import GameName, Jobs, Json, Seed, print_result, with_shared_flags
+from arena.cli.shared import GameName, Jobs, Json, Seed, printer, with_shared_flags
 
 _EXIT_CODES = {"stronger": 0, "undecided": 3, "not stronger": 4}
 
@@ -23,7 +23,8 @@ def match(
     **flags: Any,
 ) -> None:
     """Play one agent or two. Alone in a two-player game, an agent plays itself."""
-    print_result(arena.match(game, agent, opponent, frames=frames, **flags), as_json)
+    show = printer(as_json)
+    show(arena.match(game, agent, opponent, frames=frames, **flags))
 
 
 @with_shared_flags
@@ -43,8 +44,8 @@ def league(
     **flags: Any,
 ) -> None:
     """Play every agent against every other."""
-    result = arena.league(game, agents or None, gauntlet=gauntlet, **flags)
-    print_result(result, as_json, league=game)
+    show = printer(as_json, league=game)
+    show(arena.league(game, agents or None, gauntlet=gauntlet, **flags))
 
 
 @with_shared_flags
@@ -56,7 +57,7 @@ def compare(
         float | None,
         Option(
             help="The smallest lead worth finding. "
-            "[default: 20 Elo, or 0.2 standard deviations with one player]"
+            "[default: 20 Elo, or 0.2 standard deviations if ranked by score]"
         ),
     ] = None,
     alpha: Annotated[
@@ -75,8 +76,9 @@ def compare(
 
     Exits with 0 if it is, 4 if it is not stronger by the margin, and 3 if undecided.
     """
+    show = printer(as_json)
     result = arena.compare(game, a, b, margin=margin, alpha=alpha, beta=beta, games=games, **flags)
-    print_result(result, as_json)
+    show(result)
     raise Exit(_EXIT_CODES[result.verdict])
 
 
@@ -103,6 +105,7 @@ def train(
     as_json: Json = None,
 ) -> None:
     """Train a learner, and save its best model."""
+    show = printer(as_json)
     trained = arena.train(
         game,
         agent,
@@ -115,4 +118,4 @@ def train(
         seed=seed,
         jobs=jobs,
     )
-    print_result(trained, as_json)
+    show(trained)

@@ -3,8 +3,10 @@
 import functools
 import inspect
 import json
+import os
+import sys
 from collections.abc import Callable, Container
-from typing import Annotated, Any, Literal, Protocol
+from typing import Annotated, Any, Literal, Protocol, TextIO
 
 from typer import Argument, Option
 
@@ -82,11 +84,24 @@ class Printable(Protocol):
     def to_dict(self) -> dict[str, Any]: ...
 
 
-def print_result(result: Printable, as_json: bool | None, league: str | None = None) -> None:
-    """Print a table or JSON. With no flag, `arena.toml` decides."""
+def printer(as_json: bool | None, league: str | None = None) -> Callable[[Printable], None]:
+    """Prints a table or JSON; with no flag, `arena.toml` decides. Get it before the result."""
     if as_json is None:
         from arena.loading.config import find_project
 
         project = find_project()
         as_json = project.leagues.get(league or "", project.defaults).over(project.defaults).as_json
-    print(json.dumps(result.to_dict()) if as_json else result)
+    if not as_json:
+        return print
+    output = _reserve_output()
+    return lambda result: print(json.dumps(result.to_dict()), file=output, flush=True)
+
+
+def _reserve_output() -> TextIO:
+    """From now on, whatever else is printed goes to standard error, even from C or a worker."""
+    if sys.stdout is not sys.__stdout__:  # Whoever redirected it is in charge.
+        return sys.stdout
+    output = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return output

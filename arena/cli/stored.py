@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 import arena
-from arena.cli.shared import Anchor, Json, RunName, print_result
+from arena.cli.shared import Anchor, Json, RunName, printer
 from arena.terminal import notice
 
 
@@ -28,11 +28,11 @@ def show(
     if agent is not None:
         if form not in (None, "table"):
             raise arena.InputError(f"--agent prints text or --json, not {form}")
-        print_result(arena.show(run, agent=agent, anchor=anchor), as_json)
+        printer(as_json)(arena.show(run, agent=agent, anchor=anchor))
         return
     result = arena.show(run, anchor=anchor)
     if form is None or as_json:
-        print_result(result, as_json)
+        printer(as_json)(result)
     else:
         writers = {"table": formats.as_text, "markdown": formats.as_markdown, "csv": formats.as_csv}
         print(writers[form](result))

@@ -11,6 +11,7 @@ from typing import Any, Literal, get_args
 from arena.engine.game import Game
 from arena.engine.live import Batch
 from arena.engine.rules import Array
+from arena.errors import AgentUnavailable
 
 ForfeitReason = Literal["illegal", "error", "timeout", "crash", "memory"]
 Reflex = Callable[[Array, int], int]
@@ -95,3 +96,8 @@ def as_forfeit(error: BaseException) -> Forfeit:
             lines.append(f"{Path(file).name}, line {number}, in {function}\n    {source}\n")
     detail = "".join([*lines, *traceback.format_exception_only(error)]).rstrip()
     return Forfeit("memory" if isinstance(error, MemoryError) else "error", detail)
+
+
+def unavailable(label: str, error: AgentUnavailable) -> AgentUnavailable:
+    """`error` with the agent's name, which the agent itself does not know."""
+    return AgentUnavailable(f"{label} is unavailable: {error}")

@@ -11,7 +11,7 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete
 
 from arena.engine.chance import derive_key, random_key
-from arena.engine.compilation.hashing import digest, reachable
+from arena.engine.compilation.hashing import code_digest, reachable
 from arena.engine.rules import Array, Rules, State
 from arena.engine.states import States, blank_state, state_words
 from arena.errors import GameFault, describe
@@ -66,7 +66,7 @@ class Game:
     def _code_hash(self) -> str:
         """Changes whenever code compiled for this game would."""
         functions = [getattr(self, name) for name in KERNEL_FUNCTIONS]
-        return digest(*functions, self._blank.dtype, self.players, self.action_count)
+        return code_digest(*functions, self._blank.dtype, self.players, self.action_count)
 
     def blank_states(self, count: int) -> States:
         """Room for `count` states, to be filled by `states[i] = other[j]`."""

@@ -61,6 +61,18 @@ class LiveGames:
             self.run(_play_continuous, batch.rows, actions, legal)
         return legal
 
+    def play_opening(self, actions: Array) -> None:
+        """Play in every game an action that was legal when its opening was drawn."""
+        batch = self.batch()
+        if len(batch) < len(actions) or not self.play(batch, actions).all():
+            cause = "an opening did not repeat; a game with hidden chance must set `chance`"
+            raise self.game.fault(ValueError(cause))
+
+    def play_known_legal(self, actions: Array) -> None:
+        """Play an action in every game, without the cost of finding the legal ones."""
+        masks = np.ones((len(actions), self.game.action_count), np.bool_)
+        self.play(Batch(self, np.arange(len(actions)), masks, self.keys, 0), actions)
+
     def observe(self, rows: Array) -> Array:
         observations = self.game.blank_observations(len(rows))
         self.run(_observe, rows, observations)

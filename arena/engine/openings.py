@@ -14,6 +14,7 @@ from arena.errors import InputError
 MAX_DISTINCT = 100_000
 _FEWEST_CANDIDATES, _MOST_CANDIDATES = 64, 1024
 _PATIENCE = 1000
+_LINES_AT_ONCE = 2048  # Bounds the memory taken by a game with many legal moves.
 
 
 def takes_openings(game: Game) -> bool:
@@ -101,17 +102,28 @@ class Openings:
         """Which openings leave no winning move. Replays them, as a game may allow no copies."""
         if len(seeds) == 0:
             return np.zeros(0, np.bool_)
-        actions = self._game.action_count
-        live = LiveGames(self._game, seeds.repeat(actions), seeds.repeat(actions))
-        for ply in range(self._plies):
-            live.play(live.batch(), moves[:, ply].repeat(actions))
+        live = LiveGames(self._game, seeds, seeds)
+        for actions in np.ascontiguousarray(moves.T):
+            live.play_opening(actions)
+        rows, replies = live.batch().legal.nonzero()
+        lines = np.column_stack([moves[rows], replies])
+        undecided = np.ones(len(seeds), np.bool_)
+        for first in range(0, len(rows), _LINES_AT_ONCE):
+            part = slice(first, first + _LINES_AT_ONCE)
+            undecided[rows[part][self._last_move_wins(seeds[rows[part]], lines[part])]] = False
+        return undecided
+
+    def _last_move_wins(self, seeds: Array, lines: Array) -> Array:
+        live = LiveGames(self._game, seeds, seeds)
+        *opening, replies = np.ascontiguousarray(lines.T)
+        for actions in opening:
+            live.play_known_legal(actions)
         movers = live.column("player")
-        live.play(live.batch(), np.tile(np.arange(actions), len(seeds)))
+        live.play_known_legal(replies)
         scores = live.column("score")
         lead = np.where(movers == 0, 1, -1) * (scores[:, 0] - scores[:, 1])
-        won = live.column("done") & (lead > 0)
-        undecided: Array = ~won.reshape(-1, actions).any(axis=1)
-        return undecided
+        won: Array = live.column("done") & (lead > 0)
+        return won
 
     def _impossible(self) -> InputError:
         return InputError(

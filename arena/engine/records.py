@@ -209,6 +209,10 @@ class Recorder:
             except Exception as error:
                 raise self._game.fault(error) from error
 
+    @property
+    def forfeit_count(self) -> int:
+        return len(self._details)
+
     def forfeit(self, number: int, seat: int, forfeit: Forfeit) -> None:
         outcome = self._outcomes[number]
         outcome["ending"], outcome["culprit"] = ENDINGS.index(forfeit.reason), seat

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Box
 
-from arena.engine.agent import Agent, Forfeit, as_forfeit
+from arena.engine.agent import Agent, Forfeit, as_forfeit, unavailable
 from arena.engine.compilation.kernels import working_clock
 from arena.engine.game import Game
 from arena.engine.live import Batch, LiveGames
@@ -17,7 +17,8 @@ from arena.engine.records import NOBODY, FinishedGames, MoveLog, Recorder
 from arena.engine.reflexes import have_reflexes, play_by_reflex
 from arena.engine.rules import Array
 from arena.engine.seeds import Purpose, game_keys, game_seeds, run_key
-from arena.errors import ArenaError, GameFault
+from arena.errors import AgentUnavailable, ArenaError, GameFault
+from arena.terminal import notice_once
 
 _OBSERVATION_BYTES_AT_ONCE = 32 * 2**20
 _RETRY_PARTS = 8
@@ -93,6 +94,9 @@ class _Starts:
 class _BatchFailed(Exception):
     """An agent raised over several games, so which of them it forfeits is not known."""
 
+    def __init__(self, label: str, cause: str) -> None:
+        self.label, self.cause = label, cause
+
 
 def _play_by_reflex(
     game: Game, seated: list[LabelledAgent], starts: _Starts, recorder: Recorder
@@ -112,10 +116,17 @@ def _play(
 ) -> None:
     try:
         _Referee(game, seated, run_seed, starts, recorder).play()
-    except _BatchFailed:
+    except _BatchFailed as failure:
+        forfeits = recorder.forfeit_count
         # From the start, as the agent may have left its memory of innocent games half updated.
         for part in starts.split(-(-len(starts.numbers) // _RETRY_PARTS)):
             _play(game, seated, run_seed, part, recorder)
+        if recorder.forfeit_count == forfeits:
+            notice_once(
+                f"{failure.label} fails on a batch of games but not on each alone, so they are "
+                f"played again, which is slow. Set its batch_size, or fix this: {failure.cause}",
+                topic=f"batches of {failure.label}",
+            )
 
 
 class _Referee:
@@ -131,6 +142,7 @@ class _Referee:
     ) -> None:
         self._game = game
         self._agents = [player.agent for player in seated]
+        self._labels = [player.label for player in seated]
         self._run_keys = [run_key(run_seed, player.label) for player in seated]
         self._starts = starts
         self._recorder = recorder
@@ -165,16 +177,15 @@ class _Referee:
 
     def _play_openings(self) -> Iterator[Array]:
         for actions in np.ascontiguousarray(self._starts.openings.T, np.int64):
-            batch = self.live.batch()
-            if len(batch) < len(actions) or not self.live.play(batch, actions).all():
-                cause = "an opening did not repeat; a game with hidden chance must set `chance`"
-                raise self._game.fault(ValueError(cause))
-            self._log.note(batch.rows, actions, NOBODY)
+            self.live.play_opening(actions)
+            self._log.note(np.arange(len(actions)), actions, NOBODY)
             yield actions
 
     def _prepare(self, seat: int) -> None:
         try:
             self._agents[seat].prepare()
+        except AgentUnavailable as error:
+            raise unavailable(self._labels[seat], error) from error
         except (KeyboardInterrupt, ArenaError):
             raise
         except BaseException as error:
@@ -190,11 +201,13 @@ class _Referee:
         try:
             returned = self._agents[seat].act(batch)
             actions = read_actions(self._game, returned, len(batch))
+        except AgentUnavailable as error:
+            raise unavailable(self._labels[seat], error) from error
         except (KeyboardInterrupt, GameFault):
             raise
         except BaseException as error:
             if len(batch) > 1:
-                raise _BatchFailed from None
+                raise _BatchFailed(self._labels[seat], as_forfeit(error).cause) from None
             self._forfeit(int(batch.rows[0]), seat, as_forfeit(error))
             return np.zeros(0)
         self._seconds[seat] += working_clock() - started

@@ -44,7 +44,7 @@ class Rules:
     """
 
     players: int
-    actions: Discrete[Any] | Box
+    actions: "Discrete[Any] | Box"  # Quoted, as older Gymnasiums cannot subscript `Discrete`.
     observation: Box
 
     start: Callable[[State], None]
@@ -86,7 +86,10 @@ class Rules:
     symmetries: Sequence[Symmetry] = ()
     stats: Callable[[State], Mapping[str, float]] | None = None
     """Figures to store for a finished game."""
-    text: Callable[[State], str] | None = None
+    text: Callable[..., str] | None = None
+    """`text(state)` is the position in words. It may also take `last`, the action just played."""
+    sides: Sequence[str] = ()
+    """What `text` calls each seat, as in `("X", "O")`."""
 
     draw: Callable[..., None] | str | None = None
     """`draw(state, surface)` paints a pygame surface. `"module:function"` is imported when needed.

@@ -34,7 +34,8 @@ def seed_matters(game: Game) -> bool:
 
 def _trace(game: Game, seed: int, key: int, length: int) -> list[bytes]:
     """What the players see and score, in up to `length` random moves."""
-    live, trace = LiveGames(game, np.array([seed]), np.array([derive_key(key, 0)])), []
+    live = LiveGames(game, np.array([seed]), np.array([derive_key(key, 0)]))
+    trace: list[bytes] = []
     while len(trace) < length and len(batch := live.batch()):
         seen = batch.players, batch.observations, batch.legal
         live.play(batch, batch.random_actions())

@@ -16,7 +16,7 @@ def pettingzoo_env(
     """A game as a PettingZoo environment, whose agents are `player_0`, `player_1` and so on."""
     if importlib.util.find_spec("pettingzoo") is None:
         raise InputError(
-            "pettingzoo_env needs more installed: pip install 'game-ai-arena[pettingzoo]'"
+            'pettingzoo_env needs more installed: pip install "game-ai-arena[pettingzoo]"'
         )
     from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 

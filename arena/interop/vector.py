@@ -43,17 +43,18 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
     def reset(
         self,
         *,
-        seed: int | Sequence[int] | None = None,
+        seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Array, dict[str, Any]]:
         everything = np.arange(self.num_envs)
         rows = everything[(options or {}).get("reset_mask", slice(None))]
         if self._ended is None:
-            self._games.seed(everything, self._seeds(self.np_random_seed or 0))
+            self._games.seed(everything, [*self._seeds(self.np_random_seed or 0).values()])
         if seed is not None:
             seeds = self._seeds(seed)
-            super().reset(seed=seeds[0])
-            self._games.seed(rows, [seeds[row] for row in rows])
+            super().reset(seed=seeds.get(0))
+            seeded = [row for row in rows.tolist() if row in seeds]
+            self._games.seed(np.array(seeded, np.int64), [seeds[row] for row in seeded])
         self._games.restart(rows)
         result = self._look()
         return result.observations, self._info(result, np.zeros(self.num_envs, np.bool_))
@@ -77,12 +78,13 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
     def close_extras(self, **kwargs: Any) -> None:
         self._games.close()
 
-    def _seeds(self, seed: int | Sequence[int]) -> list[int]:
+    def _seeds(self, seed: int | Sequence[int | None]) -> dict[int, int]:
+        """By row. A game whose seed is None goes on with its own series."""
         if isinstance(seed, int | np.integer):
-            return list(range(seed, seed + self.num_envs))
+            return dict(enumerate(range(seed, seed + self.num_envs)))
         if len(seed) != self.num_envs:
             raise InputError(f"reset takes one seed or {self.num_envs}, not {len(seed)}")
-        return [int(each) for each in seed]
+        return {row: int(each) for row, each in enumerate(seed) if each is not None}
 
     def _look(self) -> StepResult:
         result = self._games.look()

@@ -9,9 +9,9 @@ import psutil
 
 from arena.bots.agents import ProcessAgent
 from arena.bots.messages import FileUse
-from arena.engine.agent import Agent, Forfeit, Limits, as_forfeit
+from arena.engine.agent import Agent, Forfeit, Limits, as_forfeit, unavailable
 from arena.engine.game import Game
-from arena.errors import ArenaError, describe
+from arena.errors import AgentUnavailable, ArenaError, describe
 from arena.loading.recipes import Broken, BrokenRecipe, Entrant
 from arena.terminal import notice
 
@@ -81,9 +81,10 @@ class LoadedAgents:
     def problem(self, entrant: Entrant, limits: Limits) -> Forfeit | None:
         """Load an agent, and say why it will forfeit if it cannot start."""
         with contextlib.redirect_stdout(sys.stderr):
-            agent = self.agent(entrant, limits)
             try:
-                agent.prepare()
+                self.agent(entrant, limits).prepare()
+            except AgentUnavailable as error:
+                raise unavailable(entrant.info.label, error) from error
             except ArenaError:
                 raise
             except (Exception, SystemExit) as error:

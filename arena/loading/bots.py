@@ -22,9 +22,9 @@ from arena.terminal import notice
 MAIN_FILES = ("bot.py", "main.py")
 _UNREADY = (".ipynb", ".py.txt", ".zip", ".7z", ".rar", ".tar", ".tar.gz", ".tgz")
 _TO_BUILD = {
-    ".java": "compile it with javac, then enter 'exe:java -cp FOLDER CLASS'",
+    ".java": 'compile it with javac, then enter "exe:java -cp FOLDER CLASS"',
     **dict.fromkeys((".c", ".cc", ".cpp", ".rs", ".go"), "compile it, then enter exe:./PROGRAM"),
-    **dict.fromkeys((".js", ".mjs"), "enter it as 'exe:node FILE'"),
+    **dict.fromkeys((".js", ".mjs"), 'enter it as "exe:node FILE"'),
 }
 _REMEDIES = {
     **dict.fromkeys(_UNREADY, "unpack it, and enter the file or folder that it holds"),
@@ -152,7 +152,7 @@ def _split(command: str) -> list[str]:
     except ValueError as error:
         raise InputError(f"cannot read the command '{command}': {error}") from error
     if not words:
-        raise InputError("exe: needs a command, as in 'exe:node bot.js'")
+        raise InputError('exe: needs a command, as in "exe:node bot.js"')
     return words
 
 

@@ -1,7 +1,6 @@
 """What every command that plays starts from: the project, the game and the merged flags."""
 
 import os
-import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypedDict
@@ -16,6 +15,7 @@ from arena.loading.flags import Flags, check
 from arena.loading.games import GameSource, find_game
 from arena.loading.roster import Roster
 from arena.processes import all_cores
+from arena.terminal import shell_words
 
 
 class GameFlags(TypedDict, total=False):
@@ -97,4 +97,4 @@ def command_line(words: Iterable[str], flags: Mapping[str, Any]) -> str:
         for value in given if isinstance(given, list) else [given]:
             if value is not None and value is not False:
                 parts += ["--" + name.replace("_", "-"), *([] if value is True else [str(value)])]
-    return shlex.join(parts)
+    return shell_words(*parts)

@@ -119,5 +119,11 @@ def stored_rules(run: Run, project: Project) -> Game:
 
 def files_hash(game: Game) -> str:
     """Of the files that the rules name, wherever they lie."""
-    hashes = sorted(file_state(Path(file)).hash for file in game.rules.files)
+    hashes = sorted(file_state(file).hash for file in game_files(game))
     return f"{text_key(*hashes):016x}"
+
+
+def game_files(game: Game) -> set[Path]:
+    """Those that the rules name, and the modules beside them that they import."""
+    named = set(map(Path, game.rules.files))
+    return named.union(*(local_imports(file) for file in named if file.suffix == ".py"))

@@ -1,7 +1,6 @@
 """The models behind a learner's bare name, since none plays untrained, and behind `MODEL@`."""
 
 import json
-import shlex
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,9 @@ from arena.errors import InputError
 from arena.loading.games import GameSource
 from arena.loading.names import Name
 from arena.plugins.specs import AgentSpec
-from arena.store.models import SUFFIX, ModelFolder, ModelInfo, describe_spaces, load_info, misfit
-from arena.terminal import notice
+from arena.store.model_folder import ModelFolder
+from arena.store.models import SUFFIX, ModelInfo, describe_spaces, load_info, misfit
+from arena.terminal import notice, shell_words
 from arena.training.loop import Budget, TrainingRun, trainer_signature
 
 ALL = "all"
@@ -78,7 +78,7 @@ def quick_model_path(
     if not path.is_file():
         steps = spec.load(spec.trainer).quick_steps
         notice(f"{typed} has no model for {source.label}, so it trains once for {steps:,} steps.")
-        command = shlex.join(["arena", "train", source.label, typed, "--steps", str(steps)])
+        command = shell_words("arena", "train", source.label, typed, "--steps", str(steps))
         info = model_info(spec, options, source, game, _QUICK_SEED, command)
         training = TrainingRun(spec, game, info, jobs, opponent=None)
         training.run(Budget(steps=steps), f"Training {typed}", lambda *_: None)

@@ -1,5 +1,6 @@
 """Turns what the user typed into labelled entrants."""
 
+import glob
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -10,6 +11,7 @@ from typing import Any, TypeAlias
 from arena.engine.chance import text_key
 from arena.engine.game import Game
 from arena.errors import ArenaError, InputError, unknown
+from arena.files import typed_path
 from arena.loading.bots import FoundBot, find_bots, find_program, names_bots, remedy_for
 from arena.loading.config import Project
 from arena.loading.games import GameSource
@@ -25,7 +27,8 @@ from arena.loading.recipes import Entrant, ObjectRecipe, PluginRecipe, Recipe, o
 from arena.loading.sources import bundle
 from arena.plugins.registry import registry
 from arena.plugins.specs import AgentSpec, Trait
-from arena.store.models import SUFFIX, ModelFolder, load_model, misfit
+from arena.store.model_folder import ModelFolder
+from arena.store.models import SUFFIX, load_model, misfit
 from arena.store.run import EntrantVersion, StoredTraining
 from arena.terminal import notice
 from arena.training.loop import agent_signature, trainer_signature
@@ -55,7 +58,10 @@ class Roster:
 
     def entrants(self, agents: Agents, folder: Path = Path()) -> list[Entrant]:
         """`agents` with distinct labels. Their paths are relative to `folder`."""
-        labelled = agents.items() if isinstance(agents, Mapping) else [(None, a) for a in agents]
+        if isinstance(agents, Mapping):
+            labelled = list(agents.items())
+        else:
+            labelled = [(None, each) for agent in agents for each in _expanded(agent, folder)]
         resolved = [list(self._resolve(label, agent, folder)) for label, agent in labelled]
         return _distinct(_without_repeats(resolved))
 
@@ -173,6 +179,8 @@ class Roster:
         self, label: str, text: str, name: Name, path: Path, kind: str = "a model"
     ) -> Entrant:
         model = load_model(path, mapped=True)
+        if array := model._nan_array():
+            raise InputError(f"the model {name.name} cannot play: its array '{array}' holds a NaN")
         if reason := misfit(model.info, self.game):
             raise InputError(f"the model {name.name} cannot play {self.source.label}: {reason}")
         if model.info.game == self.game.name and model.info.game_options != self.game.options:
@@ -199,12 +207,20 @@ def as_list(agents: Iterable[AgentLike] | AgentLike) -> list[AgentLike]:
     return [agents]
 
 
+def _expanded(agent: AgentLike, folder: Path) -> list[AgentLike]:
+    """The files that match `bots/*.py`, which only a Unix shell expands by itself."""
+    if not isinstance(agent, str) or not {"*", "?"} & {*agent} or os.path.lexists(folder / agent):
+        return [agent]
+    pattern = str(typed_path(agent)).replace("[", "[[]")
+    return [*sorted(glob.glob(pattern, root_dir=folder))] or [agent]  # noqa: PTH207
+
+
 def _without_repeats(resolved: list[list[Entrant]]) -> list[Entrant]:
     """A bot that is named on its own does not also enter by its folder."""
 
     def file_of(entrant: Entrant) -> tuple[str, Path] | None:
         files = entrant.recipe.files
-        return files and (entrant.info.label, files.main.resolve())
+        return (entrant.info.label, files.main.resolve()) if files else None
 
     named = {file_of(each[0]) for each in resolved if len(each) == 1} - {None}
     return [e for each in resolved for e in each if len(each) == 1 or file_of(e) not in named]

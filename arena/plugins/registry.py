@@ -17,7 +17,11 @@ from arena.terminal import notice
 
 AnySpec = TypeVar("AnySpec", bound=Spec)
 
-_OFFERS = {"arena_games": GameSpec, "arena_agents": AgentSpec, "arena_commands": CommandSpec}
+_OFFERS: dict[str, type[Spec]] = {
+    "arena_games": GameSpec,
+    "arena_agents": AgentSpec,
+    "arena_commands": CommandSpec,
+}
 
 
 @dataclass
@@ -50,6 +54,10 @@ class Registry:
 
     def game(self, name: str, other_names: Iterable[str] = ()) -> GameSpec:
         """The game called `name`. `other_names` may be suggested if there is none."""
+        if name not in (*(spec.name for _, spec in self.games), *(other_names := [*other_names])):
+            for _, spec in self.games:
+                if member := _in_catalogue(spec, name):
+                    raise InputError(f"unknown game '{name}'; did you mean '{spec.name}:{member}'?")
         return self._find("game", name, self.games, other_names)
 
     def agent(self, name: str, other_names: Iterable[str] = ()) -> AgentSpec:
@@ -143,6 +151,14 @@ class Registry:
     def _sound(self, answers: list[list[Spec]]) -> list[Any]:
         offers = (self._owners.get(id(spec)) for specs in answers for spec in specs)
         return [offer for offer in offers if offer and not offer[0].error]
+
+
+def _in_catalogue(spec: GameSpec, name: str) -> str | None:
+    """It only serves a suggestion, so a catalogue that fails is passed over."""
+    with contextlib.suppress(Exception), contextlib.redirect_stdout(sys.stderr):
+        names = spec.load(spec.catalogue)() if spec.catalogue else ()
+        return next((each for each in names if each.lower() == name.lower()), None)
+    return None
 
 
 @contextlib.contextmanager

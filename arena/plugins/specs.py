@@ -49,6 +49,9 @@ class Spec:
             raise InputError(f"'{self.name}' needs more installed: {'; '.join(missing)}")
         try:
             return pkgutil.resolve_name(target or self.target)
+        except ModuleNotFoundError as error:
+            problem = f"'{self.name}' needs a module that is not installed: {describe(error)}"
+            raise ArenaError(problem) from error
         except (Exception, SystemExit) as error:
             raise ArenaError(f"'{self.name}' failed to load: {describe(error)}") from error
 
@@ -56,6 +59,10 @@ class Spec:
 @dataclass(frozen=True)
 class GameSpec(Spec):
     """A game. Its target takes the game's options and returns `Rules`."""
+
+    _: KW_ONLY
+    catalogue: str | None = None
+    """For a family of games: the `"module:attribute"` of a function that lists their names."""
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import shlex
 import shutil
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -12,6 +11,7 @@ from rich.cells import cell_len
 
 from arena.results.standings import Record, Standing, Summary
 from arena.results.stats.means import ENOUGH_ROUNDS
+from arena.terminal import shell_words
 from arena.text import Table, number, one_line, table_text
 
 _TIED = "="
@@ -142,7 +142,7 @@ def remarks(result: Summary) -> list[str]:
             noun = "episodes" if result.players == 1 else "games"
             sentences.append(f"The game's limit cut short {result.cut_short:,} of the {noun}.")
     if quantiles:
-        sentences.append(f"To watch one: arena replay {shlex.quote(result.run)}")
+        sentences.append(f"To watch one: arena replay {shell_words(result.run)}")
     return [*sentences, *result._conclusions()]
 
 

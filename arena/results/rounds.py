@@ -76,7 +76,7 @@ class Chunk:
             self.round_fingerprints[span] += salted.sum(axis=0)
             self._add_scores(scores[..., rotation].copy(), groups, span, rotation)
         for index, (group, results) in zip(groups, blocks.items(), strict=True):
-            self.cut_short += np.count_nonzero(results.endings == LIMIT)
+            self.cut_short += int(np.count_nonzero(results.endings == LIMIT))
             if results.culprits.max() != NOBODY:
                 self._add_forfeits(results, index, span.start)
             for name, values in results.stats.items():

@@ -38,7 +38,7 @@ class Totals:
         self._add_scores(chunk)
         self.games += chunk.game_counts.sum(axis=1)
         self.forfeits += chunk.forfeits
-        self.cut_short += int(chunk.cut_short)
+        self.cut_short += chunk.cut_short
         for name, values in chunk.stats.items():
             self.stats[name] += values
         played = chunk.game_counts.any(axis=0)

@@ -1,19 +1,18 @@
-"""Trained models, and the folder that holds a user's own."""
+"""A trained model, and its file."""
 
 import json
 import os
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pydantic
 
 from arena.engine.game import Game
 from arena.engine.rules import Array
 from arena.errors import ArenaError, InputError
 from arena.files import typed_path
-from arena.store.names import is_valid_name, numbered
 from arena.store.tensors import checksum, load_tensors, save_tensors
 
 SUFFIX = ".safetensors"
@@ -24,8 +23,8 @@ class Interval(pydantic.BaseModel, frozen=True):
 
     steps: int
     seconds: float
-    score: float
-    """The mean score on validation seeds."""
+    score: float | None
+    """The mean score on validation seeds. None if no game ended in the time allowed."""
     best: bool
     """Whether the model was replaced by these weights."""
     results: tuple[int, int, int] | None = None
@@ -73,7 +72,14 @@ class Model:
     def _bytes(self) -> int:
         return sum(array.nbytes for array in self.weights.values())
 
+    def _nan_array(self) -> str | None:
+        """The name of an array that holds a NaN, which `min` passes on without a copy."""
+        floats = ((n, each) for n, each in self.weights.items() if each.dtype.kind == "f")
+        return next((name for name, each in floats if np.isnan(each.min(initial=0))), None)
+
     def save(self, path: Path) -> None:
+        if name := self._nan_array():
+            raise ArenaError(f"cannot save {path}: its array '{name}' holds a NaN")
         save_tensors(path, self.weights, self.info.model_dump(mode="json"))
 
 
@@ -110,66 +116,3 @@ def misfit(info: ModelInfo, game: Game) -> str | None:
             f"it was trained on {info.game_label} with {info.spaces}, not {describe_spaces(game)}"
         )
     return None
-
-
-class ModelFolder:
-    def __init__(self, home: Path) -> None:
-        self._folder = home / "models"
-
-    def __contains__(self, name: object) -> bool:
-        return isinstance(name, str) and is_valid_name(name) and self.path(name).is_file()
-
-    def path(self, name: str) -> Path:
-        return self._folder / f"{name}{SUFFIX}"
-
-    def checkpoint_path(self, name: str) -> Path:
-        return self._folder / f"{name}.checkpoint"
-
-    def snapshot_path(self, name: str, steps: int) -> Path:
-        return self._snapshot_folder(name) / f"{steps}{SUFFIX}"
-
-    def snapshots(self, name: str) -> list[int]:
-        """The steps at which the weights of a model's training run were kept, in order."""
-        stems = (path.stem for path in self._snapshot_folder(name).glob(f"*{SUFFIX}"))
-        return sorted(int(stem) for stem in stems if stem.isdecimal())
-
-    def drop_snapshots(self, name: str, after: int) -> None:
-        for steps in self.snapshots(name):
-            if steps > after:
-                self.snapshot_path(name, steps).unlink()
-
-    def _snapshot_folder(self, name: str) -> Path:
-        return self._folder / f"{name}.snapshots"
-
-    def names(self) -> list[str]:
-        """The latest comes last."""
-        paths = sorted(self._folder.glob(f"*{SUFFIX}"), key=lambda path: path.stat().st_mtime_ns)
-        return [path.stem for path in paths]
-
-    def latest(self, agent: str, game: Game) -> str | None:
-        for name in reversed(self.names()):
-            try:
-                info = load_info(self.path(name))
-            except InputError:
-                continue  # `arena list models` reports it.
-            if info.agent == agent and misfit(info, game) is None:
-                return name
-        return None
-
-    def claim(self, wanted: str | None, stem: str) -> str:
-        """Reserve a name: `wanted`, unless another command has just taken it."""
-        name = wanted or numbered(stem, self)
-        try:
-            self._folder.mkdir(parents=True, exist_ok=True)
-            self.path(name).touch(exist_ok=False)
-        except OSError as error:
-            if name not in self:
-                raise ArenaError(f"cannot write {self.path(name)}: {error.strerror}") from error
-            return self.claim(None, wanted or stem)
-        self.drop_snapshots(name, after=0)  # Left by a model whose file was deleted by hand.
-        return name
-
-    def remove(self, name: str) -> None:
-        shutil.rmtree(self._snapshot_folder(name), ignore_errors=True)
-        self.checkpoint_path(name).unlink(missing_ok=True)
-        self.path(name).unlink()

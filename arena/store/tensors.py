@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -42,9 +43,10 @@ def load_tensors(
 ) -> tuple[dict[str, Array], dict[str, Any]]:
     """The arrays and the facts. Reading the facts alone is quick, but skips the checksum.
 
-    With `mapped`, processes share one copy of each large array. Windows cannot replace the file
-    while they do.
+    With `mapped`, processes share one copy of each large array, except on Windows, where nobody
+    could then replace the file.
     """
+    mapped = mapped and sys.platform != "win32"
     try:
         with safetensors.safe_open(path, framework="numpy", backend="pread") as file:
             metadata = file.metadata() or {}

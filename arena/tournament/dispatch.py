@@ -26,7 +26,8 @@ _MAX_MOVES = 4_000_000  # Bounds the memory that one block's moves take.
 # episodes, a smaller block would be no quicker, so a block may take this many times that long.
 _OVERHEADS = 3
 _USUAL_STEP_OVERHEAD = 5e-5
-_MAX_STEP_OVERHEAD = 2e-3  # Seconds. A slower step is spent thinking, which no batch shares.
+_MAX_STEP_OVERHEAD = 2e-3  # Seconds. A slower step is mostly thinking, unless a trial shows not.
+_SHARED_COST = 1.5  # Two rounds that take less than this many times one round share their cost.
 _LONG_EPISODE = 5000
 _GAMES, _TRIES = 128, 3
 _QUICK_SECONDS = 1e-3  # For one move in each of those games.
@@ -43,6 +44,7 @@ class BlockQueue:
         self._largest = CHUNK
         self._seconds_a_round: dict[Group, float] = {}
         self._step_overhead: dict[int, float] = {}
+        self._slow_step_overhead: dict[Group, float] = {}
         self._size_by_group: dict[Group, int] = {}
         self._size_by_entrant: dict[int, int] = {}
 
@@ -109,9 +111,15 @@ class BlockQueue:
         """The seconds that the block's longest round would have taken alone, if that is known."""
         block = played.block
         steps = max(1, longest * len(block.group))
-        if len(block.rounds) == 1 and (pace := played.seconds / steps) < _MAX_STEP_OVERHEAD:
+        pace, slow = played.seconds / steps, self._slow_step_overhead
+        if len(block.rounds) == 1 and pace < _MAX_STEP_OVERHEAD:
             self._step_overhead |= dict.fromkeys(block.group, pace)
-        return steps * max(self._step_overhead.get(entrant, 0.0) for entrant in block.group)
+        elif len(block.rounds) == 1 and played.batched:
+            slow.setdefault(block.group, pace)  # A call to a server or a GPU, for all we know.
+        elif len(block.rounds) == 2 and pace > _SHARED_COST * slow.get(block.group, math.inf):
+            slow[block.group] = 0.0
+        quick = max(self._step_overhead.get(entrant, 0.0) for entrant in block.group)
+        return steps * max(quick, slow.get(block.group, 0.0))
 
 
 def _reuse_order(group: Group) -> tuple[int, ...]:

@@ -14,7 +14,7 @@ from arena.loading.agents import LoadedAgents
 from arena.loading.games import GameSource
 from arena.loading.recipes import Entrant
 from arena.store.run import Run
-from arena.terminal import notice, progress_bar
+from arena.terminal import notice, notice_once, progress_bar
 from arena.tournament.dispatch import BlockQueue, first_block_size
 from arena.tournament.schedules import Schedule
 from arena.tournament.versions import Versions
@@ -134,6 +134,8 @@ class Runner:
                 arrived = [future.result() for future in finished if not future.exception()]
                 for played in arrived:
                     self._queue.learn(played)
+                    for topic, text in played.notices.items():
+                        notice_once(text, topic)
                 yield arrived
                 for future in finished:
                     future.result()  # A failure is raised only now, with the rest in safety.

@@ -140,7 +140,7 @@ class Versions:
         if files:
             files.add_files(self._reads[info.label])
         facts = {"content_hash": content_hash, "serial": serial} | (files.facts() if files else {})
-        return EntrantVersion(**info.model_dump() | facts)
+        return EntrantVersion.model_validate(info.model_dump() | facts)
 
     def _take_in(self, label: str, uses: list[FileUse]) -> None:
         if files := self._watched.get(label):

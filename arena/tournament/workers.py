@@ -4,25 +4,24 @@ import contextlib
 import os
 import sys
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Protocol
-
-import loky
 
 from arena.bots.agents import ProcessAgent
 from arena.bots.messages import FileUse
 from arena.engine.agent import Agent, Limits
 from arena.engine.compilation.kernels import working_clock
-from arena.engine.referee import LabelledAgent, play_rounds
+from arena.engine.referee import LabelledAgent, games_at_once, play_rounds
 from arena.engine.rules import Array
 from arena.errors import describe
 from arena.loading.agents import LoadedAgents
 from arena.loading.games import GameSource
 from arena.loading.recipes import Entrant
 from arena.loading.watched_files import relative_to
-from arena.processes import ONE_THREAD, collect_seldom, follow_parent
+from arena.processes import ONE_THREAD, collect_seldom, follow_parent, process_pool
 from arena.store.blocks import Block
 from arena.store.run import Group
+from arena.terminal import holding_notices
 
 _loaded: dict[str, LoadedAgents] = {}
 
@@ -48,6 +47,10 @@ class Played:
     """New output, by entrant key."""
     files: dict[str, list[FileUse]]
     """By label, the files that each entrant has newly been seen to open."""
+    batched: bool
+    """Whether its agents can take several games at once."""
+    notices: dict[str, str] = field(default_factory=dict)
+    """By topic, what a worker has to tell the user."""
 
 
 def play_task(task: Task, loaded: LoadedAgents) -> Played:
@@ -66,7 +69,14 @@ def play_task(task: Task, loaded: LoadedAgents) -> Played:
         each.label: _files_of(entrant, each.agent)
         for entrant, each in zip(task.entrants, seated, strict=True)
     }
-    return Played(Block(task.group, task.rounds, games), seconds, logs, files)
+    batched = games_at_once(loaded.game, [each.agent for each in seated]) > 1
+    return Played(Block(task.group, task.rounds, games), seconds, logs, files, batched)
+
+
+def play_for_parent(task: Task, loaded: LoadedAgents) -> Played:
+    """In a worker, whose notices would otherwise go unseen, or be printed by every worker."""
+    with holding_notices() as notices:
+        return replace(play_task(task, loaded), notices=notices)
 
 
 def _files_of(entrant: Entrant, agent: Agent) -> list[FileUse]:
@@ -99,7 +109,7 @@ class Workers(Protocol):
 class LocalWorkers:
     def __init__(self, count: int) -> None:
         self.count = count
-        self._executor = loky.ProcessPoolExecutor(
+        self._executor = process_pool(
             count, initializer=_begin, initargs=(os.getpid(),), env=ONE_THREAD
         )
 
@@ -119,4 +129,4 @@ def _begin(parent_id: int) -> None:
 def _play(task: Task) -> Played:
     if task.source.key not in _loaded:
         _loaded[task.source.key] = LoadedAgents(task.source.load())
-    return play_task(task, _loaded[task.source.key])
+    return play_for_parent(task, _loaded[task.source.key])

@@ -35,6 +35,17 @@ class Transitions:
     """1, 0 or -1 where a two-player game has just ended; otherwise 0."""
 
 
+def check_finite(game: Game, observations: Array) -> Array:
+    """One NaN would spread to every weight of a network."""
+    if observations.dtype.kind == "f" and not np.isfinite(observations).all():
+        place = np.argwhere(~np.isfinite(observations))[0]
+        value = observations[tuple(place)]
+        raise game.fault(
+            ValueError(f"observation{place[1:].tolist()} is {value}, not a finite number")
+        )
+    return observations
+
+
 class Episodes:
     """One game for each seed. The seed also decides the opening and the learner's seat."""
 
@@ -134,7 +145,7 @@ class Environments(Episodes):
             self._count_results(first_seat_outcomes[done], self._seats[done])
         transitions = Transitions(
             rewards=self._standing(movers) - before,
-            observations=self._live.observe(self.batch.rows),
+            observations=check_finite(self.game, self._live.observe(self.batch.rows)),
             legal=self._live.masks(),
             terminated=done & ~truncated,
             truncated=truncated,

@@ -1,9 +1,7 @@
-"""Runs a trainer against a budget: validates, keeps the best model, and saves checkpoints."""
+"""Runs a trainer against a budget: validates, and keeps the best model."""
 
-import math
 import signal
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,20 +12,19 @@ import numpy as np
 from arena.engine.agent import Agent
 from arena.engine.compilation.kernels import working_clock
 from arena.engine.game import Game
-from arena.errors import InputError
+from arena.errors import ArenaError, InputError
 from arena.plugins.options import Signature
 from arena.plugins.specs import AgentSpec
-from arena.store.models import Interval, Model, ModelFolder, ModelInfo
+from arena.store.models import Interval, Model, ModelInfo
 from arena.store.tensors import load_tensors, save_tensors
-from arena.terminal import progress_bar
+from arena.terminal import notice, progress_bar
 from arena.training.pool import Pool
 from arena.training.trainer import Trainer, Training
-from arena.training.validation import Validation
+from arena.training.validation import Validation, Verdict
 
 INTERVALS = 20
 _LEARNING_PER_VALIDATION = 6  # Under a time budget, validation gets at most a seventh of it.
-_CHECKPOINT_SECONDS = 60
-_SNAPSHOT_BYTES = 256 * 2**20  # For one run. A large model gets fewer snapshots.
+_LEAST_VALIDATION_SECONDS, _VALIDATION_SHARE = 10.0, 0.1  # What one may take, of a time budget.
 
 
 @dataclass(frozen=True)
@@ -38,6 +35,9 @@ class Budget:
     steps: int | None = None
     target: float | None = None
     """A validation score at which to stop early."""
+
+    def is_met_by(self, score: float | None) -> bool:
+        return self.target is not None and score is not None and score >= self.target
 
 
 def trainer_signature(spec: AgentSpec) -> Signature:
@@ -55,6 +55,7 @@ class TrainingRun:
         self, spec: AgentSpec, game: Game, info: ModelInfo, jobs: int, opponent: Agent | None
     ) -> None:
         self._info = info
+        self._origin = info.model_dump(mode="json", include={"agent", "options", "game", "seed"})
         self._training = Training(game, info.seed, jobs, opponent)
         self.trainer: Trainer = trainer_signature(spec).call(info.options, self._training)
         player = agent_signature(spec)
@@ -87,29 +88,39 @@ class TrainingRun:
         amount = budget.steps or budget.seconds or 0
         spacing = max(amount / INTERVALS, self.trainer.validation_gap if budget.steps else 0)
         end, due = begin + amount, begin + spacing
+        allowed = max(_LEAST_VALIDATION_SECONDS, _VALIDATION_SHARE * amount)
         with self._catching_interrupt(), progress_bar() as bar:
             task = bar.add_task(title, total=amount, status="")
+            self._validation.on_progress = lambda status: bar.update(task, status=status)
             finished = False
             while not finished:
                 self._training.progress = min(1.0, self._spent(budget) / end)
                 self.steps += self.trainer.learn()
-                self.seconds = working_clock() - started
+                self.seconds = learned_until = working_clock() - started
                 finished = self.interrupted or self._spent(budget) >= end
                 if finished or self._spent(budget) >= due:
                     latest = self._latest()
-                    interval = self._validate(latest)
+                    best = self._best and self.model
+                    verdict = self._validation.judge(
+                        latest, best, None if budget.steps else allowed
+                    )
+                    del best  # So that a large model is freed before its successor is copied.
+                    self.seconds = working_clock() - started
+                    interval = self._note(latest, verdict)
                     on_interval(interval, latest)
-                    finished |= budget.target is not None and interval.score >= budget.target
+                    finished |= self._spent(budget) >= end or budget.is_met_by(interval.score)
                     if self._pool and not finished:
                         self.fill_pool([_frozen(latest)])
-                    cost = 0 if budget.steps else working_clock() - started - self.seconds
-                    pause = max(spacing, cost * (1 + _LEARNING_PER_VALIDATION))
-                    due = self._spent(budget) + pause
+                    cost = 0 if budget.steps else working_clock() - started - learned_until
+                    due = self._spent(budget) + max(spacing, cost * _LEARNING_PER_VALIDATION)
                 status = f"{self.steps:,} steps"
                 bar.update(task, completed=self._spent(budget) - begin, status=status)
+        if not self.trainer.has_learned():
+            notice("Training ended before the first update, so the model has learned nothing.")
 
     def save_checkpoint(self, path: Path) -> None:
         facts = {
+            "origin": self._origin,
             "steps": self.steps,
             "seconds": self.seconds,
             "seeds_used": self._training._seeds_used,
@@ -119,7 +130,11 @@ class TrainingRun:
 
     def resume(self, model: Model, checkpoint: Path) -> None:
         arrays, facts = load_tensors(checkpoint)
-        self.steps, self.seconds = facts["steps"], facts["seconds"]
+        self.steps, self.seconds = facts.get("steps", 0), facts.get("seconds", 0)
+        points = [(each.steps, each.seconds) for each in model.info.curve]
+        on_curve = (self.steps, round(self.seconds, 2)) in points
+        if not on_curve or facts.get("origin", self._origin) != self._origin:
+            raise InputError(f"cannot resume: {checkpoint} belongs to another model")
         self._training._seeds_used = facts["seeds_used"]
         self._training.rng.bit_generator.state = facts["rng"]
         self.trainer.restore(arrays)
@@ -132,13 +147,19 @@ class TrainingRun:
             self._pool.admit(agents, lambda member: self._validation.share(learner, member))
 
     def _latest(self) -> Model:
-        return Model(self.trainer.weights(), self._info.model_copy(update={"steps": self.steps}))
+        model = Model(self.trainer.weights(), self._info.model_copy(update={"steps": self.steps}))
+        if name := model._nan_array():
+            self._validation.look_for_unsound_observations()
+            raise ArenaError(
+                f"training diverged: after {self.steps:,} steps the array '{name}' holds a NaN; "
+                "check the game's observations and rewards, or lower the learning rate"
+            )
+        return model
 
     def _spent(self, budget: Budget) -> float:
         return self.steps if budget.steps else self.seconds
 
-    def _validate(self, model: Model) -> Interval:
-        verdict = self._validation.judge(model, self._best and self.model)
+    def _note(self, model: Model, verdict: Verdict) -> Interval:
         if verdict.best:
             self._best = None  # Frees a large model before its successor is copied.
             self._best = _frozen(model)
@@ -175,35 +196,3 @@ class TrainingRun:
 def _frozen(model: Model) -> Model:
     """A copy that the trainer cannot change."""
     return Model({name: np.array(array) for name, array in model.weights.items()}, model.info)
-
-
-class ModelSaver:
-    def __init__(
-        self, training: TrainingRun, models: ModelFolder, name: str | None, claimed: bool
-    ) -> None:
-        self._training = training
-        self._models = models
-        self._wanted = name
-        self._name = name if claimed else None
-        self._saved_at = -math.inf
-        self._intervals = 0
-
-    def on_interval(self, latest: Model) -> None:
-        if time.monotonic() - self._saved_at > _CHECKPOINT_SECONDS:
-            self.save()
-        self._intervals += 1
-        if self._intervals % max(1, math.ceil(INTERVALS * latest._bytes / _SNAPSHOT_BYTES)) == 0:
-            latest.save(self._models.snapshot_path(self._claim(), latest.info.steps))
-
-    def save(self) -> str:
-        """Write the best model and the checkpoint. Returns the model's name."""
-        name = self._claim()
-        self._training.model.save(self._models.path(name))
-        self._training.save_checkpoint(self._models.checkpoint_path(name))
-        self._saved_at = time.monotonic()
-        return name
-
-    def _claim(self) -> str:
-        info = self._training.model.info
-        self._name = self._name or self._models.claim(self._wanted, f"{info.game}-{info.agent}")
-        return self._name

@@ -84,6 +84,10 @@ class Trainer(ABC):
         """A few words for the line that each validation prints, such as a stage or a loss."""
         return ""
 
+    def has_learned(self) -> bool:
+        """False until the first update, so that a run which ends sooner can say so."""
+        return True
+
     @abstractmethod
     def weights(self) -> dict[str, Array]:
         """Everything that the agent needs in order to play. The host copies it."""

@@ -1,31 +1,61 @@
 """Scores a model on seeds that neither training nor any match uses."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from arena.engine.agent import Agent, RandomMoves
+from arena.engine.compilation.kernels import working_clock
 from arena.engine.game import Game
+from arena.engine.live import Batch
 from arena.engine.openings import Openings, usual_plies
 from arena.engine.referee import LabelledAgent, play_rounds
 from arena.engine.rules import Array
 from arena.engine.seeds import Purpose
 from arena.errors import ArenaError
 from arena.store.models import Model
+from arena.terminal import notice_once
+from arena.training.environments import check_finite
+from arena.training.pool import MOST_MEMBERS
 
 _FEWEST_EPISODES, _MOST_EPISODES = 32, 200
 _COMPILED_STEPS = 100_000  # Short episodes are cheap, so there are more of them.
 _ROUNDS = 200
 _ROUNDS_AGAINST_POOL = 10
 _ROUNDS_AGAINST_SLOW_OPPONENT = 20
+_GROWTH = 6
+_REPORT_SECONDS, _LONG_SECONDS = 0.5, 3.0
 
 
 @dataclass(frozen=True)
 class Verdict:
-    score: float
+    score: float | None
     results: tuple[int, int, int] | None
     best: bool
+
+
+class _OutOfTime(KeyboardInterrupt):
+    """Leaves games unfinished. The referee blames nobody for an interruption."""
+
+
+class _Supervised(Agent):
+    """The agent under validation, with a look at the clock and the observations on each move."""
+
+    def __init__(self, game: Game, agent: Agent, on_move: Callable[[], None]) -> None:
+        super().__init__(game)
+        self._agent, self._on_move, self.batch_size = agent, on_move, agent.batch_size
+
+    def prepare(self) -> None:
+        self._agent.prepare()
+
+    def act(self, batch: Batch) -> Array | Sequence[Any]:
+        self._on_move()
+        if np.dtype(self.game.rules.observation.dtype).kind == "f":
+            check_finite(self.game, batch.observations)
+        return self._agent.act(batch)
 
 
 class Validation:
@@ -48,34 +78,78 @@ class Validation:
         self._build = build
         self._rounds = max(1, games // game.players) if games else _usual_rounds(game, opponent)
         self._openings = Openings(game, usual_plies(game), seed, Purpose.VALIDATION)
+        self._seconds, self._is_quick = np.inf, False
+        self.on_progress: Callable[[str], object] = lambda status: None
 
-    def judge(self, model: Model, best: Model | None) -> Verdict:
-        """A tie goes to the newer model, which has trained longer."""
+    def judge(self, model: Model, best: Model | None, seconds: float | None) -> Verdict:
+        """A tie goes to the newer model, which has trained longer.
+
+        Within `seconds`, if any are given, a slow game is judged on as many rounds as fit.
+        """
+        self._seconds = seconds or np.inf
+        in_self_play = self._game.players > 1 and self._opponent is None and best is not None
+        if in_self_play:
+            self._seconds /= 2
         best_score = -np.inf if best is None or best.info.score is None else best.info.score
-        if self._game.players == 1:
-            score = float(self._play(model, None).mean())
-            return Verdict(score, None, score >= best_score)
-        scores = self._play(model, self._opponent or RandomMoves(self._game))
-        leads = scores[:, 0] - scores[:, 1]
+        rival = None if self._game.players == 1 else self._opponent or RandomMoves(self._game)
+        scores = self._play(model, rival, self._rounds)
+        if len(scores) == 0:
+            return Verdict(None, None, best=True)
+        if rival is None:
+            return Verdict(score := float(scores.mean()), None, score >= best_score)
+        leads = _leads(scores)
         results = int((leads > 0).sum()), int((leads == 0).sum()), int((leads < 0).sum())
-        score = float(np.sign(leads).mean())
-        if self._opponent or best is None:
-            return Verdict(score, results, score >= best_score)
-        scores = self._play(model, self._build(best))
-        return Verdict(score, results, bool(np.sign(scores[:, 0] - scores[:, 1]).sum() >= 0))
+        score = float(leads.mean())
+        if best and in_self_play:
+            duel = _leads(self._play(model, self._build(best), self._rounds))
+            return Verdict(score, results, bool(duel.sum() >= 0))
+        return Verdict(score, results, score >= best_score)
 
     def share(self, model: Model, rival: Agent) -> float:
         """The share of the points that `model` takes in a few games."""
-        scores = self._play(model, rival, min(self._rounds, _ROUNDS_AGAINST_POOL))
-        return float(np.sign(scores[:, 0] - scores[:, 1]).mean() + 1) / 2
+        rounds = min(self._rounds, _ROUNDS_AGAINST_POOL)
+        leads = _leads(self._play(model, rival, rounds, self._seconds / MOST_MEMBERS))
+        return float(leads.mean() + 1) / 2 if len(leads) else 0.5
 
-    def _play(self, model: Model, rival: Agent | None, count: int | None = None) -> Array:
-        """Each game's scores, the model's first."""
+    def look_for_unsound_observations(self) -> None:
+        """Raises the game's fault, if random play meets one."""
+        rival = RandomMoves(self._game)
+        self._play_agent(rival, rival if self._game.players > 1 else None, self._rounds, 3.0)
+
+    def _play(self, model: Model, rival: Agent | None, count: int, seconds: float = 0) -> Array:
+        return self._play_agent(self._build(model), rival, count, seconds or self._seconds)
+
+    def _play_agent(self, agent: Agent, rival: Agent | None, count: int, seconds: float) -> Array:
+        """The scores, the agent's first, of each game in the rounds that end in time."""
+        started, played = working_clock(), [np.zeros((0, self._game.players))]
+        next_report = _REPORT_SECONDS
+
+        def on_move() -> None:
+            nonlocal next_report
+            if (spent := working_clock() - started) > seconds:
+                raise _OutOfTime
+            if spent > next_report:
+                next_report += _REPORT_SECONDS
+                self.on_progress(f"validating for {spent:.0f} s")
+                if spent > _LONG_SECONDS:
+                    notice_once("Validation is slow in this game; it is still going on.")
+
+        supervised, done = _Supervised(self._game, agent, on_move), 0
+        # One large batch is far quicker, but until that is known to fit, it might end no game.
+        size = count if self._is_quick or seconds == np.inf else 1
+        with contextlib.suppress(_OutOfTime):
+            while done < count:
+                rounds = range(done, min(count, done + size))
+                played.append(self._play_rounds(supervised, rival, rounds))
+                done, size = rounds.stop, size * _GROWTH
+        self._is_quick = done == count and working_clock() - started < seconds / 2
+        return np.concatenate(played)
+
+    def _play_rounds(self, agent: Agent, rival: Agent | None, rounds: range) -> Array:
         players = [
-            LabelledAgent("model", self._build(model)),
+            LabelledAgent("model", agent),
             *([LabelledAgent("rival", rival)] if rival else []),
         ]
-        rounds = range(count or self._rounds)
         openings = self._openings.of(rounds)
         games = play_rounds(self._game, players, self._seed, rounds, openings, Purpose.VALIDATION)
         for index, detail in games.details.items():
@@ -85,6 +159,10 @@ class Validation:
         if rival:
             scores[1::2] = scores[1::2, ::-1].copy()
         return scores
+
+
+def _leads(scores: Array) -> Array:
+    return np.sign(scores[:, 0] - scores[:, 1])
 
 
 def _usual_rounds(game: Game, opponent: Agent | None) -> int:

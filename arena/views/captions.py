@@ -1,5 +1,6 @@
 """What is said about a game, wherever it is shown."""
 
+import inspect
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,9 @@ def position_text(moment: Moment) -> str:
             moment.observation(), 60, precision=3, suppress_small=True, threshold=400
         )
     try:
-        return printable(moment.game.rules.text(moment.state))
+        text = moment.game.rules.text
+        takes_last = "last" in inspect.signature(text).parameters
+        return printable(text(moment.state, **({"last": moment.action} if takes_last else {})))
     except Exception as error:
         raise moment.game.fault(error) from error
 

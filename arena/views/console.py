@@ -16,6 +16,8 @@ _MOST_LISTED = 20
 def narrate(moments: Iterable[Moment], people: Mapping[int, Person]) -> list[Line]:
     """Print a game, asking `people` for their moves. Returns it, unless they left early."""
     for moment in moments:
+        if moment.mover is None and not moment.line and people and moment.game.players > 1:
+            print(printable(_sides(moment, people)))
         if _is_opponents_view(moment, people):
             print(printable(_heading(moment)), end="\n\n")
         elif not moment.forfeited:
@@ -27,6 +29,17 @@ def narrate(moments: Iterable[Moment], people: Mapping[int, Person]) -> list[Lin
             if people[seat].choice is None:
                 break
     return []
+
+
+def _sides(moment: Moment, people: Mapping[int, Person]) -> str:
+    sides = moment.game.rules.sides
+
+    def side(seat: int) -> str:
+        subject = "You are" if len(people) == 1 else f"{moment.labels[seat].capitalize()} is"
+        place = f"the {('first', 'second')[seat]} player"
+        return f"{subject} {sides[seat]}, {place}." if sides else f"{subject} {place}."
+
+    return " ".join(map(side, people))
 
 
 def _is_opponents_view(moment: Moment, people: Mapping[int, Person]) -> bool:

@@ -11,6 +11,7 @@ import pygame
 
 from arena.engine.game import Game
 from arena.engine.rules import Array
+from arena.errors import InputError
 from arena.terminal import printable
 from arena.views import captions
 from arena.views.moments import Moment
@@ -18,6 +19,13 @@ from arena.views.moments import Moment
 BACKGROUND, PANEL, INK, FAINT_INK = "#151a28", "#0e1220", "#eef2fb", "#8d99b8"
 SEAT_COLOURS = ("#f2555a", "#f7c548")
 HEADER, FOOTER, PADDING, LEAST_WIDTH = 48, 34, 16, 360
+_CAPTION_SIZES = range(22, 13, -1)
+
+if not getattr(pygame, "IS_CE", False):  # Both install as `pygame`, and the later one wins.
+    raise InputError(
+        "plain pygame has replaced pygame-ce, which arena draws with; run: "
+        "pip uninstall pygame, and then: pip install --force-reinstall pygame-ce"
+    )
 
 
 class Painter:
@@ -40,7 +48,7 @@ class Painter:
         else:
             self._paint_rivals(picture, moment)
         ink = INK if moment.line else FAINT_INK
-        words = lettering(caption or captions.status(moment), 22, ink, width - PADDING)
+        words = _caption(caption or captions.status(moment), ink, width - PADDING)
         picture.blit(words, words.get_rect(center=(width // 2, self.canvas.bottom + FOOTER // 2)))
         return picture
 
@@ -108,6 +116,19 @@ def lettering(text: str, size: int, colour: str, room: float = float("inf")) -> 
         whole = whole[:-1]
         text = whole + "…"
     return paragraph(text, size, colour)
+
+
+def _caption(text: str, colour: str, room: int) -> pygame.Surface:
+    """In smaller type if need be, and then without the middle, since the end gives the result."""
+    text = " ".join(printable(text).splitlines())
+    for size in _CAPTION_SIZES:
+        if (words := lettering(text, size, colour)).width <= room:
+            return words
+    for kept in range(min(len(text), 150), 0, -1):
+        words = lettering(f"{text[: kept // 3]}…{text[kept // 3 - kept :]}", size, colour)
+        if words.width <= room:
+            break
+    return words
 
 
 def _as_image(observation: Array) -> pygame.Surface | None:

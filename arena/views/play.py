@@ -33,7 +33,7 @@ class PlayWindow:
         with self._window:
             for number in itertools.count():
                 self._due = None
-                for moment in games(number):
+                for moment in self._window.responsively(games(number)):
                     if moment.line:
                         finished.append(moment.line)
                         self._await_restart(moment)

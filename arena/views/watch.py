@@ -86,7 +86,8 @@ class WatchWindow:
             self._arrive(next(self._moments), self._position + 1)
 
     def _go_to(self, position: int) -> None:
-        self._moments = itertools.islice(self._games(self._number), position, None)
+        moments = itertools.islice(self._games(self._number), position, None)
+        self._moments = moments if self._stored else self._window.responsively(moments)
         self._arrive(next(self._moments), position)
         self._wait_a_step()
 

@@ -1,6 +1,9 @@
 """The window itself: a picture of any size, a line of help, and the events that come back."""
 
+import threading
 from collections.abc import Iterator
+from concurrent import futures
+from concurrent.futures import Future
 from typing import Any, Self
 
 import pygame
@@ -11,6 +14,7 @@ from arena.views.moments import Moment
 from arena.views.painter import FAINT_INK, PADDING, PANEL, Painter, paragraph
 
 _LONGEST_WAIT = 0.1  # Seconds. Python cannot act on Ctrl-C while SDL waits.
+_PUMP_SECONDS = 0.03
 
 
 class Closed(Exception):
@@ -22,6 +26,7 @@ class Window:
 
     def __init__(self, game: Game, title: str, help_: str) -> None:
         self._title = title
+        self._deferred: list[pygame.Event] = []
         self._painter = Painter(game)
         width, height = self._painter.size
         keys = paragraph(help_, 18, FAINT_INK, width - PADDING)
@@ -50,8 +55,30 @@ class Window:
         self._refresh()
         pygame.display.set_caption(f"{self._title} - {caption}")
 
+    def responsively(self, moments: Iterator[Moment]) -> Iterator[Moment]:
+        """`moments`, each worked out in a thread, so the window responds while agents think."""
+        while True:
+            coming: Future[Moment | None] = Future()
+            threading.Thread(target=_fetch, args=(moments, coming), daemon=True).start()
+            try:
+                while not futures.wait([coming], _PUMP_SECONDS).done:
+                    self._deferred += self._new_events(0)
+            except Closed:
+                pygame.display.quit()
+                futures.wait([coming])  # The agent must not be closed in the middle of its move.
+                raise
+            if (moment := coming.result()) is None:
+                return
+            yield moment
+
     def events(self, wait: float = _LONGEST_WAIT) -> Iterator[pygame.Event]:
         """The events that are waiting, or else the first to come within `wait` seconds."""
+        while self._deferred:
+            yield self._deferred.pop(0)
+            wait = 0
+        yield from self._new_events(wait)
+
+    def _new_events(self, wait: float) -> Iterator[pygame.Event]:
         event = pygame.event.wait(max(1, int(1000 * min(wait, _LONGEST_WAIT))))
         while event.type != pygame.NOEVENT:
             if event.type == pygame.QUIT or pressed(event) == "escape":
@@ -78,6 +105,13 @@ class Window:
             pygame.transform.smoothscale(page, place.size) if resized else page, place
         )
         pygame.display.flip()
+
+
+def _fetch(moments: Iterator[Moment], coming: Future[Moment | None]) -> None:
+    try:
+        coming.set_result(next(moments, None))
+    except BaseException as error:
+        coming.set_exception(error)
 
 
 def pressed(event: pygame.Event) -> str | None:

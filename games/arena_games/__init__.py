@@ -24,19 +24,24 @@ def arena_games() -> list[arena.GameSpec]:
             "Find and break grass blocks, from first-person frames.",
         ),
         arena.GameSpec(
-            "gym", "arena_games.gym_bridge:gym", "Any Gymnasium environment, as in gym:CartPole-v1."
+            "gym",
+            "arena_games.gym_bridge:gym",
+            "Any Gymnasium environment, as in gym:CartPole-v1.",
+            catalogue="arena_games.gym_bridge.catalogue:names",
         ),
         arena.GameSpec(
             "pettingzoo",
             "arena_games.pettingzoo_bridge:from_pettingzoo",
             "PettingZoo's games, as in pettingzoo:classic/connect_four_v3.",
-            requires={"pettingzoo": "pip install 'game-ai-arena[pettingzoo]'"},
+            catalogue="arena_games.pettingzoo_bridge.catalogue:names",
+            requires={"pettingzoo": 'pip install "game-ai-arena[pettingzoo]"'},
         ),
         arena.GameSpec(
             "openspiel",
             "arena_games.openspiel_bridge:openspiel",
             "OpenSpiel's games, as in openspiel:othello.",
-            requires={"pyspiel": "pip install 'game-ai-arena[openspiel]'"},
+            catalogue="arena_games.openspiel_bridge.catalogue:names",
+            requires={"pyspiel": 'pip install "game-ai-arena[openspiel]"'},
         ),
         arena.GameSpec(
             "ple",

@@ -103,13 +103,13 @@ def arena_agents() -> list[arena.AgentSpec]:
             "A linear controller, found by CMA-ES, on a learned model of a game's pictures.",
             needs=["one-player"],
             trainer="arena_plugins.evolution.world_model.trainer:WorldModelTrainer",
-            requires={"cma": "pip install 'game-ai-arena[cma]'"},
+            requires={"cma": 'pip install "game-ai-arena[cma]"'},
         ),
         arena.AgentSpec(
             "sb3",
             "arena_plugins.sb3:Sb3Agent",
             "A Stable-Baselines3 model, as in sb3:model.zip. Loading it runs pickled code.",
-            requires={"stable_baselines3": "pip install 'game-ai-arena[sb3]'"},
+            requires={"stable_baselines3": 'pip install "game-ai-arena[sb3]"'},
         ),
     ]
 

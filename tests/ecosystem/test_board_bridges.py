@@ -138,7 +138,7 @@ def test_less_usual_openspiel_games_repeat_from_their_seeds(game):
         ("pettingzoo:connect_four", "random", "did you mean 'classic/connect_four_v3'"),
         ("pettingzoo:classic/go_v6,size=5", "random", "did you mean 'board_size'"),
         ("pettingzoo:classic/rps_v2,num_actions=4", "random", "must be an odd number"),
-        ("pettingzoo:atari/pong_v3", "random", r"pip install 'pettingzoo\[atari\]'"),
+        ("pettingzoo:atari/pong_v3", "random", r"pip install \"pettingzoo\[atari\]\""),
     ],
 )
 def test_bad_input_is_named(game, agent, message):
@@ -156,5 +156,5 @@ def test_bad_input_is_named(game, agent, message):
 )
 def test_a_missing_library_says_what_to_install(monkeypatch, module, game, agent, extra):
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(arena.InputError, match=rf"pip install 'game-ai-arena\[{extra}\]'"):
+    with pytest.raises(arena.InputError, match=rf"pip install \"game-ai-arena\[{extra}\]\""):
         arena.match(game, agent)

@@ -201,7 +201,7 @@ def test_an_action_outside_the_space_is_refused_and_plays_nothing(actions):
 
 def test_pettingzoo_env_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "pettingzoo", None)
-    with pytest.raises(arena.InputError, match=r"pip install 'game-ai-arena\[pettingzoo\]'"):
+    with pytest.raises(arena.InputError, match=r"pip install \"game-ai-arena\[pettingzoo\]\""):
         arena.pettingzoo_env("connect4")
 
 

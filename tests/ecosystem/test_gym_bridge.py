@@ -148,5 +148,5 @@ def test_a_missing_box2d_says_what_to_install(monkeypatch):
     for name in [name for name in sys.modules if name.startswith("gymnasium.envs.box2d")]:
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "Box2D", None)
-    with pytest.raises(arena.InputError, match=r"pip install 'game-ai-arena\[box2d\]'"):
+    with pytest.raises(arena.InputError, match=r"pip install \"game-ai-arena\[box2d\]\""):
         arena.match("gym:LunarLander-v3", "random")

@@ -237,5 +237,5 @@ def test_a_malformed_address():
 
 def test_a_missing_extra(closed_address, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(arena.InputError, match=r"pip install 'game-ai-arena\[cluster\]'"):
+    with pytest.raises(arena.InputError, match=r"pip install \"game-ai-arena\[cluster\]\""):
         arena.league("pile", PAIR, cluster=closed_address)

@@ -27,7 +27,7 @@ class FileObserver:
 
     def start(self, folder: Path) -> None:
         """`folder` is the bot's own, which may itself lie below a folder of libraries."""
-        places = (*sys.path, sys.prefix, sys.base_prefix, *_SYSTEM, Path(__file__).parents[2])
+        places = (*sys.path, sys.prefix, sys.base_prefix, *_SYSTEM, str(Path(__file__).parents[2]))
         self._libraries = tuple(
             f"{Path(place)}{os.sep}" for place in places if not folder.is_relative_to(place)
         )

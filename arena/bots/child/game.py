@@ -58,7 +58,8 @@ class RemoteGame:
             from arena.engine.compilation import kernels
 
             kernels.while_loading, kernels.announce_compiling = self._loading, False
-            return pickle.loads(self.setup.load_game)()
+            with contextlib.chdir(self.setup.game_folder):
+                return pickle.loads(self.setup.load_game)()
 
     def warm_up(self) -> None:
         """Load `turn.state` now, or a bot that watches the time would see a long first move."""

@@ -1,11 +1,13 @@
 """Loads a bot file, and finds what in it plays."""
 
+import importlib.util
 import inspect
 import linecache
 import pkgutil
 import site
 import sys
 from collections.abc import Callable
+from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Protocol
@@ -15,6 +17,7 @@ from arena.bots.messages import BotSetup, BotSource
 from arena.bots.turn import Turn, seed_globals
 
 MODULE = "__bot__"
+PACKAGE = "__bot_folder__"
 Choose = Callable[[Turn], Any]
 
 
@@ -36,7 +39,7 @@ class BotFile:
     def run(self) -> dict[str, Any]:
         """Run the file afresh, and return the names that it bound."""
         module = sys.modules[MODULE] = ModuleType(MODULE)
-        module.__file__ = str(self.path)
+        module.__file__, module.__package__ = str(self.path), PACKAGE
         exec(self._code, vars(module))
         return vars(module)
 
@@ -87,6 +90,7 @@ def load_script(script: BotSource, remote: RemoteGame) -> Bot:
     adapt = pkgutil.resolve_name(script.adapter) if script.adapter else None
     remote.file_observer.start(Path(script.path).parent)
     _make_neighbours_importable(Path(script.path))
+    vars(sys.modules["__main__"])["__getattr__"] = _defined_by_the_bot
     file = BotFile(script, remote.setup, remote.warnings)
     if adapt:
         return AdaptedBot(remote, adapt, file)
@@ -106,8 +110,35 @@ def _make_neighbours_importable(path: Path) -> None:
     installed = {*site.getsitepackages(), site.getusersitepackages()}
     places = (index for index, entry in enumerate(sys.path) if entry in installed)
     sys.path.insert(next(places, len(sys.path)), str(path.parent))
+    sys.meta_path.append(_FolderFinder(path.parent))
     sys.argv = [str(path)]
     sys.dont_write_bytecode = True
+
+
+class _FolderFinder:
+    """Makes the bot's folder the package of its relative imports, as in `from .utils import x`."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        if name != PACKAGE:
+            return None
+        if (init := self._folder / "__init__.py").is_file():
+            return importlib.util.spec_from_file_location(name, init)
+        spec = ModuleSpec(name, None)
+        spec.submodule_search_locations = [str(self._folder)]
+        return spec
+
+
+def _defined_by_the_bot(name: str) -> Any:
+    """A pickle saved by `python bot.py` looks for the bot's classes in `__main__`.
+
+    The bot does not replace that module, or multiprocessing would run its file in each worker.
+    """
+    if name.startswith("__"):
+        raise AttributeError(name)
+    return getattr(sys.modules.get(MODULE), name)
 
 
 def _entry_point(file: BotFile, names: dict[str, Any]) -> Any:

@@ -18,6 +18,7 @@ from arena.bots.child.game import RemoteGame
 from arena.bots.child.link import Link
 from arena.bots.child.loader import Bot, NoEntryPoint, load_script
 from arena.bots.messages import MAX_REPLY_BYTES, PREPARE, BotSetup, BotSource, Pickled
+from arena.errors import AgentUnavailable, InputError
 
 _RESERVED_BYTES = 2**30  # Libraries set aside far more than they touch.
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
@@ -36,12 +37,10 @@ def main() -> None:
             load_script(bot, remote) if isinstance(bot, BotSource) else _load_pickled(bot, remote)
         )
     except BaseException as error:
-        from arena.errors import InputError
-
         if isinstance(error, InputError) and isinstance(bot, Pickled):
             link.send(refusal=str(error))
         else:
-            link.send(forfeit=_blame(error, bot))
+            _report(link, error, bot)
         return
     link.send(ready=[], prepares=player.prepare is not None)
     _play(link, remote, player)
@@ -58,7 +57,7 @@ def _play(link: Link, remote: RemoteGame, player: Bot) -> NoReturn:
                 remote.read(request)
                 link.send_line(action_line(player.move()))
         except BaseException as error:
-            link.send(forfeit=_blame(error, remote.setup.bot))
+            _report(link, error, remote.setup.bot)
 
 
 def _load_pickled(bot: Pickled, remote: RemoteGame) -> Bot:
@@ -67,6 +66,13 @@ def _load_pickled(bot: Pickled, remote: RemoteGame) -> Bot:
     sys.path[:] = bot.search_path
     game = remote.game
     return AgentBot(remote, pickle.loads(bot.build)(game), seeded=False)
+
+
+def _report(link: Link, error: BaseException, bot: BotSource | Pickled) -> None:
+    if isinstance(error, AgentUnavailable):
+        link.send(unavailable=str(error)[:_MOST_CHARACTERS])
+    else:
+        link.send(forfeit=_blame(error, bot))
 
 
 def _blame(error: BaseException, bot: BotSource | Pickled) -> tuple[str, str]:
@@ -127,22 +133,28 @@ def blame(error: BaseException, folder: Path) -> tuple[str, str]:
         for frame in frames
         if _is_own(Path(frame.filename), folder)
     ]
-    detail = "".join(lines[-_MOST_FRAMES:]) + _exception_text(error)[:_MOST_CHARACTERS]
-    memory = isinstance(error, MemoryError) or _OUT_OF_MEMORY.search(detail.rpartition("\n")[2])
+    text = _exception_text(error)
+    detail = "".join(lines[-_MOST_FRAMES:]) + text
+    memory = isinstance(error, MemoryError) or _OUT_OF_MEMORY.search(text)
     return "memory" if memory else "error", _ADDRESS.sub(
         "", detail.replace(f"{folder}{os.sep}", "")
     )
 
 
 def _exception_text(error: BaseException) -> str:
+    """Its last line has the type and the message's first line, since summaries show that alone."""
     if isinstance(error, SyntaxError) and error.filename and error.lineno:
         place = f"{error.filename}, line {error.lineno}"
         quoted = f"{place}\n    {error.text.strip()[:200]}\n" if error.text else ""
-        return f"{quoted}{type(error).__name__}: {error.msg} ({place})"
-    text = "".join(traceback.format_exception_only(error)).strip()
-    if isinstance(error, EOFError) and "reading a line" in text:
-        return f"{text} (a bot has no keyboard, so it cannot call input)"
-    return text
+        return f"{quoted}{type(error).__name__}: {error.msg} ({place})"[:_MOST_CHARACTERS]
+    message, *notes = (part.strip() for part in traceback.format_exception_only(error))
+    if isinstance(error, EOFError) and "reading a line" in message:
+        notes.append("a bot has no keyboard, so it cannot call input")
+    kind, colon, words = message.partition(":")
+    first, *rest = words.strip().splitlines() or [""]
+    summary = f"{kind}{colon} {first}".strip()[:_MOST_CHARACTERS]
+    summary += f" ({' '.join(notes)[:_MOST_CHARACTERS]})" if notes else ""
+    return f"{message[:_MOST_CHARACTERS]}\n\n{summary}" if rest else summary
 
 
 def _is_own(file: Path, folder: Path) -> bool:

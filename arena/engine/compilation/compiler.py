@@ -1,23 +1,21 @@
-"""Compiles a kernel and its helpers with Numba, and caches the machine code."""
+"""Compiles a kernel and its helpers with Numba."""
 
 import contextlib
-import os
-import tempfile
 import uuid
 import warnings
 from collections.abc import Callable
 from pathlib import Path
 from types import FunctionType
-from typing import Any
+from typing import Any, cast
 
 import numba
-import platformdirs
 from numba.core import errors, event
 from numba.extending import overload
 
-from arena.engine.compilation import numba_types
+from arena.engine.compilation import kernels, numba_types
+from arena.engine.compilation.cache import enable_cache
 from arena.engine.compilation.diagnostics import CompileFailures
-from arena.engine.compilation.hashing import digest, reachable
+from arena.engine.compilation.hashing import code_digest, constant_lists, reachable
 from arena.engine.game import KERNEL_FUNCTIONS, Game
 from arena.engine.states import state_words
 from arena.terminal import notice_once
@@ -26,14 +24,8 @@ _OPTIONS = {"error_model": "numpy"}  # Checking each division for zero would slo
 _compiled_as: dict[FunctionType, str | None] = {}  # Each helper's digest when last compiled.
 
 
-class CompileError(Exception):
-    """Numba cannot compile a function."""
-
-
-def compile_kernel(
-    function: Any, game: Game | None, args: tuple[Any, ...], announce: bool
-) -> Callable[..., Any]:
-    """`function` compiled for `game` and the types of `args`, from the cache if it is there."""
+def compiled(function: Any, game: Game | None) -> Callable[..., Any]:
+    """`function` for `game`. A call with new types of argument compiles it, or reads the cache."""
     rules = [getattr(game, name) for name in KERNEL_FUNCTIONS] if game else []
     # `numba_types` has the compiled form of `state_words`.
     helpers = [helper for helper in reachable(function, *rules) if helper is not state_words]
@@ -41,37 +33,53 @@ def compile_kernel(
         _register(helper)
     if game:
         numba_types.register_game(game)
-    name = digest(function, game._code_hash if game else "", Path(numba_types.__file__).read_text())
+    game_hash = game._code_hash if game else ""
+    name = code_digest(function, game_hash, Path(numba_types.__file__).read_text())
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(_renamed(function, name))
-    _enable_cache(dispatcher)
-    failures = CompileFailures(helpers)
-    try:
-        with (
-            event.install_listener("numba:compile", _CacheMiss(helpers, announce)),
-            event.install_listener("numba:compile", failures),
-            warnings.catch_warnings(),
-        ):
-            warnings.simplefilter("ignore", errors.NumbaWarning)
-            _compile(dispatcher, tuple(numba.typeof(arg) for arg in args))
-    except Exception as error:  # Numba refuses some code with errors that are not its own.
-        raise CompileError(failures.explain(function, error)) from error
-    compiled: Callable[..., Any] = dispatcher
-    return compiled
+    enable_cache(dispatcher)
+    # Numba calls this only for types that it has no code for, so other calls cost nothing more.
+    dispatcher._compile_for_args = _Compiler(dispatcher, function, helpers)
+    return cast(Callable[..., Any], dispatcher)
 
 
-def _compile(dispatcher: Any, signature: tuple[Any, ...]) -> None:
-    # A cache entry may be damaged, or name a module that is gone: an earlier edit of a local
-    # game. Then there may be no room to replace it. Any other cause will recur.
-    for remedy in (dispatcher._cache.flush, dispatcher._cache.disable):
-        try:
-            dispatcher.compile(signature)
-            return
-        except errors.NumbaError:
-            raise
-        except Exception:
-            with contextlib.suppress(OSError):
-                remedy()
-    dispatcher.compile(signature)
+class _Compiler:
+    """Compiles one more signature off the clock, or raises `CompileError`."""
+
+    def __init__(self, dispatcher: Any, function: Any, helpers: list[FunctionType]) -> None:
+        self._dispatcher, self._function, self._helpers = dispatcher, function, helpers
+        self._compile_for_args = dispatcher._compile_for_args
+        self._refusals: dict[tuple[Any, ...], str] = {}
+
+    def __call__(self, *args: Any) -> Any:
+        signature = tuple(map(self._dispatcher.typeof_pyval, args))
+        if signature not in self._refusals:
+            failures = CompileFailures(self._helpers)
+            try:
+                with (
+                    kernels.compiling(),
+                    event.install_listener("numba:compile", _CacheMiss(self._helpers)),
+                    event.install_listener("numba:compile", failures),
+                    warnings.catch_warnings(),
+                ):
+                    warnings.simplefilter("ignore", errors.NumbaWarning)
+                    return self._compile(args)
+            except Exception as error:  # Numba refuses some code with errors that are not its own.
+                self._refusals[signature] = failures.explain(self._function, error)
+        raise kernels.CompileError(self._refusals[signature], not self._dispatcher.signatures)
+
+    def _compile(self, args: tuple[Any, ...]) -> Any:
+        # A cache entry may name a module that is gone: an earlier edit of a local game. Then it
+        # may be impossible to replace it. Any other cause will recur.
+        cache = self._dispatcher._cache
+        for remedy in (cache.flush, cache.disable):
+            try:
+                return self._compile_for_args(*args)
+            except errors.NumbaError:
+                raise
+            except Exception:
+                with contextlib.suppress(OSError):
+                    remedy()
+        return self._compile_for_args(*args)
 
 
 def _register(helper: FunctionType) -> None:
@@ -88,7 +96,7 @@ def _register(helper: FunctionType) -> None:
 
 def _forget_if_changed(helper: FunctionType) -> None:
     """A notebook can change a global that an earlier compilation froze into a helper."""
-    current = digest(helper)
+    current = code_digest(helper)
     if _compiled_as[helper] not in (None, current):
         for template in numba_types.type_of_helper(helper).templates:
             template._impl_cache.clear()
@@ -97,9 +105,10 @@ def _forget_if_changed(helper: FunctionType) -> None:
 
 
 def _renamed(function: FunctionType, suffix: str) -> FunctionType:
+    tuples = constant_lists(function)  # Numba compiles in a global tuple, but no list.
     renamed = FunctionType(
         function.__code__,
-        function.__globals__,
+        function.__globals__ | tuples if tuples else function.__globals__,
         function.__name__,
         function.__defaults__,
         function.__closure__,
@@ -108,28 +117,14 @@ def _renamed(function: FunctionType, suffix: str) -> FunctionType:
     return renamed
 
 
-def _enable_cache(dispatcher: Any) -> None:
-    folder = Path(os.environ.get("ARENA_CACHE") or platformdirs.user_cache_dir("arena")) / "kernels"
-    previous = numba.config.CACHE_DIR
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-        numba.config.CACHE_DIR = str(folder)
-        dispatcher.enable_caching()
-    except (OSError, RuntimeError):
-        pass  # A read-only folder, or a function with no source file: compile on every run.
-    finally:
-        numba.config.CACHE_DIR = previous
-
-
 class _CacheMiss(event.Listener):  # type: ignore[misc]
     """Numba raises this event only when it must really compile."""
 
-    def __init__(self, helpers: list[FunctionType], announce: bool) -> None:
-        self._unchecked, self._announce = list(helpers), announce
+    def __init__(self, helpers: list[FunctionType]) -> None:
+        self._unchecked = list(helpers)
 
     def on_start(self, _: object) -> None:
-        if self._announce:
+        if kernels.announce_compiling:
             notice_once("Compiling to machine code; later runs reuse it.")
         while self._unchecked:
             _forget_if_changed(self._unchecked.pop())

@@ -12,6 +12,14 @@ from numba.core import event
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _NO_OVERLOAD = re.compile(r"No implementation of function .*?(\w+)'?(?: at 0x\w+)?>\) found")
 _LONGEST_REASON = 120
+_TOO_TANGLED = "Numba cannot type this line; use only numbers, tuples, arrays and plain loops"
+_NO_LISTS = "a list cannot be used like this; fill a NumPy array of fixed size, or loop without one"
+_PLAIN_WORDS = {
+    r"Untyped global name '(\w+)'.*'(list|dict|set)'": (
+        "the global {0} is a {1}; make it a tuple or a NumPy array"
+    ),
+    r"Cannot type (empty )?list|list\(undefined\)|[Uu]nify.*list": _NO_LISTS,
+}
 
 
 class CompileFailures(event.Listener):  # type: ignore[misc]
@@ -54,7 +62,10 @@ def _reason(error: BaseException) -> str:
     lines = _COLOUR.sub("", str(error)).splitlines()
     told = (line.strip() for line in lines if line.strip() and not line.startswith("Failed in"))
     reason = next(told, type(error).__name__)
+    for pattern, words in _PLAIN_WORDS.items():
+        if found := re.search(pattern, reason):
+            return words.format(*found.groups())
     if called := _NO_OVERLOAD.match(reason):
         return f"Numba has no {called[1]} for these arguments"
     reason = re.split(r" of type |\. Raised from", reason)[0].rstrip(".")
-    return reason if len(reason) <= _LONGEST_REASON else reason[:_LONGEST_REASON] + "..."
+    return reason if len(reason) <= _LONGEST_REASON else _TOO_TANGLED

@@ -9,12 +9,15 @@ import hashlib
 import sys
 from collections.abc import Iterator
 from enum import Enum, EnumType
+from numbers import Integral
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
 _KNOWN_TO_NUMBA = {"numpy", "numba", "scipy", *sys.stdlib_module_names}
+_LONGEST_TUPLE = 256  # Longer ones are slow to compile.
+_MOST_AXES = 3
 
 
 def reachable(*roots: Any) -> list[FunctionType]:
@@ -36,6 +39,39 @@ def digest(*values: Any) -> str:
         parts.append(_spell(function.__code__))
         parts.extend(_spell(value) for value in _references(function))
     return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()[:20]
+
+
+def code_digest(*values: Any) -> str:
+    """`digest`, and also of the lists that compiling would freeze."""
+    return digest(*values, *(tuple(constant_lists(each).items()) for each in reachable(*values)))
+
+
+def constant_lists(function: FunctionType) -> dict[str, tuple[Any, ...]]:
+    """The global lists that it reads, if named in capitals, as tuples that mean the same.
+
+    Code that changes such a list will not compile with a tuple, and so runs as plain Python.
+    """
+    names = {name for code in _nested_code(function.__code__) for name in code.co_names}
+    values = {name: function.__globals__.get(name) for name in sorted(names) if name.isupper()}
+    return {
+        name: _as_tuple(value)
+        for name, value in values.items()
+        if isinstance(value, list) and _can_be_tuple(value)
+    }
+
+
+def _can_be_tuple(value: Any) -> bool:
+    if type(value) not in (list, tuple):
+        return isinstance(value, int | float | str | np.generic)
+    # As an index, [0, 1] picks two rows of an array, where (0, 1) picks one cell.
+    like_a_cell = len(value) <= _MOST_AXES and all(isinstance(each, Integral) for each in value)
+    if len(value) > _LONGEST_TUPLE or (like_a_cell and isinstance(value, list)):
+        return False
+    return all(map(_can_be_tuple, value))
+
+
+def _as_tuple(value: Any) -> Any:
+    return tuple(map(_as_tuple, value)) if isinstance(value, list | tuple) else value
 
 
 def _python_function(value: Any) -> FunctionType | None:

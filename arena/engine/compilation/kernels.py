@@ -9,12 +9,13 @@ from collections.abc import Callable, Iterator
 from typing import Any, Generic, ParamSpec, TypeVar
 
 from arena.engine.game import Game
+from arena.interrupts import interruptible
 from arena.terminal import notice_once
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
-_first_call = threading.RLock()
+_one_at_a_time = threading.RLock()
 _loading_seconds = 0.0
 
 while_loading: Callable[[], contextlib.AbstractContextManager[None]] = contextlib.nullcontext
@@ -43,8 +44,23 @@ def loading() -> Iterator[None]:
         _loading_seconds += time.perf_counter() - started
 
 
+@contextlib.contextmanager
+def compiling() -> Iterator[None]:
+    """Stop the working clock, once any other thread has finished compiling."""
+    with _one_at_a_time, loading(), interruptible():
+        yield
+
+
+class CompileError(Exception):
+    """Numba cannot compile a kernel for the arguments given, so nothing of it has run."""
+
+    def __init__(self, reason: str, never_compiled: bool) -> None:
+        super().__init__(reason)
+        self.reason, self.never_compiled = reason, never_compiled
+
+
 class Kernel(Generic[Arguments, Returned]):
-    """A function that is compiled, with every helper that it calls, on first use.
+    """A function that is compiled, with every helper that it calls, for each signature in use.
 
     If its first argument is a `Game`, it is compiled once for each compiled game and runs as
     plain Python for the others. Compiled kernels release the GIL.
@@ -60,8 +76,12 @@ class Kernel(Generic[Arguments, Returned]):
         if game is not None and not game.compiled:
             return self.py_func(*args, **kwargs)
         key = game._code_hash if game is not None else ""
-        version = self._versions.get(key) or self._build(key, game, args)
-        return version(*args, **kwargs)
+        version = self._versions.get(key) or self._build(key, game)
+        try:
+            return version(*args, **kwargs)
+        except CompileError as error:
+            self._refuse(key, error)
+        return self.py_func(*args, **kwargs)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Kernel, (self.py_func,)
@@ -73,25 +93,22 @@ class Kernel(Generic[Arguments, Returned]):
 
         return numba_types.type_of_helper(self.py_func)
 
-    def _build(self, key: str, game: Game | None, args: tuple[Any, ...]) -> Callable[..., Returned]:
+    def _build(self, key: str, game: Game | None) -> Callable[..., Returned]:
         if os.environ.get("ARENA_COMPILE") == "0":
             return self.py_func
-        with _first_call:
+        with compiling():
+            from arena.engine.compilation import compiler  # Numba is slow to import.
+
             if key not in self._versions:
-                with loading():
-                    self._versions[key] = self._compile(game, args)
+                self._versions[key] = compiler.compiled(self.py_func, game)
         return self._versions[key]
 
-    def _compile(self, game: Game | None, args: tuple[Any, ...]) -> Callable[..., Returned]:
-        from arena.engine.compilation import compiler  # Numba is slow to import.
-
-        try:
-            return compiler.compile_kernel(self.py_func, game, args, announce_compiling)
-        except compiler.CompileError as error:
-            if game is not None:
-                refused.setdefault(game._code_hash, str(error))
-            notice_once(f"{error}; running it as plain Python, which is much slower.")
-            return self.py_func
+    def _refuse(self, key: str, error: CompileError) -> None:
+        if key:
+            refused.setdefault(key, error.reason)
+        if error.never_compiled:
+            self._versions[key] = self.py_func
+        notice_once(f"{error.reason}. Running it as plain Python, which is much slower.")
 
 
 def kernel(function: Callable[Arguments, Returned]) -> Kernel[Arguments, Returned]:

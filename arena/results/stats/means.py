@@ -55,7 +55,7 @@ class MeanScores:
     def intervals(self, lowest: float, highest: float) -> tuple[Floats, Floats, Floats]:
         """The (A,) arrays mean, low and high, given the run's extreme scores. NaN for no games."""
         mean, low, high = np.full((3, len(self._sums)), np.nan)
-        for agent in np.flatnonzero(self._rounds):
+        for agent in np.flatnonzero(self._rounds).tolist():
             estimate = self._estimate(agent)
             mean[agent] = estimate.mean
             low[agent], high[agent] = _interval(estimate, *_widened(lowest, highest))

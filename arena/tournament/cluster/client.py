@@ -116,7 +116,7 @@ class ClusterWorkers:
                 has = f"has arena {found}" if isinstance(found, str) else "lacks arena"
                 raise InputError(
                     f"the {role} at {address} {has}; run "
-                    f"`pip install '{PACKAGE}[cluster]=={wanted}'` there and restart it"
+                    f'`pip install "{PACKAGE}[cluster]=={wanted}"` there and restart it'
                 )
 
     def _play(self, payload: Payload) -> Played:

@@ -11,7 +11,7 @@ from arena.errors import ArenaError, InputError, describe
 from arena.loading.agents import LoadedAgents
 from arena.processes import follow_parent
 from arena.tournament.cluster.payload import Payload
-from arena.tournament.workers import Played, Task, play_task
+from arena.tournament.workers import Played, Task, play_for_parent
 
 _ABSENCES = ("ModuleNotFoundError", "ImportError", "FileNotFoundError")
 
@@ -29,7 +29,7 @@ class _TaskPlayer:
             raise InputError(f"cannot load an agent sent from Python: {describe(error)}") from error
         self._loaded = self._loaded or LoadedAgents(task.source.load())
         self._check_entrants(self._loaded, task)
-        return play_task(task, self._loaded)
+        return play_for_parent(task, self._loaded)
 
     def close(self) -> None:
         if self._loaded:

@@ -7,7 +7,7 @@ import site
 import sys
 import sysconfig
 from collections.abc import Iterable
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 
 class PathShortener:
@@ -24,9 +24,20 @@ class PathShortener:
             if path.is_absolute() and not any(map(path.is_relative_to, short)) and path.parent.name:
                 with contextlib.suppress(ValueError):  # On another drive.
                     short[str(path.parent)] = os.path.relpath(path.parent) + os.sep
-        self._short = short
-        longest_first = "|".join(map(re.escape, sorted(short, key=len, reverse=True)))
-        self._pattern = re.compile(rf"(?<![\w./\\~-])({longest_first})[/\\]")
+        roots = sorted(short, key=len, reverse=True)
+        self._replacements = [short[root] for root in roots]
+        any_root = "|".join(f"({_spellings(root)})" for root in roots)
+        self._pattern = re.compile(rf"(?<![\w./\\~-])(?:{any_root})(?:[/\\]+|(?=['\"]|$))")
 
     def __call__(self, text: str) -> str:
-        return self._pattern.sub(lambda found: self._short[found[1]], text)
+        return self._pattern.sub(self._shortened, text)
+
+    def _shortened(self, found: re.Match[str]) -> str:
+        short = self._replacements[(found.lastindex or 1) - 1]
+        return short if found[0].endswith(("/", "\\")) else short.rstrip("/\\") or "."
+
+
+def _spellings(root: str) -> str:
+    """On Windows either slash will do, case does not matter, and `repr` doubles backslashes."""
+    pattern = r"[/\\]+".join(map(re.escape, re.split(r"[/\\]+", root)))
+    return f"(?i:{pattern})" if PureWindowsPath(root).drive else pattern

@@ -17,9 +17,10 @@ class Pick:
     why: str
 
 
-def choose_replays(details: RunDetails, ranking: Ranking, count: int) -> list[Pick]:
+def choose_replays(details: RunDetails, ranking: Ranking, count: int, rated: bool) -> list[Pick]:
     """The kinds take turns, so that however few are shown, none crowds out the others."""
-    kinds = _best(details, ranking), _upsets(details, ranking), _forfeits(details, ranking)
+    upsets = _upsets(details, ranking) if rated else ()
+    kinds = _best(details, ranking), upsets, _forfeits(details, ranking)
     more = _worst(details, ranking), _longest(details), _one_of_each_pairing(details, ranking)
     picks: dict[int, Pick] = {}
     for pick in chain(_in_turn([*kinds, *more]), _all_listed(details, ranking)):

@@ -152,7 +152,7 @@ def make_replays(
     load_game: Callable[[], Game],
 ) -> Replays:
     """The rest of a report needs no rules, so it outlives a game that has changed or fails."""
-    picks = choose_replays(details, ranking, count)
+    picks = choose_replays(details, ranking, count, rated=run.rank != "score")
     if not picks:
         return Replays()
     lines = dict(_lines(store, run, {pick.number for pick in picks}))

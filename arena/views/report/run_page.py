@@ -1,7 +1,6 @@
 """Gathers everything that a run's page shows."""
 
 import math
-import shlex
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
@@ -16,6 +15,7 @@ from arena.results.formats import records_by_rival
 from arena.results.result import Result, ordered_summary
 from arena.store.run import Run
 from arena.store.runs import Store
+from arena.terminal import shell_words
 from arena.views.report.charts import Axis, Bins, Distribution
 from arena.views.report.details import RunDetails
 from arena.views.report.page import render
@@ -39,7 +39,7 @@ class RunPage:
         self.details = RunDetails(store, run)
         self.replays = make_replays(store, run, self.details, self.ranking, replays, load_game)
         self.logs = {label: _log_start(log) for label, log in store.logs(run).items()}
-        self.replay_command = shlex.join(["arena", "replay", run.name])
+        self.replay_command = shell_words("arena", "replay", run.name)
 
     def html(self, project: Path) -> str:
         specs = [self.run.game.file or "", *(entrant.spec for entrant in self.run.entrants)]

@@ -52,6 +52,7 @@ def _board_game(
         evaluate=heuristic.evaluate,
         symmetries=_symmetries(rows, cols, gravity),
         text=layout.text,
+        sides=("X", "O"),
         draw="arena_games.connect4.drawing:" + ("draw_rack" if gravity else "draw_slate"),
         canvas=layout.canvas,
         keys=layout.keys,

@@ -60,13 +60,20 @@ class Layout:
         actions = len(self.notation)
         return {str(action + 1): action for action in range(actions)} if actions <= 9 else {}
 
-    def text(self, state: State) -> str:
+    def text(self, state: State, last: int | None = None) -> str:
+        """The last stone is in brackets."""
         stones = [
             ["XO."[owner(state, row, col)] for col in range(self.cols)] for row in range(self.rows)
         ]
         width = len(self.col_names[-1])
-        lines = [" ".join(cell.rjust(width) for cell in row) for row in (*stones, self.col_names)]
+        rows = (*stones, self.col_names)
+        lines = [" " + " ".join(cell.rjust(width) for cell in row) for row in rows]
+        if last is not None:
+            row, col = divmod(last, self.cols)
+            row = self.rows - int(state["filled"][col]) if self.gravity else row
+            line, end = lines[row], (col + 1) * (width + 1)
+            lines[row] = f"{line[: end - 2]}[{line[end - 1]}]{line[end + 1 :]}"
         if self.gravity:
             return "\n".join(lines)
         labels = [*range(1, self.rows + 1), ""]
-        return "\n".join(f"{label:>2} {line}" for label, line in zip(labels, lines, strict=True))
+        return "\n".join(f"{label:>2}{line}" for label, line in zip(labels, lines, strict=True))

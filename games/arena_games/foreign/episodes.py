@@ -7,15 +7,21 @@ from typing import Any
 import numpy as np
 
 import arena
+from arena_games.foreign.global_random import GlobalRandomUse, OwnGenerators
 
 
 class Pool:
     """Its environments are never closed, because many shut down pygame for the whole process."""
 
-    def __init__(self, make: Callable[..., Any], reuse: bool) -> None:
+    def __init__(self, owner: str, make: Callable[..., Any], reuse: bool) -> None:
         self._make = make
-        self._reuse = reuse
+        self.reuse = reuse
+        self.random_use = GlobalRandomUse(owner)
         self._idle: dict[bool, list[Any]] = {False: [], True: []}
+
+    def sample(self) -> Any:
+        """An environment to read the spaces of."""
+        return OwnGenerators(self.random_use, 0).call(self._make)
 
     def take(self, drawn: bool) -> Any:
         try:
@@ -23,8 +29,11 @@ class Pool:
         except IndexError:
             return self._make(render_mode="rgb_array") if drawn else self._make()
 
+    def stop_reusing(self) -> None:
+        self.reuse, self._idle = False, {False: [], True: []}
+
     def give_back(self, environment: Any, drawn: bool) -> None:
-        if self._reuse:
+        if self.reuse:
             self._idle[drawn].append(environment)
 
 
@@ -32,11 +41,14 @@ class Episode(ABC):
     """One game in a borrowed environment, which goes back when the state lets go of this."""
 
     def __init__(self, pool: Pool, seed: int, drawn: bool = False) -> None:
-        self.environment = pool.take(drawn)
+        self._generators = OwnGenerators(pool.random_use, seed)
+        self.environment = self._generators.call(pool.take, drawn)
+        if self._generators.have_drawn:  # What its constructor drew belongs to this seed.
+            pool.stop_reusing()
         self._pool, self.seed, self._drawn = pool, seed, drawn
         self._history: list[Any] = []
         self._twin: Episode | None = None
-        self._reset(seed)
+        self._generators.call(self._reset, seed)
 
     def __del__(self) -> None:
         if hasattr(self, "_pool"):
@@ -44,7 +56,7 @@ class Episode(ABC):
 
     def act(self, action: Any) -> None:
         self._history.append(action)
-        self._step(action)
+        self._generators.call(self._step, action)
 
     def picture(self) -> arena.Array:
         """Drawn by a twin that follows the game, as being drawable slows some environments."""

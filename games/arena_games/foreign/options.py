@@ -1,7 +1,6 @@
 """Checks the names and options that a bridge passes on to another library."""
 
 import difflib
-import importlib
 import inspect
 import json
 from collections.abc import Callable, Collection, Mapping
@@ -22,17 +21,6 @@ def hint(name: str, known: Collection[str]) -> str:
         return f"did you mean '{spellings[nearest[0]]}'?"
     more = ", ..." if len(known) > _MOST_LISTED else ""
     return f"choose from {', '.join(list(known)[:_MOST_LISTED])}{more}"
-
-
-def split_id(bridge: str, typed: str) -> tuple[str, str]:
-    """The parts of `[module:]id`. The module is imported, since that registers the id."""
-    module, _, name = typed.rpartition(":")
-    try:
-        if module:
-            importlib.import_module(module)
-    except (ImportError, TypeError) as error:
-        raise arena.InputError(f"cannot import '{module}' for {bridge}:{typed}: {error}") from error
-    return module, name
 
 
 def parameter_names(function: Callable[..., Any]) -> list[str]:
@@ -73,7 +61,7 @@ def _literal(value: Any) -> Any:
         return value
     try:
         return _WORDS[value.lower()] if value.lower() in _WORDS else json.loads(value)
-    except ValueError:
+    except (ValueError, RecursionError):
         return value
 
 

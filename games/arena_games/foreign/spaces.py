@@ -1,5 +1,6 @@
 """Translates any Gymnasium space to the ones that arena's agents know."""
 
+import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete, Space
+from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, Space, Tuple
 
 import arena
 
@@ -19,12 +20,12 @@ _LEAST_PICTURE_SIDE = 16
 class Observations:
     space: Box
     translate: Callable[[Any], Any]
-    """From the library's observation to arena's."""
+    """From the library's observation to arena's. Raises `ValueError` for one that is unsound."""
 
 
 @dataclass(frozen=True)
 class Actions:
-    space: Discrete[Any] | Box
+    space: "Discrete[Any] | Box"
     translate: Callable[[Any], Any]
     """From arena's action to the library's."""
 
@@ -32,17 +33,53 @@ class Actions:
 def observations(owner: str, theirs: Space[Any]) -> Observations:
     if isinstance(theirs, Box) and _is_picture(theirs):
         low, high = map(_channels_first, (theirs.low, theirs.high))
-        return Observations(Box(low, high, dtype=np.uint8), _channels_first)
+        space = Box(low, high, dtype=np.uint8)
+        return Observations(space, lambda seen: _channels_first(_checked(theirs, seen)))
     if isinstance(theirs, Box) and theirs.shape:
-        return Observations(theirs, np.asarray)
-    try:
-        flat: Space[Any] = spaces.flatten_space(theirs)
-    except NotImplementedError:
-        flat = theirs
-    if not isinstance(flat, Box):
+        return Observations(theirs, functools.partial(_checked, theirs))
+    arrays = _fixed_part(theirs)
+    if arrays is None:
         raise arena.InputError(f"{owner} observes {theirs}, which is no array of a fixed size")
+    flat: Any = spaces.flatten_space(arrays)
     low, high = flat.low.astype(np.float32), flat.high.astype(np.float32)
-    return Observations(Box(low, high), lambda observation: spaces.flatten(theirs, observation))
+    return Observations(Box(low, high), lambda seen: spaces.flatten(arrays, _checked(arrays, seen)))
+
+
+def _fixed_part(space: Space[Any]) -> Space[Any] | None:
+    """Without any entries of a dict that have no fixed size, such as a mission in words."""
+    if isinstance(space, Dict):
+        parts = [(key, _fixed_part(part)) for key, part in space.items()]
+        kept = [(key, part) for key, part in parts if part is not None]
+        return Dict(kept) if kept else None
+    try:
+        return space if isinstance(spaces.flatten_space(space), Box) else None
+    except NotImplementedError:
+        return None
+
+
+def _checked(space: Space[Any], seen: Any) -> Any:
+    """NumPy would stretch an array of another shape to fit, and wrap a negative index."""
+    if isinstance(space, Dict):
+        return {key: _checked(part, seen[key]) for key, part in space.items()}
+    if isinstance(space, Tuple):
+        return tuple(_checked(part, each) for part, each in zip(space, seen, strict=True))
+    if isinstance(space, Discrete) and not 0 <= seen - space.start < space.n:
+        raise ValueError(f"its observation {seen} is not in {space}")
+    if not isinstance(space, Box | MultiBinary | MultiDiscrete):
+        return seen
+    array = np.asarray(seen)
+    if array.shape != space.shape:
+        if array.squeeze().shape != tuple(side for side in space.shape if side != 1):
+            raise ValueError(
+                f"its observation has the shape {array.shape}, but its observation_space says "
+                f"{space.shape}"
+            )
+        array = array.reshape(space.shape)
+    if isinstance(space, Box) and array.dtype.kind == "f" and not np.isfinite(array).all():
+        declared = (array == space.low) | (array == space.high)
+        for value in array[~np.isfinite(array) & ~declared]:
+            raise ValueError(f"its observation holds {value}, which is not a finite number")
+    return array
 
 
 def _is_picture(space: Box) -> bool:

@@ -9,10 +9,11 @@ from pydantic import Field
 
 import arena
 from arena_games.foreign import episodes, spaces
+from arena_games.foreign.modules import own_files
 from arena_games.foreign.options import constructor_options, parameter_names, refusal
 from arena_games.gym_bridge.catalogue import find_spec, load_creator
-from arena_games.gym_bridge.reuse import resets_cleanly
-from arena_games.gym_bridge.rules import Bridge
+from arena_games.gym_bridge.reuse import settle_reuse
+from arena_games.gym_bridge.rules import Bridge, GymEpisode
 
 EPISODES_AT_ONCE = 64
 STEPS_IF_UNLIMITED = 10_000
@@ -31,13 +32,19 @@ def gym(
     make = functools.partial(
         gymnasium.make, spec, max_episode_steps=-1, disable_env_checker=True, **options
     )
+    pool = episodes.Pool(owner, make, bool(reuse))
     try:
-        environment = make()
-        pool = episodes.Pool(make, resets_cleanly(spec, environment) if reuse is None else reuse)
+        if reuse is None:
+            settle_reuse(spec, pool)
+        sample = GymEpisode(pool, seed=0)
+        environment = sample.environment
+        observations = spaces.observations(owner, environment.observation_space)
+        actions = spaces.actions(owner, environment.action_space)
+        observations.translate(sample.observation)
+    except arena.InputError:
+        raise
     except Exception as error:
         raise refusal(owner, options, error) from error
-    observations = spaces.observations(owner, environment.observation_space)
-    actions = spaces.actions(owner, environment.action_space)
     bridge = Bridge(pool, observations, actions)
     drawable = "rgb_array" in environment.metadata.get("render_modes", ())
     digits = range(min(10, actions.space.n) if isinstance(actions.space, Discrete) else 0)
@@ -52,6 +59,7 @@ def gym(
         chance=True,
         copyable=False,
         batch_size=EPISODES_AT_ONCE,
+        files=own_files(id, environment.unwrapped),
         draw=episodes.draw if drawable else None,
         canvas=(600, 400),
         fps=environment.metadata.get("render_fps"),

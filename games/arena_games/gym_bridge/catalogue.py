@@ -1,17 +1,20 @@
 """Finds an environment in Gymnasium's registry, and says what to install when it is missing."""
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Container
 from typing import Any
 
 import gymnasium
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 
 import arena
-from arena_games.foreign.options import hint, split_id
+from arena_games.foreign.modules import split_id
+from arena_games.foreign.options import hint
+from arena_games.gym_bridge.rules import PORTING
 
 _INSTALL = {
-    "box2d": "pip install 'game-ai-arena[box2d]'",
-    "mujoco": "pip install 'gymnasium[mujoco]'",
+    "box2d": 'pip install "game-ai-arena[box2d]"',
+    "mujoco": 'pip install "gymnasium[mujoco]"',
 }
 
 
@@ -22,6 +25,8 @@ def find_spec(typed: str) -> EnvSpec:
     module, name = split_id("gym", typed)
     if name in gymnasium.registry:
         return gymnasium.registry[name]
+    if name in _old_gyms_names():
+        raise arena.InputError(f"'{name}' is registered with the old Gym, not Gymnasium; {PORTING}")
     if name.startswith("ALE/") and not module:
         raise arena.InputError(f"Atari needs `pip install ale-py`, and the name gym:ale_py:{name}")
     specs = sorted(gymnasium.registry.values(), key=lambda spec: spec.version or 0)
@@ -30,6 +35,15 @@ def find_spec(typed: str) -> EnvSpec:
         f"unknown Gymnasium environment '{name}'; {hint(name, sorted(latest.values()))} "
         "(another package's is named gym:MODULE:ID)"
     )
+
+
+def names() -> list[str]:
+    return list(gymnasium.registry)
+
+
+def _old_gyms_names() -> Container[str]:
+    registry = getattr(sys.modules.get("gym.envs.registration"), "registry", ())
+    return getattr(registry, "env_specs", registry)
 
 
 def load_creator(spec: EnvSpec) -> Callable[..., Any]:

@@ -14,7 +14,7 @@ from arena_games.openspiel_bridge.rules import Bridge
 
 OPENING_PLIES = 4
 _LEAST_LENGTH_FOR_OPENINGS = 30
-_MOST_ACTIONS_FOR_OPENINGS = 128  # Vetting an opening takes a game for each action.
+_MOST_ACTIONS_FOR_OPENINGS = 128  # Vetting an opening takes a game for each legal action.
 
 
 def openspiel(
@@ -53,8 +53,16 @@ def openspiel(
         chance=chance,
         # A generator inside OpenSpiel cannot be reseeded, so a copy would tell the future.
         copyable=not (secrets or loader.draws_its_own_chance),
+        rank="score" if _counts_points(theirs) else None,
         text=bridge.text,
     )
+
+
+def _counts_points(game: Any) -> bool:
+    """Whether returns can be other than those of a win, a draw and a loss."""
+    opposed = game.get_type().utility in (GameType.Utility.ZERO_SUM, GameType.Utility.CONSTANT_SUM)
+    plain = (game.min_utility(), game.max_utility()) in ((-1, 1), (0, 1))
+    return game.num_players() > 1 and not (opposed and plain)
 
 
 def _observes_history(owner: str, kind: Any, wanted: str | None, secrets: bool) -> bool:

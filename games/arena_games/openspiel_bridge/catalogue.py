@@ -57,3 +57,7 @@ def _find_type(name: str) -> Any:
     if name not in types:
         raise arena.InputError(f"unknown OpenSpiel game '{name}'; {hint(name, types)}")
     return types[name]
+
+
+def names() -> list[str]:
+    return list(pyspiel.registered_names())

@@ -1,6 +1,7 @@
 """PettingZoo's turn-based environments as games."""
 
 import functools
+from dataclasses import replace
 from typing import Annotated, Any
 
 import pettingzoo
@@ -9,9 +10,11 @@ from pydantic import Field
 
 import arena
 from arena_games.foreign import episodes, spaces
+from arena_games.foreign.modules import own_files
 from arena_games.foreign.options import constructor_options, parameter_names, refusal
 from arena_games.pettingzoo_bridge.catalogue import find_spec, load_constructor
 from arena_games.pettingzoo_bridge.rules import MASK, OBSERVATION, Bridge
+from arena_games.pettingzoo_bridge.scoring import counts_points
 
 EPISODES_AT_ONCE = 64
 
@@ -23,21 +26,23 @@ def from_pettingzoo(
     own = parameter_names(from_pettingzoo)
     options = constructor_options(owner, load_constructor(owner, spec), options, own)
     make = functools.partial(pettingzoo.make, "aec", spec, **options)
+    # Nothing promises that a reset leaves no trace, so each game gets a new environment.
+    pool = episodes.Pool(owner, make, reuse=False)
     try:
-        environment = make()
+        environment = pool.sample()
     except Exception as error:
         raise refusal(owner, options, error) from error
     seats = list(environment.possible_agents)
     seen = _shared(owner, "observation", [environment.observation_space(seat) for seat in seats])
-    masked = isinstance(seen, Dict) and seen.keys() == {OBSERVATION, MASK}
-    observations = spaces.observations(owner, seen[OBSERVATION] if masked else seen)
+    masked = isinstance(seen, Dict) and MASK in seen.spaces
+    paired = masked and seen.keys() == {OBSERVATION, MASK}
+    observations = spaces.observations(owner, seen[OBSERVATION] if paired else seen)
     actions = spaces.actions(
         owner, _shared(owner, "action", [environment.action_space(seat) for seat in seats])
     )
-    # Nothing promises that a reset leaves no trace, so each game gets a new environment.
-    bridge = Bridge(episodes.Pool(make, reuse=False), seats, observations, actions, masked)
+    bridge = Bridge(pool, seats, observations, actions, masked, paired)
     drawable = "rgb_array" in environment.metadata.get("render_modes", ())
-    return arena.Rules(
+    rules = arena.Rules(
         players=len(seats),
         actions=actions.space,
         observation=observations.space,
@@ -52,7 +57,9 @@ def from_pettingzoo(
         batch_size=EPISODES_AT_ONCE,
         draw=episodes.draw if drawable else None,
         canvas=(560, 560),
+        files=own_files(id, environment.unwrapped),
     )
+    return replace(rules, rank="score") if len(seats) > 1 and counts_points(rules) else rules
 
 
 def _shared(owner: str, kind: str, by_seat: list[Space[Any]]) -> Any:

@@ -9,7 +9,8 @@ import pettingzoo
 from pettingzoo.env_registry.exceptions import PettingZooRegistryError
 
 import arena
-from arena_games.foreign.options import hint, split_id
+from arena_games.foreign.modules import split_id
+from arena_games.foreign.options import hint
 
 
 def find_spec(typed: str) -> pettingzoo.EnvSpec:
@@ -20,9 +21,12 @@ def find_spec(typed: str) -> pettingzoo.EnvSpec:
     try:
         return pettingzoo.spec("aec", name)
     except PettingZooRegistryError as error:
-        known = [each.replace("-v", "_v") for each in pettingzoo.aec_registry]
-        message = f"unknown PettingZoo environment '{name}'; {hint(name, known)}"
+        message = f"unknown PettingZoo environment '{name}'; {hint(name, names())}"
         raise arena.InputError(message) from error
+
+
+def names() -> list[str]:
+    return [each.replace("-v", "_v") for each in pettingzoo.aec_registry]
 
 
 def load_constructor(owner: str, spec: pettingzoo.EnvSpec) -> Callable[..., Any]:
@@ -31,7 +35,7 @@ def load_constructor(owner: str, spec: pettingzoo.EnvSpec) -> Callable[..., Any]
     try:
         creator = pkgutil.resolve_name(target) if isinstance(target, str) else target
     except ImportError as error:
-        how = f"pip install 'pettingzoo[{spec.namespace}]'"
+        how = f'pip install "pettingzoo[{spec.namespace}]"'
         own = target.startswith("pettingzoo.")
         raise arena.InputError(f"{owner} needs more installed: {how if own else error}") from error
     return getattr(sys.modules.get(creator.__module__), "raw_env", creator)

@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from arena import Array, State
 from arena_games.foreign.episodes import Episode, Pool, seed_from
 from arena_games.foreign.spaces import Actions, Observations
@@ -47,7 +49,9 @@ class Bridge:
     observations: Observations
     actions: Actions
     masked: bool
-    """Whether an observation comes paired with its mask. If not, a mask may be in the info."""
+    """Whether an observation holds its mask. If not, a mask may be in the info."""
+    paired: bool
+    """Whether it holds only the mask and an `observation`, which is then all that agents see."""
 
     def start(self, state: State) -> None:
         state["episode"] = TurnsEpisode(self.pool, seed_from(state))
@@ -60,11 +64,14 @@ class Bridge:
     def legal(self, state: State, mask: Array) -> None:
         episode, agent = state["episode"], self.seats[state["player"]]
         holder = episode.view(agent) if self.masked else episode.environment.infos.get(agent, {})
-        mask[:] = holder.get(MASK, True)
+        given = holder.get(MASK)
+        if given is not None and np.size(given) != len(mask):
+            raise ValueError(f"its {MASK} has {np.size(given)} entries for {len(mask)} actions")
+        mask[:] = True if given is None else np.ravel(given)
 
     def observe(self, state: State, out: Array) -> None:
         view = state["episode"].view(self.seats[state["player"]])
-        out[:] = self.observations.translate(view[OBSERVATION] if self.masked else view)
+        out[:] = self.observations.translate(view[OBSERVATION] if self.paired else view)
 
     def _follow(self, state: State) -> None:
         episode = state["episode"]

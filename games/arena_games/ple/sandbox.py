@@ -18,6 +18,9 @@ from typing import Any
 import numpy as np
 import pygame
 
+if not getattr(pygame, "IS_CE", False):
+    raise ImportError("it needs pygame-ce: pip uninstall pygame, and reinstall pygame-ce")
+
 
 class _Surface(pygame.Surface):
     """pygame's own conversions ask the display for its format."""

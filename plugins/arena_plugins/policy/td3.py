@@ -193,6 +193,9 @@ class Td3Trainer(arena.Trainer):
                     self._replay()
         return _TURNS_PER_CALL * len(self._games)
 
+    def has_learned(self) -> bool:
+        return bool(self._learner.updates)
+
     def weights(self) -> dict[str, Array]:
         return self._policy.model(self._learner.actor.weights)
 

@@ -165,6 +165,9 @@ class AlphaZeroTrainer(arena.Trainer):
                 self._updates += 1
         return len(self._games)
 
+    def has_learned(self) -> bool:
+        return bool(self._updates)
+
     def weights(self) -> dict[str, Array]:
         return self._learner.weights()
 

@@ -185,6 +185,9 @@ class DdqnTrainer(arena.Trainer):
                     self._update()
         return _TURNS_PER_CALL * len(self._games)
 
+    def has_learned(self) -> bool:
+        return bool(self._updates)
+
     def _play_turn(self) -> None:
         """One epsilon-greedy move in each game, which goes into the memory."""
         options, batch, played = self._options, self._games.batch, self._memory.added
