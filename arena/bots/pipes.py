@@ -101,12 +101,14 @@ class PolledPipes:
         self._requests, self._replies, log = (stream.fileno() for stream in self._streams)
         self._sinks: dict[int, Sink] = {self._replies: inbox.add, log: inbox.log.add}
         self._unsent = b""
+        assert sys.platform != "win32"
         self._poll = select.poll()
         for descriptor in self._sinks:
             self._poll.register(descriptor, select.POLLIN)
         os.set_blocking(self._requests, False)
 
     def send(self, data: bytes) -> None:
+        assert sys.platform != "win32"
         was_waiting = bool(self._unsent)
         data = self._unsent + data
         try:
@@ -122,6 +124,7 @@ class PolledPipes:
 
     def pump(self, seconds: float) -> bool:
         """Wait up to `seconds` for something to move. Returns whether anything did."""
+        assert sys.platform != "win32"
         events = self._poll.poll(seconds * 1000)
         for descriptor, _ in events:
             if descriptor == self._requests:

@@ -12,6 +12,8 @@ import signal
 import sys
 import time
 
+assert sys.platform != "win32"  # There a job object does this work.
+
 _PR_SET_CHILD_SUBREAPER = 36
 
 

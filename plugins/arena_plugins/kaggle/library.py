@@ -104,7 +104,11 @@ def _neighbours(board: list[int], row: int, column: int, config: Any) -> list[in
 
 
 _CONTENTS: dict[str, dict[str, Any]] = {
-    "": {"__version__": "0", "__all__": ["errors", "evaluate", "make", "utils"]},
+    "": {
+        "__version__": "0",
+        "__all__": ["errors", "evaluate", "make", "structify", "utils"],
+        "structify": structify,
+    },
     ".agent": {},
     ".core": {},
     ".envs": {},
