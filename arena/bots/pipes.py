@@ -91,54 +91,53 @@ class Inbox:
                 self.log.add(printed + b"\n")
 
 
-class PolledPipes:
-    """Requests go to standard input, replies come on standard output, and the log on error."""
+if sys.platform != "win32":
 
-    def __init__(self, popen: Popen[bytes], inbox: Inbox) -> None:
-        self.broken = False
-        """Whether the bot's end of the reply pipe has closed."""
-        self._streams = _streams(popen)
-        self._requests, self._replies, log = (stream.fileno() for stream in self._streams)
-        self._sinks: dict[int, Sink] = {self._replies: inbox.add, log: inbox.log.add}
-        self._unsent = b""
-        assert sys.platform != "win32"
-        self._poll = select.poll()
-        for descriptor in self._sinks:
-            self._poll.register(descriptor, select.POLLIN)
-        os.set_blocking(self._requests, False)
+    class PolledPipes:
+        """Requests go to standard input, replies come on standard output, and the log on error."""
 
-    def send(self, data: bytes) -> None:
-        assert sys.platform != "win32"
-        was_waiting = bool(self._unsent)
-        data = self._unsent + data
-        try:
-            self._unsent = data[os.write(self._requests, data) :]
-        except BlockingIOError:
-            self._unsent = data
-        except BrokenPipeError:
-            self._unsent = b""  # The reply pipe will tell what became of it.
-        if self._unsent:
-            self._poll.register(self._requests, select.POLLOUT)
-        elif was_waiting:
-            self._poll.unregister(self._requests)
+        def __init__(self, popen: Popen[bytes], inbox: Inbox) -> None:
+            self.broken = False
+            """Whether the bot's end of the reply pipe has closed."""
+            self._streams = _streams(popen)
+            self._requests, self._replies, log = (stream.fileno() for stream in self._streams)
+            self._sinks: dict[int, Sink] = {self._replies: inbox.add, log: inbox.log.add}
+            self._unsent = b""
+            self._poll = select.poll()
+            for descriptor in self._sinks:
+                self._poll.register(descriptor, select.POLLIN)
+            os.set_blocking(self._requests, False)
 
-    def pump(self, seconds: float) -> bool:
-        """Wait up to `seconds` for something to move. Returns whether anything did."""
-        assert sys.platform != "win32"
-        events = self._poll.poll(seconds * 1000)
-        for descriptor, _ in events:
-            if descriptor == self._requests:
-                self.send(b"")
-            elif data := os.read(descriptor, _CHUNK):
-                self._sinks[descriptor](data)
-            else:
-                self._poll.unregister(descriptor)
-                self.broken |= descriptor == self._replies
-        return bool(events)
+        def send(self, data: bytes) -> None:
+            was_waiting = bool(self._unsent)
+            data = self._unsent + data
+            try:
+                self._unsent = data[os.write(self._requests, data) :]
+            except BlockingIOError:
+                self._unsent = data
+            except BrokenPipeError:
+                self._unsent = b""  # The reply pipe will tell what became of it.
+            if self._unsent:
+                self._poll.register(self._requests, select.POLLOUT)
+            elif was_waiting:
+                self._poll.unregister(self._requests)
 
-    def close(self) -> None:
-        for stream in self._streams:
-            stream.close()
+        def pump(self, seconds: float) -> bool:
+            """Wait up to `seconds` for something to move. Returns whether anything did."""
+            events = self._poll.poll(seconds * 1000)
+            for descriptor, _ in events:
+                if descriptor == self._requests:
+                    self.send(b"")
+                elif data := os.read(descriptor, _CHUNK):
+                    self._sinks[descriptor](data)
+                else:
+                    self._poll.unregister(descriptor)
+                    self.broken |= descriptor == self._replies
+            return bool(events)
+
+        def close(self) -> None:
+            for stream in self._streams:
+                stream.close()
 
 
 class ThreadedPipes:
@@ -185,8 +184,10 @@ class ThreadedPipes:
         self._incoming.put((sink, b""))
 
 
-def connect(popen: Popen[bytes], inbox: Inbox) -> PolledPipes | ThreadedPipes:
-    return (ThreadedPipes if sys.platform == "win32" else PolledPipes)(popen, inbox)
+if sys.platform == "win32":
+    Pipes = ThreadedPipes
+else:
+    Pipes = PolledPipes
 
 
 def _streams(popen: Popen[bytes]) -> list[IO[bytes]]:

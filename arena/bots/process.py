@@ -4,7 +4,7 @@ import signal
 import time
 
 from arena.bots.clock import TICK_SECONDS, Clock
-from arena.bots.pipes import Inbox, Log, Reply, connect
+from arena.bots.pipes import Inbox, Log, Pipes, Reply
 from arena.bots.process_tree import Launch, ProcessTree
 from arena.bots.usage import Usage
 from arena.engine.agent import Forfeit
@@ -23,7 +23,7 @@ class BotProcess:
         self.alive = True
         self._memory = memory
         self._inbox = Inbox(log)
-        self._pipes = connect(self._tree.popen, self._inbox)
+        self._pipes = Pipes(self._tree.popen, self._inbox)
         self._exit_code = 0
         self._usage = Usage(self._tree.pid, self._tree.popen.pid)
         self._memory_read_at = time.monotonic()

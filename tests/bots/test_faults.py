@@ -203,7 +203,7 @@ def test_other_spellings_of_a_number_and_vandalised_inputs_change_nothing(write,
 @pytest.mark.parametrize("threaded", [False, True])
 def test_endless_printing_goes_to_a_capped_log(write, finishes, capfd, monkeypatch, threaded):
     if threaded:  # As on Windows.
-        monkeypatch.setattr(process, "connect", pipes.ThreadedPipes)
+        monkeypatch.setattr(process, "Pipes", pipes.ThreadedPipes)
     source = """
         import os, sys, threading
         print("first words")
