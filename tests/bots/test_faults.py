@@ -104,14 +104,14 @@ def test_a_crash_is_noticed_without_the_clock(write, forfeits, statement, detail
 @pytest.mark.parametrize(
     "statement",
     [
-        "while True: hoard.append(b'x' * 2**22)",
+        "while True: hoard.append(b'x' * 2**22) if len(hoard) < 256 else time.sleep(1)",
         "bytearray(2**40)",
         "subprocess.run([sys.executable, '-c', 'import time; x = b\"x\" * 2**27; time.sleep(99)'])",
     ],
 )
 def test_eating_memory_forfeits(write, forfeits, statement):
-    bot = write("ann.py", f"import subprocess, sys\nhoard = []\ndef choose(turn):\n {statement}")
-    forfeits(bot, "memory", memory="100MB", move_time=30)
+    source = f"import subprocess, sys, time\nhoard = []\ndef choose(turn):\n {statement}"
+    forfeits(write("ann.py", source), "memory", memory="100MB", move_time=30)
 
 
 def test_the_memory_cap_can_be_raised(write, finishes, forfeits):
