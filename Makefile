@@ -1,7 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: league test lint starters
+QUICK := tests/bots/test_turn.py tests/ecosystem/test_environments.py \
+	tests/ecosystem/test_own_environments.py tests/engine/test_referee.py tests/report/test_contents.py \
+	tests/stats/test_ratings.py tests/test_other_systems.py tests/test_stored_formats.py \
+	tests/tournament/test_workers.py tests/training/test_devices.py tests/viewing/test_gifs.py
+
+.PHONY: league test test-lowest test-latest lint starters
 
 league: .venv/installed
 	$(BIN)/arena league connect4
@@ -9,10 +14,20 @@ league: .venv/installed
 test: lint
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
+test-lowest: RESOLUTION := lowest-direct
+test-latest: RESOLUTION := highest
+test-lowest test-latest: .venv/installed
+	$(BIN)/uv venv --quiet --clear --python $(PYTHON) .venv/$@
+	$(BIN)/uv pip install --quiet --python .venv/$@ --resolution $(RESOLUTION) \
+		--editable '.[cma,pettingzoo]' 'hypothesis>=6.150' 'pytest>=9' 'pytest-xdist>=3.8'
+	.venv/$@/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(QUICK)
+
 lint: .venv/installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/mypy
+	$(BIN)/mypy --platform linux
+	$(BIN)/mypy --platform darwin
+	$(BIN)/mypy --platform win32
 	$(BIN)/lint-imports
 
 starters: .venv/installed

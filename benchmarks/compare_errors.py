@@ -61,6 +61,14 @@ def skewed(rng: Generator, effect: float, size: int, sign: int) -> Array:
     return effect + sign * (rng.exponential(size=size) - 1)
 
 
+def poker(rng: Generator, effect: float, size: int, sign: int) -> Array:
+    """A round of two hands. One agent loses small pots, and makes up for them with large ones."""
+    chips, chances = np.array([-3.0, -1.0, 1.0, 13.0]), np.array([0.1, 0.45, 0.4, 0.05])
+    chips -= chips @ chances
+    rounds = rng.choice(chips, (2, size), p=chances).sum(axis=0)
+    return effect + sign * rounds / math.sqrt(2 * chips**2 @ chances)
+
+
 GAMES = {
     "no draws": partial(game_pairs, draws=0, seat=0),
     "30% draws, uneven openings": partial(game_pairs, draws=0.3, seat=0.5),
@@ -71,6 +79,8 @@ SCORES = {
     "heavy tails": heavy_tailed,
     "only A erratic": partial(skewed, sign=1),
     "only B erratic": partial(skewed, sign=-1),
+    "poker, A wins large pots": partial(poker, sign=1),
+    "poker, B wins large pots": partial(poker, sign=-1),
 }
 
 

@@ -7,7 +7,6 @@ import itertools
 import sys
 import time
 from collections.abc import Callable, Iterable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,8 +21,9 @@ from arena.results.stats.means import MeanScores
 from arena.results.stats.ratings import rate
 
 ROUNDS = (10, 50, 500)
-# Agents: leagues simulated for each number of rounds. A large league tests many intervals at once.
-LEAGUES = {2: (600, 600, 1000), 4: (300, 300, 300), 12: (200, 100, 100), 40: (200, 80, 50)}
+# Agents: leagues simulated for each setting. A large league tests many intervals at once.
+LEAGUES = {2: 2000, 4: 1000, 12: 400, 40: 200}
+RUNS = 5000  # Simulated for each kind of scores.
 SPANS = (40, 400, 1600)  # Elo from the weakest agent to the strongest, evenly spaced.
 FLOOR = 0.90
 AMPLE = (0.93, 0.97)  # The target at the most rounds, unless the span makes results lopsided.
@@ -93,21 +93,11 @@ def rating_coverage(
     return np.mean(ratings_held), np.mean(differences_held)
 
 
-def judge(
-    rng: Generator, measure: Callable[[Generator, int], Any], trials: int, least: float, most: float
-) -> tuple[str, bool]:
-    """A table cell, and whether it is on target.
-
-    Among so many cells some stray by chance, so one that misses is settled by a fresh sample ten
-    times as large. Both results are shown.
-    """
-    shown = []
-    for size in (trials, 10 * trials):
-        shares = np.atleast_1d(measure(rng.spawn(1)[0] if shown else rng, size))
-        shown.append(" / ".join(f"{100 * share:.1f}" for share in shares))
-        if good := all(least <= share <= most for share in shares):
-            break
-    return ", then ".join(shown) + flag(good), good
+def judge(shares: Any, least: float, most: float) -> tuple[str, bool]:
+    """A table cell, and whether it is on target."""
+    shares = np.atleast_1d(shares)
+    good = all(least <= share <= most for share in shares)
+    return " / ".join(f"{100 * share:.1f}" for share in shares) + flag(good), good
 
 
 def report_ratings(rng: Generator) -> bool:
@@ -115,18 +105,23 @@ def report_ratings(rng: Generator) -> bool:
     print("| Players | Agents | Span (Elo) |", " | ".join(f"{n} rounds" for n in ROUNDS), "|")
     print("|---" * (3 + len(ROUNDS)) + "|")
     met = True
-    for (players, play), (agents, repeats), span in itertools.product(
+    for (players, play), (agents, leagues), span in itertools.product(
         enumerate((one_player, two_players), start=1), LEAGUES.items(), SPANS
     ):
         cells = []
-        for rounds, leagues in zip(ROUNDS, repeats, strict=True):
-            measure = partial(rating_coverage, play, agents, rounds, span)
+        for rounds in ROUNDS:
+            shares = rating_coverage(play, agents, rounds, span, rng, leagues)
             least, most = AMPLE if rounds == max(ROUNDS) and span < max(SPANS) else (FLOOR, 1)
-            cell, good = judge(rng, measure, leagues, least, most)
+            cell, good = judge(shares, least, most)
             cells.append(cell)
             met &= good
         print(f"| {players} | {agents} | {span} |", " | ".join(cells), "|", flush=True)
     return met
+
+
+def hands(rng: Generator, shape: tuple[int, int]) -> Array:
+    """Like poker: most hands win or lose an ante, and a few win a large pot."""
+    return rng.choice([-3.0, -1.0, 1.0, 13.0], shape, p=[0.1, 0.45, 0.4, 0.05])
 
 
 SCORES = {  # Name: (sampler, true mean)
@@ -134,31 +129,37 @@ SCORES = {  # Name: (sampler, true mean)
     "exponential": (lambda rng, shape: rng.exponential(size=shape), 1),
     "lognormal": (lambda rng, shape: rng.lognormal(size=shape), np.exp(0.5)),
     "wins 95%": (lambda rng, shape: np.where(rng.random(shape) < 0.95, 1.0, -1.0), 0.9),
+    "poker": (hands, 0.3),
 }
 
 
 def mean_coverage(
-    sample: Callable[..., Array], truth: float, rounds: int, rng: Generator, runs: int
-) -> float:
+    sample: Callable[..., Array], truth: float, rounds: int, rng: Generator
+) -> tuple[float, float, float]:
+    """For one agent's mean; for its lead over an equal agent; and over one that scores its loss."""
     held = []
-    for _ in range(runs):
-        scores = sample(rng, (1, rounds))
-        means = MeanScores(1)
-        means.add(fingerprints(rng, rounds), scores, np.ones(scores.shape))
-        _, low, high = means.intervals(scores.min(), scores.max())
-        held.append(low[0] <= truth <= high[0])
-    return np.mean(held)
+    for _ in range(RUNS):
+        own, other = sample(rng, (2, rounds))
+        means = MeanScores(3)
+        means.add(fingerprints(rng, rounds), np.array([own, other, -own]), np.ones((3, rounds)))
+        _, low, high = means.intervals(own.min(), own.max())
+        equal = means.difference(0, 1, min(own.min(), other.min()), max(own.max(), other.max()))
+        opposed = means.difference(0, 2, -np.abs(own).max(), np.abs(own).max())
+        ends = np.array([(low[0], high[0]), equal, opposed])
+        truths = truth, 0, 2 * truth
+        held.append((ends[:, 0] <= truths) & (truths <= ends[:, 1]))
+    return tuple(np.mean(held, axis=0))
 
 
 def report_means(rng: Generator) -> bool:
-    print("\nCoverage of mean scores, in percent\n")
+    print("\nCoverage of mean scores / of leads over an equal / over an opposite, in percent\n")
     print("| Scores |", " | ".join(f"{n} rounds" for n in ROUNDS), "|")
     print("|---" * (1 + len(ROUNDS)) + "|")
     met = True
     for name, (sample, truth) in SCORES.items():
-        measures = (partial(mean_coverage, sample, truth, rounds) for rounds in ROUNDS)
-        cells, good = zip(*(judge(rng, each, 3000, FLOOR, 1) for each in measures), strict=True)
-        print(f"| {name} |", " | ".join(cells), "|")
+        shares = (mean_coverage(sample, truth, rounds, rng) for rounds in ROUNDS)
+        cells, good = zip(*(judge(each, FLOOR, 1) for each in shares), strict=True)
+        print(f"| {name} |", " | ".join(cells), "|", flush=True)
         met &= all(good)
     return met
 

@@ -51,8 +51,9 @@ def test_the_agent_sees_the_position_from_the_movers_side():
         re.sub(r"\t([^\t\n]*)\n", r',"\1"\n', TEXT).replace("\t", ","),
         TEXT.replace("\t", ";").replace("x,", "X,").replace("column_scores", "Column Scores"),
         "".join("\t".join(["note", *line.split("\t")[::-1]]) + "\n" for line in TEXT.splitlines()),
+        "sep=;\r\n" + TEXT.replace("\t", ";"),
     ],
-    ids=["bom-crlf", "utf-16", "spaces", "commas", "semicolons", "other-columns"],
+    ids=["bom-crlf", "utf-16", "spaces", "commas", "semicolons", "other-columns", "excel"],
 )
 def test_a_file_reads_the_same_however_it_was_saved(content):
     assert marks(content) == LEFTMOST

@@ -229,6 +229,18 @@ def gamble(wins_in_four: int = 1):
     return _simple(2, Discrete(2), 1, step, lambda state, out: None)
 
 
+def pennies(copyable: bool = True):
+    """The second player wins by matching the first one's choice, which it is not shown."""
+
+    def step(state, action):
+        if state["player"] == 1:
+            state["score"][int(action == state["choice"])] = 1
+            state["done"] = True
+        state["choice"], state["player"] = action, 1
+
+    return _simple(2, Discrete(2), 1, step, lambda state, out: None, copyable=copyable)
+
+
 def _simple(players, actions, inputs, step, observe, start=lambda state: None, **more):
     return arena.Rules(
         players=players,

@@ -5,6 +5,7 @@ import json
 import pytest
 
 import arena
+from arena.bots.usage import Activity
 
 
 @pytest.fixture(autouse=True)
@@ -44,12 +45,33 @@ def test_check_takes_any_agent():
     assert set(statuses(arena.check("connect4", "random-static")).values()) == {"ok"}
 
 
-def test_check_does_not_wait_for_a_long_game(write, monkeypatch):
-    monkeypatch.setattr("arena.checks.agent._PLAYING_SECONDS", 0.2)
-    source = "import time\ndef choose(turn):\n time.sleep(0.1)\n return turn.legal[0]"
-    checkup = arena.check("2048", write("ann.py", source))
-    assert checkup.passed
-    assert "games ended: 0" in str(checkup)
+SLOW = "import time\ndef choose(turn):\n time.sleep(0.05)\n return {}"
+
+
+def test_check_plays_a_slow_bot_on_until_its_fault_shows(write, monkeypatch):
+    monkeypatch.setattr("arena.checks.agent._PLAYING_SECONDS", 0.01)
+    checkup = arena.check("connect4:rows=4", write("ann.py", SLOW.format(3)))
+    assert statuses(checkup)["legal"] == "failed"
+
+
+def test_check_warns_if_no_game_ends_in_the_time_that_it_waits(write, monkeypatch):
+    monkeypatch.setattr("arena.checks.agent._MOST_SECONDS", 0.3)
+    checkup = arena.check("2048", write("ann.py", SLOW.format("turn.legal[0]")))
+    assert statuses(checkup)["runs"] == "warning"
+    assert "no game ended in 0.3 s; --games N" in str(checkup)
+
+
+def test_check_plays_the_games_asked_for(write):
+    assert "games ended: 14" in str(arena.check("connect4", write("ann.py"), games=14))
+
+
+def test_check_fails_a_move_that_only_a_stopped_clock_let_through(write, monkeypatch):
+    """On a busy machine the clock stops while the bot waits for a core."""
+    monkeypatch.setattr("arena.bots.usage.Usage.activity", lambda self: Activity(True, 0.0))
+    source = "import time\ndef choose(turn):\n time.sleep(0.3 * turn.player)\n return turn.legal[0]"
+    checkup = arena.check("tictactoe", write("ann.py", source), move_time=0.25, games=2)
+    assert statuses(checkup)["time"] == "failed"
+    assert "its slowest move took" in str(checkup)
 
 
 def test_a_failed_check_exits_1(write, cli):

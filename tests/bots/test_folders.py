@@ -2,6 +2,8 @@
 
 import dataclasses
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -42,7 +44,7 @@ def test_an_entry_that_cannot_be_read_is_named_and_a_folder_of_data_is_not(write
         "Left out bots/bob: entry/bot.py must be directly in it.",
         "Left out bots/cy: it has no bot.py or main.py.",
         "Left out bots/eve: Bot.java is not Python; compile it with javac, then enter "
-        "'exe:java -cp FOLDER CLASS'.",
+        '"exe:java -cp FOLDER CLASS".',
         "Left out bots/dee.tar.gz: unpack it, and enter the file or folder that it holds.",
         "Left out bots/fay.cpp: compile it, then enter exe:./PROGRAM.",
     ]
@@ -139,3 +141,35 @@ def test_reading_a_folder_runs_none_of_it(write):
     write("bots/ann.py", f"open({str(Path('ran').absolute())!r}, 'w')\ndef agent(obs, config): 0")
     assert list(entrants("bots")) == ["ann"]
     assert not Path("ran").exists()
+
+
+def test_a_pickle_saved_by_running_the_bot_itself_loads(write, finishes):
+    source = """
+        import pickle
+        class Taste:
+            place = -1
+        def choose(turn):
+            return turn.legal[pickle.load(open("taste.pkl", "rb")).place]
+        if __name__ == "__main__":
+            pickle.dump(Taste(), open("taste.pkl", "wb"))
+    """
+    write("ann/bot.py", source)
+    subprocess.run([sys.executable, "bot.py"], cwd="ann", check=True)
+    finishes("ann")
+
+
+def test_a_relative_import_finds_the_bots_helper(write, finishes):
+    write("ann/bot.py", "from .utils import PLACE\ndef choose(turn): return turn.legal[PLACE]")
+    write("ann/utils.py", "PLACE = -1")
+    finishes("ann")
+
+
+def test_paths_of_another_machine_in_a_bots_source_are_harmless(write, finishes):
+    paths = ["C:/Users/ann/w.npy", r"C:\Users\ann", r"\\server\share", "/", "../..", "x" * 300]
+    finishes(write("ann.py", f"PATHS = {paths}\ndef choose(turn): return turn.legal[0]"))
+
+
+def test_a_pattern_is_expanded_where_no_shell_did(write):
+    for file in ("ann.py", "bob.py", "notes.txt"):
+        write(f"bots [1]/{file}")
+    assert list(entrants("bots [1]/*.py")) == ["ann", "bob"]

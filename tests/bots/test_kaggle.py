@@ -1,6 +1,7 @@
 """ConnectX submissions run unchanged."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -42,6 +43,7 @@ def test_a_submission_sees_what_it_would_on_kaggle(write, finishes):
         "episodeSteps": 1000,
         "runTimeout": 1200,
         "agentTimeout": 60,
+        "__raw_path__": str(Path("ann.py").absolute()),
     }
 
 
@@ -92,3 +94,46 @@ def test_the_stand_ins_agree_with_the_rules():
             assert library.is_win(board, column, step % 2 + 1, config) == foreseen
             wins.append(foreseen)
         assert wins == [False] * (len(wins) - 1) + [any(game["scores"])]
+
+
+def test_whatever_a_submission_imports_from_kaggle_is_there(write, finishes):
+    source = """
+        from kaggle_environments import errors, evaluate, make, utils
+        from kaggle_environments.envs.connectx.connectx import negamax_agent, random_agent
+        from kaggle_environments.utils import structify
+        def agent(obs, config):
+            try:
+                seen = structify({"board": list(obs.board), "mark": obs.mark})
+            except errors.InvalidArgument:
+                return None
+            return (negamax_agent if obs.step % 4 < 2 else random_agent)(seen, config)
+    """
+    finishes(write("ann.py", source), game="connect4:rows=4,cols=4,connect=3")
+
+
+def test_what_arena_cannot_supply_fails_when_it_is_called(write, forfeits):
+    source = "from kaggle_environments import make\ndef agent(obs, config): make('connectx')"
+    detail = forfeits(write("ann.py", source), "error")
+    assert "arena cannot supply kaggle_environments.make" in detail
+
+
+def test_a_submission_finds_its_data_where_kaggle_unpacks_it(write, finishes):
+    source = """
+        PLACE = int(open("/kaggle_simulations/agent/weights").read())
+        def agent(obs, config):
+            return [c for c in range(7) if not obs.board[c]][PLACE]
+    """
+    write("ann/main.py", source), write("ann/weights", "-1")
+    assert finishes("ann", opening_plies=0)[0]["actions"][0] == 6
+
+
+def test_a_submission_that_expects_an_empty_board_is_told_the_remedy(write, finishes, forfeits):
+    source = """
+        def agent(obs, config):
+            global columns
+            if obs.step <= 1:
+                columns = range(config.columns)
+            return next(c for c in columns if not obs.board[c])
+    """
+    assert "add --opening-plies 0" in forfeits(write("ann.py", source), "error")
+    finishes("ann.py", opening_plies=0)

@@ -122,7 +122,8 @@ def test_the_testing_module_raises_with_the_report(same_process):
     ("body", "message"),
     [
         ("state['totl'] = 1", "line 4): the record has no field 'totl'"),
-        ("state['total'] = PRICES[1]", "line 4): Untyped global name 'PRICES'"),
+        ("state['total'] = PRICES[1]", "line 4): the global PRICES is a dict; make it a tuple"),
+        ("state['total'] = len([])", "line 4): a list cannot be used like this; fill a NumPy"),
         ("import math", "line 4): Use of unsupported opcode"),
         ("if state['total']: start(state)", "line 3): recursion is not supported"),
     ],
@@ -144,5 +145,12 @@ def test_bad_input_to_check_is_named():
         arena.check("conect4")
     with pytest.raises(arena.InputError, match="at most 10,000"):
         arena.check("connect4", games=10**6)
-    with pytest.raises(arena.InputError, match="--games is for checking a game"):
-        arena.check("connect4", "random", games=5)
+
+
+@pytest.mark.parametrize(("copyable", "status"), [(True, "warning"), (False, "skipped")])
+def test_a_move_that_only_a_copy_of_the_state_would_show_is_warned_of(
+    same_process, copyable, status
+):
+    steps = {step.name: step for step in arena.check(toy("pennies", f"{copyable=}")).steps}
+    assert steps["secrets"].status == status
+    assert ("set copyable=False" in steps["secrets"].detail) == copyable

@@ -209,3 +209,11 @@ def test_the_manuals_examples_run():
     page = (Path(__file__).parents[2] / "docs" / "libraries.md").read_text()
     for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL)[:2]:
         exec(example, {})
+
+
+def test_a_vector_environment_takes_a_list_with_some_seeds_left_out():
+    envs = arena.gym_vector_env("2048", 2)
+    both, _ = envs.reset(seed=[1, 2])
+    first, _ = envs.reset(seed=[1, None])
+    assert np.array_equal(first[0], both[0])
+    assert not np.array_equal(first[1], both[1])

@@ -6,11 +6,14 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
+from gymnasium.spaces import Box, Discrete
+from sb3_contrib import QRDQN
 from stable_baselines3 import A2C, DQN, PPO, SAC
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
 
 import arena
+from arena.testing import state_after
 from arena_plugins.networks.torch_runtime import threads
 from toy_games import toy
 
@@ -47,6 +50,7 @@ def test_ppo_trains_on_an_exported_game_and_then_plays_in_a_league(capsys):
     [
         (A2C, "MlpPolicy", "gym:CartPole-v1", {}),
         (DQN, "MlpPolicy", "flappy", {"buffer_size": 10}),
+        (QRDQN, "MlpPolicy", "flappy", {"buffer_size": 10}),
         (SAC, "MlpPolicy", "gym:Pendulum-v1,max_steps=9", {"buffer_size": 10}),
         (PPO, "MlpPolicy", "gym:Pendulum-v1,max_steps=9", {"use_sde": True}),
         (PPO, "CnnPolicy", "flappy:observation=pixels", {"n_steps": 64}),
@@ -69,6 +73,30 @@ def test_a_model_from_gymnasium_itself_plays_through_the_bridge():
     model.save("model.zip")
     arena.match("gym:FrozenLake-v1", "sb3:model.zip", games=2, jobs=1)
     assert next(arena.export())["actions"][0] == model.predict(0, deterministic=True)[0]
+
+
+class SmallPictures(gymnasium.Env):
+    action_space, observation_space = Discrete(5), Box(0, 255, (7, 7, 3), np.uint8)
+
+    def reset(self, *, seed=None, options=None):
+        self.observation_space.seed(seed)
+        return self.observation_space.sample(), {}
+
+    def step(self, action):
+        return self.observation_space.sample(), 0, True, False, {}
+
+
+def test_a_model_of_small_pictures_sees_them_as_in_training(monkeypatch):
+    spec = gymnasium.envs.registration.EnvSpec("Small-v0", SmallPictures)
+    monkeypatch.setitem(gymnasium.registry, spec.id, spec)
+    model = PPO("MlpPolicy", SmallPictures(), **small())
+    model.save("model.zip")
+    arena.match("gym:Small-v0", "sb3:model.zip", games=30, jobs=1)
+    games = list(arena.export())
+    pictures = [state_after("gym:Small-v0", seed=g["seed"])["episode"].observation for g in games]
+    expected, _ = model.predict(np.array(pictures), deterministic=True)
+    assert [game["actions"][0] for game in games] == expected.tolist()
+    assert len(set(expected)) > 1
 
 
 def test_observations_are_normalised_as_in_training():

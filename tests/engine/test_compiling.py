@@ -1,6 +1,8 @@
 import enum
 import os
 import textwrap
+from contextlib import nullcontext
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from hypothesis import strategies as st
 
 import arena
 from arena.engine.chance import derive_keys
+from arena.engine.compilation import kernels
 from arena.engine.compilation.hashing import digest
 from toy_games import toy
 
@@ -66,8 +69,10 @@ def test_editing_a_helper_in_another_file_recompiles(cli, folder):
     assert play(1) == (True, [1])
     assert play(1) == (False, [1])
     assert play(2) == (True, [2])
-    for cached in (folder / "cache").rglob("*.nb?"):
-        cached.write_bytes(b"damaged")
+    for cached in (folder / "cache").rglob("*.kernel"):
+        content = bytearray(cached.read_bytes())
+        content[len(content) // 8] ^= 1
+        cached.write_bytes(content)
     assert play(2) == (True, [2])
     assert play(2) == (False, [2])
 
@@ -78,6 +83,31 @@ def test_a_rule_that_will_not_compile_is_named_and_still_played(cli, folder):
     done = cli("match", "game.py", "random", "--games", 1)
     assert "Cannot compile amount (prize.py, line 3)" in done.stderr
     assert next(arena.export())["scores"] == [7]
+
+
+LINES = [[0, 1, 2, 3], [4, 5, 6, 7]]
+
+
+def test_a_constant_global_list_compiles_and_an_edit_of_it_counts(monkeypatch, capsys):
+    def total(row):
+        return sum([cell for cell in LINES[row]])
+
+    assert arena.kernel(total)(1) == 22
+    monkeypatch.setitem(globals(), "LINES", [[0, 1, 2, 3], [4, 5, 6, 8]])
+    assert arena.kernel(total)(1) == 23
+    assert "Cannot compile" not in capsys.readouterr().err
+
+
+def test_a_second_signature_is_treated_as_the_first(monkeypatch, capsys):
+    pauses = []
+    monkeypatch.setattr(kernels, "while_loading", lambda: pauses.append(1) or nullcontext())
+    double = arena.kernel(lambda value: value + value)
+    assert double(2) == 4
+    pauses.clear()
+    assert (double(3), pauses) == (6, [])
+    assert (double(0.25), pauses) == (0.5, [1])
+    assert double(Fraction(1, 3)) == Fraction(2, 3)
+    assert "plain Python" in capsys.readouterr().err
 
 
 FACTOR = 3

@@ -1,13 +1,15 @@
+import dataclasses
 import random
 
 import numpy as np
 import pytest
+from gymnasium.spaces import Discrete
 
 import arena
 from arena.engine.openings import Openings
 from arena.engine.seeds import Purpose, game_seeds
 from arena_games.connect4 import connect4
-from toy_games import toy
+from toy_games import nim, toy
 
 
 def games_of(*arguments, **flags):
@@ -61,6 +63,21 @@ def test_no_opening_is_won_in_one_move():
     lines = games_of("tictactoe", takes_a_win, games=200, opening_plies=5)
     assert {line["ending"] for line in lines} == {"finished"}
     assert min(len(line["actions"]) for line in lines) == 7
+
+
+def test_choosing_openings_costs_nothing_for_actions_that_are_not_legal():
+    def starts(actions):
+        started, rules = [], nim(stones=30)
+        wide = dataclasses.replace(
+            rules,
+            actions=Discrete(actions),
+            start=lambda state: started.append(rules.start(state)),
+            legal=lambda state, mask: rules.legal(state, mask[:3]),
+        )
+        Openings(arena.Game(wide), 2, 0, Purpose.MATCH).of(range(5))
+        return len(started)
+
+    assert starts(4096) == starts(3)
 
 
 def test_openings_follow_the_seed_in_a_game_of_chance():

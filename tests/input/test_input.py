@@ -42,6 +42,9 @@ def test_labels():
         ("connect4", "mtcs", {}, "unknown agent 'mtcs'; did you mean 'mcts'"),
         ("connect4:row=5", "random", {}, "option 'row' for connect4; did you mean 'rows'"),
         ("connect4", "rl-mlp:hiden=8", {}, "did you mean 'hidden'"),
+        ("connect4", "ddqn:lr=0.01", {}, "did you mean 'learning_rate'"),
+        ("checkers", "random", {}, "did you mean 'openspiel:checkers'"),
+        ("cartpole-v1", "random", {}, "did you mean 'gym:CartPole-v1'"),
         ("connect4", "rl-mlp:hidden=8y8", {}, "hidden=8y8: should be .* 64x64"),
         ("connect4:rows=20", "random", {}, "rows=20: should be less than or equal to 19"),
         ("connect4:rows=x", "random", {}, "rows=x: should be a valid integer"),
@@ -139,6 +142,9 @@ def test_arena_toml_is_found_above_and_read_however_it_was_saved(folder, monkeyp
         ("simulations", "simulation", "did you mean 'simulations'"),
         ("games = 6", "games = 'six'", r"games in \[leagues.club\] .* integer"),
         ("games = 6", "games = ", "arena.toml: .*line 16"),
+        pytest.param("= 6", "= " + "6" * 5000, "too many digits", id="digits"),
+        pytest.param("= 6", "= 0x" + "6" * 5000, "too many digits", id="hexadecimal"),
+        pytest.param("= 6", "= " + "[" * 600 + "]" * 600, "too deeply", id="brackets"),
     ],
 )
 def test_a_mistake_in_arena_toml_is_named(folder, right, wrong, message):

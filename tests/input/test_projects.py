@@ -173,3 +173,31 @@ def test_a_lone_agents_forfeits_count_as_the_lowest_score_in_its_quantiles(folde
     result = arena.match(write_game(folder, -1), quitter, games=5, jobs=1)
     assert result.standings[0].forfeits == 4
     assert set(result.score_quantiles.values()) == {result.standings[0].mean_score} == {-2}
+
+
+@pytest.mark.parametrize(
+    ("file", "remedy"),
+    [
+        ("ann.zip", "unpack it"),
+        ("ann.ipynb", "export the notebook's code"),
+        ("Ann.java", "compile it with javac"),
+        ("ann.pt", "write a bot file that loads them"),
+    ],
+)
+def test_a_file_that_is_no_bot_yet_is_given_its_own_remedy(folder, file, remedy):
+    (folder / file).write_text("x")
+    with pytest.raises(arena.InputError, match=remedy):
+        arena.match("connect4", file)
+
+
+def test_a_model_is_loaded_by_its_name():
+    arena.train("tictactoe", "q-table", steps=1, save="mine")
+    assert arena.load_model("mine").info.agent == "q-table"
+    with pytest.raises(arena.InputError, match="did you mean 'mine'"):
+        arena.load_model("mien")
+
+
+def test_a_name_that_no_file_can_have_is_refused_before_training():
+    with pytest.raises(arena.InputError, match="too long for a file's name"):
+        arena.train("tictactoe", "q-table", steps=1, save="棋" * 100)
+    assert arena.match("tictactoe", "random", games=2, name="棋" * 100).games == 2

@@ -112,6 +112,13 @@ def test_workers_need_none_of_the_users_files(address, dask, folder, model_of, m
     assert leftovers(dask) == []
 
 
+def test_a_file_that_a_bot_first_opens_in_play_is_sent_for(address, folder):
+    (folder / "ann.py").write_text("def choose(turn): return int(open('ta' + 'ke.txt').read())")
+    (folder / "take.txt").write_text("1")
+    result = arena.match("pile", "ann.py", "random", games=6, move_time="1m", cluster=address)
+    assert (result.games, [each.forfeits for each in result.standings]) == (6, [0, 0])
+
+
 def test_a_comparison_stops_at_the_same_round(address, dask):
     arena.compare("pile", *PAIR, margin=60, name="here", jobs=1)
     arena.compare("pile", *PAIR, margin=60, name="there", cluster=address)

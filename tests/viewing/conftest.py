@@ -89,14 +89,14 @@ class Desk:
     def open(self, *arguments):
         command = [sys.executable, "-m", "arena", *map(str, arguments)]
         self.process = subprocess.Popen(command, env=self.env, stdout=subprocess.PIPE, text=True)
-        self._until(self._find_titled_window)
+        self.until(self._find_titled_window)
         self._xdotool("windowfocus", "--sync", self.window)
 
     def title(self):
         return self._xdotool("getwindowname", self.window)
 
     def shows(self, pattern):
-        return self._until(lambda: re.search(pattern, self.title()), self.title)
+        return self.until(lambda: re.search(pattern, self.title()), self.title)
 
     def press(self, *keys):
         self._xdotool("key", *keys)
@@ -132,7 +132,7 @@ class Desk:
         command = ["xdotool", *map(str, arguments)]
         return subprocess.run(command, env=self.env, capture_output=True, text=True).stdout.strip()
 
-    def _until(self, look, explain=lambda: "no window"):
+    def until(self, look, explain=lambda: "no window"):
         deadline = time.monotonic() + 60
         while not (seen := look()):
             assert self.process.poll() is None, "the command ended"

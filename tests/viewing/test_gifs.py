@@ -76,3 +76,15 @@ def test_only_a_gif_is_replaced_and_never_silently(race, capsys):
 def test_a_drawing_that_raises_is_the_games_fault(race):
     with pytest.raises(arena.GameFault, match=r"'race' failed: ZeroDivisionError.*race\.py"):
         arena.watch("race.py:looks=broken", "random", gif="game.gif")
+
+
+def test_a_long_last_caption_keeps_its_end_and_stays_in_the_picture():
+    def footer(label, agent):
+        arena.watch("tictactoe", {label * 12: agent}, "random", gif="game.gif", opening_plies=0)
+        with Image.open("game.gif") as image:
+            image.seek(image.n_frames - 1)
+            return np.array(image.convert("L"))[-FOOTER:] > 100
+
+    short, longer = footer("name-", lambda turn: 9), footer("name-", lambda turn: 1 / 0)
+    assert not short[:, [0, 1, -2, -1]].any()
+    assert (short != longer).any()  # They differ only in the reason, which comes last.

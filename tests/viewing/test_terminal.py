@@ -20,7 +20,7 @@ def test_with_no_display_a_board_game_is_played_in_the_terminal(cli):
     done = cli("play", "tictactoe", input="a1\nzz\na1\nB2\nb1\n\nc3\nc1\n")
     assert "no display" in done.stderr
     assert done.stdout.count("not a legal move") == 3
-    assert " 1 X X X\n 2 . O .\n 3 . . O\n   a b c" in done.stdout
+    assert " 1 X X[X]\n 2 . O .\n 3 . . O\n   a b c" in done.stdout
     assert done.stdout.endswith("player 1 won in 5 moves.\n")
     assert "pygame" not in done.stdout
 
@@ -31,6 +31,14 @@ def test_either_seat(typing, second, winner):
     (line,) = arena.play("connect4", leftmost, second=second, text=True)
     assert line["players"][0] == winner
     assert line["scores"] == [1, -1]
+
+
+def test_a_person_is_told_their_side_and_shown_the_last_move(typing, capsys):
+    typing("4", "quit")
+    arena.play("connect4", leftmost, second=True, text=True)
+    shown = capsys.readouterr().out
+    assert shown.startswith("You are O, the second player.")
+    assert "[X]. . . . . .\n X . . O . . .\n 1 2 3 4 5 6 7" in shown
 
 
 @pytest.mark.parametrize("last", ["quit", "4"])

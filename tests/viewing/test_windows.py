@@ -86,3 +86,21 @@ def test_keys_held_together_make_one_action_at_every_step(desk, folder, race):
     assert 60 < score <= 120
     desk.press("Return", "x", "p")
     desk.shows("paused")
+
+
+def test_the_window_responds_while_an_agent_thinks(desk, folder):
+    source = (
+        "import os, time\n"
+        "def choose(turn):\n"
+        "    open('thinking.log', 'w').close()\n"
+        "    while os.path.exists('thinking.log'): time.sleep(0.02)\n"
+        "    return turn.legal[0]\n"
+    )
+    (folder / "slow.py").write_text(source)
+    desk.open("play", "connect4", "slow.py", "--move-time", "5m")
+    desk.press("4")
+    desk.until((folder / "thinking.log").exists)
+    desk.press("Escape")
+    desk.until(lambda: not desk.title())
+    (folder / "thinking.log").unlink()
+    assert desk.process.wait(60) == 0
