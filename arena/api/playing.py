@@ -43,6 +43,8 @@ def play_run(
     asked: Mapping[str, float] | None = None,
 ) -> Result:
     """If a bot is edited meanwhile, the run goes on with the field from `gather_again`."""
+    if context.flags.name is not None:
+        check_name("run", context.flags.name)
     with Store(context.project.home, create=True) as store:
         command = _Command(context, kind, asked or {}, store)
         while True:
@@ -57,8 +59,7 @@ class _Command:
         self, context: Context, kind: RunKind, asked: Mapping[str, float], store: Store
     ) -> None:
         self._context, self._kind, self._asked, self._store = context, kind, asked, store
-        name, source = context.flags.name, context.source.files
-        self._name = None if name is None else check_name("run", name)
+        self._name, source = context.flags.name, context.source.files
         local = [source.root / each for each in source.names] if source else []
         self._versions = Versions(context.redo, [*local, *game_files(context.game)])
         self._begun: Run | None = None

@@ -14,7 +14,7 @@ from arena.errors import InputError
 MAX_DISTINCT = 100_000
 _FEWEST_CANDIDATES, _MOST_CANDIDATES = 64, 1024
 _PATIENCE = 1000
-_LINES_AT_ONCE = 2048  # Bounds the memory taken by a game with many legal moves.
+_LINES_AT_ONCE = 2000  # Bounds the memory taken by a game with many legal moves.
 
 
 def takes_openings(game: Game) -> bool:

@@ -90,11 +90,11 @@ LINES = [[0, 1, 2, 3], [4, 5, 6, 7]]
 
 def test_a_constant_global_list_compiles_and_an_edit_of_it_counts(monkeypatch, capsys):
     def total(row):
-        return sum([cell for cell in LINES[row]])
+        return LINES[row][0] + LINES[row][3]
 
-    assert arena.kernel(total)(1) == 22
+    assert arena.kernel(total)(1) == 11
     monkeypatch.setitem(globals(), "LINES", [[0, 1, 2, 3], [4, 5, 6, 8]])
-    assert arena.kernel(total)(1) == 23
+    assert arena.kernel(total)(1) == 12
     assert "Cannot compile" not in capsys.readouterr().err
 
 

@@ -86,7 +86,9 @@ def field(monkeypatch):
 
     field = Field()
     monkeypatch.setattr(workers, "working_clock", lambda: field.now)
-    monkeypatch.setattr(runner, "time", SimpleNamespace(monotonic=lambda: field.now))
+    monkeypatch.setattr(
+        "arena.tournament.writer.time", SimpleNamespace(monotonic=lambda: field.now)
+    )
     monkeypatch.setattr(runner, "LocalWorkers", refuse)
     return field
 
