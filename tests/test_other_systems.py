@@ -7,7 +7,7 @@ import sqlite3
 import subprocess
 import sys
 import time
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -46,7 +46,7 @@ def test_on_windows_a_printed_command_is_quoted_for_cmd(monkeypatch, word, quote
 
 @pytest.mark.parametrize("home", [r"C:\Users\Ann", r"C:\\Users\\Ann", "c:/users/ann"])
 def test_on_windows_a_report_hides_the_home_folder_however_it_is_spelt(monkeypatch, home):
-    monkeypatch.setattr(Path, "home", lambda: PureWindowsPath(r"C:\Users\Ann"))
+    monkeypatch.setattr("os.path.expanduser", lambda path: r"C:\Users\Ann")
     shortened = PathShortener(Path.cwd(), [])(f"No such file: '{home}\\w.npy'")
     assert re.fullmatch(r"No such file: '~.w\.npy'", shortened)
 
@@ -163,7 +163,7 @@ def test_ctrl_c_during_an_import_exits_130(module):
 @posix_only
 @pytest.mark.parametrize("delay", [0, 0.3, 0.9])
 def test_ctrl_c_during_the_first_compile_exits_130(cli, folder, delay):
-    command = cli.command("match", "connect4", "mcts", "random", "--games", 99_999, "--jobs", 1)
+    command = cli.command("match", "connect4", "mcts", "random", "--games", 100_000, "--jobs", 1)
     own_cache = os.environ | {"ARENA_CACHE": str(folder / "cache")}
     with subprocess.Popen(command, env=own_cache, stderr=subprocess.PIPE, text=True) as process:
         try:

@@ -25,7 +25,8 @@ class Order:
             return idle == (False, True)
         if self._run.rank == "score":
             totals = self._totals
-            return totals.means.difference(upper, lower, totals.lowest, totals.highest)[0] > 0
+            least, _ = totals.means.difference(upper, lower, totals.lowest, totals.highest)
+            return bool(least > 0)
         return self._ratings.is_clear_of(upper, lower)
 
     def _merit(self, index: int) -> tuple[float, ...]:

@@ -27,7 +27,6 @@ _MAX_MOVES = 4_000_000  # Bounds the memory that one block's moves take.
 _OVERHEADS = 3
 _USUAL_STEP_OVERHEAD = 5e-5
 _MAX_STEP_OVERHEAD = 2e-3  # Seconds. A slower step is mostly thinking, unless a trial shows not.
-_SHARED_COST = 1.5  # Two rounds that take less than this many times one round share their cost.
 _LONG_EPISODE = 5000
 _GAMES, _TRIES = 128, 3
 _QUICK_SECONDS = 1e-3  # For one move in each of those games.
@@ -44,7 +43,7 @@ class BlockQueue:
         self._largest = CHUNK
         self._seconds_a_round: dict[Group, float] = {}
         self._step_overhead: dict[int, float] = {}
-        self._slow_step_overhead: dict[Group, float] = {}
+        self._lone_step: dict[Group, float] = {}
         self._size_by_group: dict[Group, int] = {}
         self._size_by_entrant: dict[int, int] = {}
 
@@ -111,15 +110,17 @@ class BlockQueue:
         """The seconds that the block's longest round would have taken alone, if that is known."""
         block = played.block
         steps = max(1, longest * len(block.group))
-        pace, slow = played.seconds / steps, self._slow_step_overhead
-        if len(block.rounds) == 1 and pace < _MAX_STEP_OVERHEAD:
+        pace, others = played.seconds / steps, len(block.rounds) - 1
+        if not others and pace < _MAX_STEP_OVERHEAD:
             self._step_overhead |= dict.fromkeys(block.group, pace)
-        elif len(block.rounds) == 1 and played.batched:
-            slow.setdefault(block.group, pace)  # A call to a server or a GPU, for all we know.
-        elif len(block.rounds) == 2 and pace > _SHARED_COST * slow.get(block.group, math.inf):
-            slow[block.group] = 0.0
-        quick = max(self._step_overhead.get(entrant, 0.0) for entrant in block.group)
-        return steps * max(quick, slow.get(block.group, 0.0))
+        elif not others and played.batched and block.group not in self._size_by_group:
+            self._lone_step[block.group] = pace  # A call to a server or a GPU, for all we know.
+        shared = self._lone_step.get(block.group, 0.0)
+        if shared and others:  # What each further round has added is not shared.
+            shared -= max(0, pace - shared) / others
+            if shared < self._lone_step[block.group] / 2:
+                del self._lone_step[block.group]
+        return steps * max(shared, *(self._step_overhead.get(each, 0.0) for each in block.group))
 
 
 def _reuse_order(group: Group) -> tuple[int, ...]:

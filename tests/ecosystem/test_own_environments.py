@@ -93,12 +93,13 @@ def test_chance_that_no_seed_reaches_is_announced(walk, capsys):
     assert "its runs will not repeat" in capsys.readouterr().err
 
 
-def test_a_text_in_a_dict_is_left_out_of_the_observation(walk):
+@pytest.mark.parametrize(("words", "size"), [("gymnasium.Space(dtype=str)", 2), ("Text(20)", 22)])
+def test_a_dict_with_words_in_it_plays(walk, words, size):
     walk(
-        "observation_space = Dict(mission=Text(20), place=Walk.observation_space)",
-        "def seen(self): return {'mission': 'walk on', 'place': super().seen()}",
+        f"observation_space = Dict(mission={words}, place=Walk.observation_space)",
+        "def seen(self): return {'mission': 'walk on!', 'place': super().seen()}",
     )
-    arena.match(GAME, lambda turn: int(turn.observation.tolist() == [2, 0]), games=1, jobs=1)
+    arena.match(GAME, lambda turn: int(turn.observation[size - 2] == 2), games=1, jobs=1)
     assert next(arena.export())["actions"] == [0, 0, 1, 0, 0]
 
 

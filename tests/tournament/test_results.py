@@ -208,8 +208,8 @@ def test_remove_cannot_reach_outside_the_data_folder(folder):
 
 
 def test_an_agents_page_points_to_its_first_loss_to_each_opponent():
-    arena.league("connect4", ["random", "mcts:200", "random-static"], games=20)
-    for label in "random", "mcts:200":
+    arena.league("connect4", ["random", "mcts:20", "random-static"], games=20)
+    for label in "random", "mcts:20":
         for versus in arena.show(agent=label).opponents:
             lost = (
                 line["number"]

@@ -48,7 +48,7 @@ def test_more_games_narrow_the_interval_of_agents_that_play_alike():
             return batch.legal.argmax(axis=1)
 
     few, many = (
-        arena.league("2048", [Leftmost, Leftmost], games=games).standings[0].rating_high
+        arena.league("dice", [Leftmost, Leftmost], games=games).standings[0].rating_high
         for games in (100, 2000)
     )
     assert many < few / 10

@@ -112,7 +112,13 @@ def test_quick_agents_do_not_hide_a_slow_one(field):
 @pytest.mark.parametrize(("per_game", "size"), [(0.02, 50), (0.25, 4), (10, 1)])
 def test_blocks_settle_near_a_second(field, per_game, size):
     arena.match("dice", field.agent(per_game), games=200, jobs=1)
-    assert max(field.batches) == size
+    assert max(field.batches[2:]) == size  # The second tries whether games share their cost.
+    assert field.batches[1] <= max(2, size)
+
+
+def test_an_agent_whose_calls_are_slow_whatever_they_hold_gets_batches(field):
+    arena.match("pile", field.agent(per_batch=0.15), "random", games=400, jobs=1)
+    assert max(field.batches) >= 50
 
 
 def test_long_episodes_are_played_side_by_side(field):
@@ -122,3 +128,14 @@ def test_long_episodes_are_played_side_by_side(field):
     arena.match(long_game, field.agent(per_batch=0.002), "random", games=38, jobs=1)
     assert one_round > 1
     assert field.now < 5 * one_round
+
+
+def test_an_agent_that_fails_only_on_batches_gets_one_notice_and_no_forfeit(capsys):
+    class Narrow(arena.Agent):
+        def act(self, batch):
+            (action,) = batch.random_actions()
+            return [action]
+
+    result = arena.match("pile", Narrow, "random", games=200, jobs=1)
+    assert [each.forfeits for each in result.standings] == [0, 0]
+    assert capsys.readouterr().err.count("fails on a batch of games but not on each alone") == 1

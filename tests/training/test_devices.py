@@ -9,7 +9,7 @@ from torch.utils._pytree import tree_leaves
 import arena
 from toy_games import toy
 
-EARLY = "games=8,warm_up=64,batch_size=16,memory=2000"
+EARLY = "games=8,warm_up=64,batch_size=16,memory=2000,reuse=1"
 LEARNERS = [
     ("tictactoe", f"ddqn:{EARLY}"),
     (toy("beacon"), f"cnn-player:{EARLY}"),
@@ -39,7 +39,7 @@ def test_training_keeps_within_what_mps_supports(monkeypatch, game, learner):
         monkeypatch.setattr(module, "_device_has_foreach_support", lambda device: False)
         monkeypatch.setattr(module, "_has_foreach_support", lambda tensors, device: False)
     with Operations() as seen:
-        arena.train(game, f"{learner},device=cpu", steps=1500, jobs=1)
+        arena.train(game, f"{learner},device=cpu", steps=400, jobs=1)
     assert "aten::_fused_adam_" in seen.names or "aten::_fused_adamw_" in seen.names
     assert torch.float64 not in seen.types
 

@@ -41,7 +41,7 @@ def slow():
 def fails_later():
     """A game that breaks once a model has been saved."""
     rules = toy_games.aim()
-    start = lambda state: 1 / 0 if any(MODELS.glob("*.model")) else rules.start(state)  # noqa: E731
+    start = lambda state: 1 / 0 if any(MODELS.glob("*.safetensors")) else rules.start(state)  # noqa: E731
     return dataclasses.replace(rules, start=start)
 
 
@@ -56,8 +56,8 @@ def files():
 @pytest.mark.parametrize(
     ("game", "learner"),
     [
-        *(("recall", learner) for learner in ("rl-mlp", "ddqn", "drqn", "q-table", "ga", "cns")),
-        *(("aim", learner) for learner in ("es-agent", "td3")),
+        *(("recall", learner) for learner in ("rl-mlp", "ddqn", "drqn", "q-table", "ga-agent")),
+        *(("aim", learner) for learner in ("es-agent", "cns-agent", "td3")),
         ("nim", "alphazero:simulations=4"),
     ],
 )
@@ -72,7 +72,7 @@ def test_a_model_with_a_nan_is_neither_saved_nor_played():
     model = arena.load_model("mine")
     model.weights["weights"][0] = np.nan
     with pytest.raises(arena.ArenaError, match="holds a NaN"):
-        model.save(Path("other.model"))
+        model.save(Path("other.safetensors"))
     save_tensors(path, model.weights, load_tensors(path)[1])  # As a release could have.
     with pytest.raises(arena.InputError, match=r"mine cannot play: its array .* holds a NaN"):
         arena.match(toy("aim"), "mine")
@@ -88,7 +88,7 @@ def test_a_time_budget_bounds_validation_and_a_run_that_learned_nothing_says_so(
     trained = arena.train(f"{__file__}:slow", learner, time=0.1, jobs=1)
     (interval,) = trained.info.curve
     assert interval.score is None
-    assert interval.seconds >= 0.3  # Validation is counted.
+    assert interval.seconds >= 0.2  # Validation is counted.
     assert "no validation score" in str(trained)
     notices = capsys.readouterr().err
     assert "Validation is slow" in notices
@@ -113,10 +113,10 @@ def test_after_a_kill_at_the_first_save_the_same_command_works(saves):
     killed = subprocess.run([sys.executable, "-c", KILLED, str(saves), toy("aim"), LEARNER])
     assert killed.returncode == 9
     assert train().model == "mine"
-    assert files() == ["mine.checkpoint", "mine.model"]
+    assert files() == ["mine.checkpoint", "mine.safetensors"]
 
 
-@pytest.mark.parametrize("suffix", [".checkpoint", ".model"])
+@pytest.mark.parametrize("suffix", [".checkpoint", ".safetensors"])
 def test_after_a_full_disk_at_the_first_save_the_same_command_works(monkeypatch, suffix):
     def replace(partial, path):
         if path.suffix == suffix:

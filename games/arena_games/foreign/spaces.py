@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, Space, Tuple
+from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, Space, Text, Tuple
 
 import arena
 
@@ -65,6 +65,8 @@ def _checked(space: Space[Any], seen: Any) -> Any:
         return tuple(_checked(part, each) for part, each in zip(space, seen, strict=True))
     if isinstance(space, Discrete) and not 0 <= seen - space.start < space.n:
         raise ValueError(f"its observation {seen} is not in {space}")
+    if isinstance(space, Text):  # Its default character set lacks even the space.
+        return "".join(filter(space.character_set.__contains__, seen))[: space.max_length]
     if not isinstance(space, Box | MultiBinary | MultiDiscrete):
         return seen
     array = np.asarray(seen)
