@@ -46,7 +46,7 @@ def test_on_windows_a_printed_command_is_quoted_for_cmd(monkeypatch, word, quote
 
 @pytest.mark.parametrize("home", [r"C:\Users\Ann", r"C:\\Users\\Ann", "c:/users/ann"])
 def test_on_windows_a_report_hides_the_home_folder_however_it_is_spelt(monkeypatch, home):
-    monkeypatch.setattr("os.path.expanduser", lambda path: r"C:\Users\Ann")
+    monkeypatch.setattr("os.path.expanduser", lambda path: path.replace("~", r"C:\Users\Ann"))
     shortened = PathShortener(Path.cwd(), [])(f"No such file: '{home}\\w.npy'")
     assert re.fullmatch(r"No such file: '~.w\.npy'", shortened)
 

@@ -79,12 +79,13 @@ def test_a_drawing_that_raises_is_the_games_fault(race):
 
 
 def test_a_long_last_caption_keeps_its_end_and_stays_in_the_picture():
-    def footer(label, agent):
-        arena.watch("tictactoe", {label * 12: agent}, "random", gif="game.gif", opening_plies=0)
+    def footer(agent):
+        agent.__name__ = "long_name" * 7
+        arena.watch("tictactoe", agent, "random", gif="game.gif", opening_plies=0)
         with Image.open("game.gif") as image:
             image.seek(image.n_frames - 1)
             return np.array(image.convert("L"))[-FOOTER:] > 100
 
-    short, longer = footer("name-", lambda turn: 9), footer("name-", lambda turn: 1 / 0)
+    short, longer = footer(lambda turn: 9), footer(lambda turn: 1 / 0)
     assert not short[:, [0, 1, -2, -1]].any()
     assert (short != longer).any()  # They differ only in the reason, which comes last.
