@@ -19,7 +19,7 @@ test-latest: RESOLUTION := highest
 test-lowest test-latest: .venv/installed
 	$(BIN)/uv venv --quiet --clear --python $(PYTHON) .venv/$@
 	$(BIN)/uv pip install --quiet --python .venv/$@ --resolution $(RESOLUTION) \
-		--editable '.[cma,pettingzoo]' 'hypothesis>=6.150' 'pytest>=9' 'pytest-xdist>=3.8'
+		--editable '.[cma]' 'pettingzoo>=1.28' 'hypothesis>=6.150' 'pytest>=9' 'pytest-xdist>=3.8'
 	.venv/$@/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(QUICK)
 
 lint: .venv/installed
