@@ -8,7 +8,7 @@ QUICK := tests/bots/test_turn.py tests/ecosystem/test_environments.py \
 
 .PHONY: league test test-lowest test-latest lint starters
 
-league: .venv/installed
+league: $(BIN)/arena
 	$(BIN)/arena league connect4
 
 test: lint
@@ -33,7 +33,11 @@ lint: .venv/installed
 starters: .venv/installed
 	$(BIN)/python plugins/build_starters.py
 
-.venv/installed: pyproject.toml constraints.txt
+# Without the extras, some of which lag behind new Pythons.
+$(BIN)/arena: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+
+.venv/installed: $(BIN)/arena
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,box2d,cluster,cma,openspiel,pettingzoo,sb3]'
 	touch $@

@@ -15,7 +15,7 @@ from scipy.special import expit, ndtr
 
 from arena import Array
 from arena.results.stats.bradley_terry import ELO
-from arena.results.stats.sequential import PairedGamesTest, PairedScoresTest
+from arena.results.stats.sequential import PairedGamesTest, PairedScoresTest, SequentialTest
 
 RATE = 0.05  # Both alpha and beta.
 TRIALS = 2000
@@ -24,7 +24,7 @@ TOLERATED = stats.binom.ppf(0.99, TRIALS, RATE) / TRIALS
 
 Sampler = Callable[[Generator, float, int], Array]
 """Draws so many rounds' results, given the true difference."""
-TestType = type[PairedGamesTest | PairedScoresTest]
+TestType = Callable[[float, float, float], SequentialTest]
 
 
 def game_pairs(rng: Generator, elo: float, size: int, draws: float, seat: float) -> Array:
@@ -128,7 +128,8 @@ def settings(
     for margin, scores in ((0.2, SCORES | {"90% equal": mostly_equal}), (0.5, SCORES)):
         for name, sample in scores.items():
             fixed = partial(fixed_scores_rounds, margin)
-            yield name, f"{margin} SD", PairedScoresTest, margin, sample, fixed
+            test_type = partial(PairedScoresTest, players=2 if name.startswith("poker") else 1)
+            yield name, f"{margin} SD", test_type, margin, sample, fixed
 
 
 def main() -> int:

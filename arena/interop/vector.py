@@ -76,7 +76,8 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
         return tuple(rendering.render(live, row, self.render_mode) for row in range(self.num_envs))
 
     def close_extras(self, **kwargs: Any) -> None:
-        self._games.close()
+        if hasattr(self, "_games"):  # Gymnasium 1.1 also closes one whose `__init__` raised.
+            self._games.close()
 
     def _seeds(self, seed: int | Sequence[int | None]) -> dict[int, int]:
         """By row. A game whose seed is None goes on with its own series."""

@@ -25,9 +25,13 @@ class SequentialComparison:
         hypothesis = run.hypothesis
         assert hypothesis is not None
         self._store, self.run, self._hypothesis = store, run, hypothesis
-        kind = PairedScoresTest if run.by_score else PairedGamesTest
         self._unit = "standard deviations" if run.by_score else "Elo"
-        self._test = kind(hypothesis.margin, hypothesis.alpha, hypothesis.beta)
+        settings = hypothesis.margin, hypothesis.alpha, hypothesis.beta
+        self._test = (
+            PairedScoresTest(*settings, run.game.players)
+            if run.by_score
+            else PairedGamesTest(*settings)
+        )
         self._seen: set[int] = set()
         self._repeats_in_a_row = 0
         self._lowest, self._highest = np.inf, -np.inf

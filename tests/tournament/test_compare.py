@@ -59,6 +59,11 @@ def test_one_player_stops_at_the_first_deciding_round():
     assert (result.verdict, result.rounds) == ("stronger", test.rounds)
 
 
+def test_two_players_by_score_need_forty_rounds_to_be_stronger():
+    result = arena.compare("pile:stones=61", expert, "random", rank="score", margin=0.5)
+    assert (result.verdict, result.rounds) == ("stronger", 40)
+
+
 def test_the_default_cap_decides_between_equals():
     assert arena.compare("pile", "random", "random", margin=40, jobs=1).verdict != "undecided"
 

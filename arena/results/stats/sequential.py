@@ -116,15 +116,16 @@ def _misfit(counts: Floats, mean: float) -> Floats:
 
 
 class PairedScoresTest(SequentialTest):
-    """For one player. An observation is A's score minus B's on one seed.
+    """For games ranked by score. An observation is A's score minus B's in one round.
 
     The margin is in standard deviations of that difference, so the unit of score is immaterial.
     """
 
-    _rounds_to_pass = 20  # Scores have no bounds, so A's rare disasters need time to show.
-
-    def __init__(self, margin: float, alpha: float, beta: float) -> None:
+    def __init__(self, margin: float, alpha: float, beta: float, players: int = 1) -> None:
         super().__init__(margin, alpha, beta)
+        # Scores have no bounds, so A's rare disasters need time to show. Betting games are made
+        # of them: many small pots won, and a few large ones lost.
+        self._rounds_to_pass = 20 if players == 1 else 40
         self._margin = margin
 
     def _summands(self, observations: Floats) -> Floats:
