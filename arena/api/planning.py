@@ -155,10 +155,15 @@ def _settings(source: GameSource, run: Run, stored: Run) -> Iterator[tuple[str, 
         yield "--" + key.replace("_", "-"), value, flags[key]
 
 
-def tell_changes(run: Run, stored: Run, redo: Sequence[str]) -> None:
+def tell_changes(
+    run: Run, stored: Run, earlier: Sequence[EntrantVersion], redo: Sequence[str]
+) -> None:
     keys = {entrant.label: entrant.key for entrant in run.entrants}
-    changed = (old.label for old in stored.entrants if keys.get(old.label, old.key) != old.key)
-    if edited := [label for label in changed if label not in redo]:
+    changed = [old.label for old in stored.entrants if keys.get(old.label, old.key) != old.key]
+    known = {version.key for version in earlier}
+    if restored := [label for label in changed if keys[label] in known]:
+        notice(f"Back at an earlier version, whose games count again: {', '.join(restored)}.")
+    if edited := [label for label in changed if label not in (*redo, *restored)]:
         notice(f"Changed since '{run.name}' last ran, and so playing again: {', '.join(edited)}.")
     if late := [label for label in keys if label not in stored.labels]:
         notice(f"Joining '{run.name}': {', '.join(late)}.")

@@ -78,7 +78,7 @@ class _Command:
             entrants = versions.identify(entrants, loaded, store, stored)
             run = replace(run, entrants=[entrant.info for entrant in entrants])
             if stored and not self._begun:
-                tell_changes(run, stored, context.redo)
+                tell_changes(run, stored, store.versions(stored), context.redo)
             schedule = SCHEDULES[run.schedule](store)
             run = schedule.advance(run)
             store.verify(run)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import tempfile
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -42,6 +43,11 @@ class WatchedFiles:
         self._states = dict(zip(files.names, files.states, strict=True)) if files else {}
         self._states |= {path.as_posix(): file_state(path) for path in distant}
         self._outputs: dict[str, None] = {}
+        self._read: set[str] = set()
+        self._writable: set[str] = set()
+        """Those that it reads and opens for writing, which are part of it until they change."""
+        self._created: set[str] = set()
+        """Those of them that it made while loading, such as default settings."""
         self._is_copied = False
 
     def __contains__(self, name: str) -> bool:
@@ -54,6 +60,48 @@ class WatchedFiles:
         for name in names:
             if self._states.pop(name, None) or len(self._outputs) < _MOST_OUTPUTS:
                 self._outputs[name] = None
+
+    def add_writes(self, uses: list[FileUse], loading: bool) -> list[str]:
+        """Call this before `add_reads`. Returns the names of those that prove to be outputs."""
+        self._read.update(use.path for use in uses if not use.written)
+        existed = {use.path: use.existed for use in reversed(uses)}
+        outputs = []
+        for name in dict.fromkeys(use.path for use in uses if use.written):
+            if not self._is_read_back(name) or name in self._outputs:
+                outputs.append(name)
+            elif name in self._states and self._states[name].hash:
+                self._writable.add(name)
+            elif (loading and not existed[name]) or not self.is_new(name):
+                self._states[name] = file_state(self.root / name)
+                self._writable.add(name)
+                if not existed[name]:
+                    self._created.add(name)
+            else:
+                outputs.append(name)
+        self.add_outputs(outputs)
+        return outputs + self._rewritten()
+
+    def _rewritten(self) -> list[str]:
+        """The names of those that the bot has now changed, which are outputs from here on."""
+        outputs = []
+        for name in self._writable & self._states.keys():
+            before = self._states[name]
+            if stamp(self.root / name) != before.stamp:
+                self._states[name] = file_state(self.root / name)
+            if not before.hash or self._states[name].hash != before.hash:
+                outputs.append(name)
+        self.add_outputs(outputs)
+        return outputs
+
+    def reads_back(self) -> list[str]:
+        """The outputs that it also reads, other than caches by name and temporary files."""
+        names = filter(self._is_read_back, self._outputs)
+        return [name for name in names if stamp(self.root / name)]
+
+    def _is_read_back(self, name: str) -> bool:
+        if name not in self._read or Path(name).is_relative_to(tempfile.gettempdir()):
+            return False
+        return not any(map(is_clutter, Path(name).parts))
 
     def add_reads(self, uses: Iterable[FileUse]) -> list[str]:
         """Returns the names of those that may have changed since the bot opened them."""
@@ -75,7 +123,8 @@ class WatchedFiles:
         """The names of those written since, even if they have been restored."""
         if self._is_copied:
             return []
-        return [n for n, state in self._states.items() if stamp(self.root / n) != state.stamp]
+        fixed = (name for name in self._states if name not in self._writable)
+        return [name for name in fixed if stamp(self.root / name) != self._states[name].stamp]
 
     def mark_copied(self) -> None:
         """From now on it plays from copies, which later edits do not reach."""
@@ -87,7 +136,7 @@ class WatchedFiles:
         outputs = list(map(_decoded, version.outputs))
         # A kill can leave a numbered log or two that no stored game has told of.
         usual = set(map(_without_numbers, outputs))
-        unknown = self._states.keys() - hashes.keys()
+        unknown = self._states.keys() - hashes.keys() - self._created
         if any(_without_numbers(name) not in usual for name in unknown):
             return False
         states: dict[str, FileState] = {}
@@ -97,6 +146,7 @@ class WatchedFiles:
                 return False
         self._states = {n: state for n, state in self._states.items() if n not in unknown} | states
         self.add_outputs(outputs)
+        self._read.update(map(_decoded, version.reads_back))
         return True
 
     def local_paths(self) -> list[Path]:
@@ -107,7 +157,11 @@ class WatchedFiles:
     def facts(self) -> dict[str, Any]:
         """The fields of an `EntrantVersion`."""
         hashes = {_encoded(name): state.hash for name, state in sorted(self._states.items())}
-        return {"files": hashes, "outputs": list(map(_encoded, self._outputs))}
+        return {
+            "files": hashes,
+            "outputs": list(map(_encoded, self._outputs)),
+            "reads_back": list(map(_encoded, self.reads_back())),
+        }
 
 
 def _without_numbers(name: str) -> str:

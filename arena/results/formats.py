@@ -38,7 +38,7 @@ def standings_table(result: Summary) -> Table:
         [name.strip() for name in header],
         [[row.get(name, "") for name in header] for row in rows],
         [index for index, name in enumerate(header) if name in ("#", "Agent", "Forfeits")],
-        note=standings_note(result.standings),
+        note="\n".join(filter(None, [standings_note(result.standings), _forfeits_note(result)])),
     )
 
 
@@ -49,6 +49,14 @@ def standings_note(standings: Sequence[Standing]) -> str:
     if any(each.never_moved for each in standings):
         notes.append("An agent that never made a legal move ranks below all that did.")
     return "\n".join(notes)
+
+
+def _forfeits_note(result: Summary) -> str:
+    forfeits = sum(each.forfeits for each in result.standings)
+    if not forfeits or not (result.players == 1 or result.rank == "score"):
+        return ""
+    rival = ", and gives the rival its highest" * (result.players > 1)
+    return f"In these means a forfeit counts as the run's lowest score{rival}."
 
 
 def has_score_interval(result: Summary, standing: Standing) -> bool:

@@ -79,6 +79,8 @@ class EntrantVersion(BaseModel, frozen=True):
     """The hash of each file that it holds or has read, by percent-encoded name. Empty if absent."""
     outputs: list[str] = []
     """The names of the files that it has written, which are no part of it."""
+    reads_back: list[str] = []
+    """The outputs that it also reads. An edit to one cannot be told from its own writing."""
     serial: int = 0
     """Higher for a later version of the label."""
     origin: str = ""

@@ -16,7 +16,7 @@ from arena.loading.sources import bundle, stamp
 from arena.loading.watched_files import WatchedFiles, relative_to
 from arena.store.run import EntrantVersion, Run
 from arena.store.runs import Store
-from arena.terminal import notice
+from arena.terminal import notice, shell_words
 from arena.tournament.workers import Played
 
 _CHANGES_OF_AN_OUTPUT = 3
@@ -39,6 +39,7 @@ class Versions:
         self._playing: dict[str, EntrantVersion] = {}
         self._reads: dict[str, set[str]] = defaultdict(set)
         self._outputs: dict[str, set[str]] = defaultdict(set)
+        self._warned: set[str] = set()
         self._changes: Counter[tuple[str, str]] = Counter()
         self._changes_in_a_row: dict[str, Counter[str]] = defaultdict(Counter)
 
@@ -68,12 +69,13 @@ class Versions:
                 info = info.model_copy(update={"identity": f"{identity:016x}"})
             if files := self._watched.get(label):
                 files.add_outputs(self._outputs[label])
-                self._take_in(label, relative_to(files.root, loaded.opened[label]))
+                self._take_in(label, relative_to(files.root, loaded.opened[label]), loading=True)
             candidates = [] if label in self._redo else earlier[label]
             if stored and not failure and _never_started(store, stored, label):
                 candidates = [each for each in candidates if each.identity]
             version = self._version_of(info, candidates, earlier[label])
             self._playing[label] = version
+            self._warn_of_reading_back(label)
             identified.append(Entrant(version, entrant.recipe))
         return identified
 
@@ -106,6 +108,7 @@ class Versions:
         self._check(labels)
         for label in labels:
             self._changes_in_a_row.pop(label, None)
+            self._warn_of_reading_back(label)
         return self._updated(labels)
 
     def programs_outputs(self) -> list[EntrantVersion]:
@@ -142,14 +145,21 @@ class Versions:
         facts = {"content_hash": content_hash, "serial": serial} | (files.facts() if files else {})
         return EntrantVersion.model_validate(info.model_dump() | facts)
 
-    def _take_in(self, label: str, uses: list[FileUse]) -> None:
+    def _take_in(self, label: str, uses: list[FileUse], loading: bool = False) -> None:
         if files := self._watched.get(label):
-            written = [use.path for use in uses if use.written]
-            self._outputs[label].update(written)
-            files.add_outputs(written)
+            self._outputs[label].update(files.add_writes(uses, loading))
             if suspect := files.add_reads(uses):
                 self._reads[label].update(suspect)
                 raise self._edited(label, suspect)
+
+    def _warn_of_reading_back(self, label: str) -> None:
+        files = self._watched.get(label)
+        if files and label not in self._warned and (names := files.reads_back()):
+            self._warned.add(label)
+            notice(
+                f"{label} both reads and writes {_first_of(names)}, so an edit there is not "
+                f"noticed; after making one, add --redo {shell_words(label)}"
+            )
 
     def _check(self, labels: Iterable[str]) -> None:
         for path, before in self._game_stamps.items():
@@ -175,8 +185,7 @@ class Versions:
         return Edited()
 
     def _presume_output(self, label: str, names: list[str]) -> None:
-        more = f" and {len(names) - 1:,} more" if names[1:] else ""
-        notice(f"{label} seems to write {names[0]}{more}; changes there will not count as edits.")
+        notice(f"{label} seems to write {_first_of(names)}; changes there will not count as edits.")
         self._outputs[label].update(names)
         self._watched[label].add_outputs(names)
 
@@ -188,6 +197,10 @@ class Versions:
                 self._playing[label] = version.model_copy(update=facts)
                 updated.append(self._playing[label])
         return updated
+
+
+def _first_of(names: list[str]) -> str:
+    return names[0] + (f" and {len(names) - 1:,} more" if names[1:] else "")
 
 
 def _never_started(store: Store, run: Run, label: str) -> bool:

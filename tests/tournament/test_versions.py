@@ -47,7 +47,7 @@ def equals_a_fresh_run(*agents, **flags):
 
 
 @pytest.mark.parametrize("main", ["ann.py", "ann/bot.py"])
-def test_a_file_that_it_reads_is_part_of_a_bot_whatever_its_source_says(main, heard):
+def test_a_file_that_it_reads_is_part_of_a_bot_whatever_its_source_says(main, heard, capsys):
     write(f"bots/{main}", READER)
     data = Path("bots", main).with_name("take.txt")
     write(data, 0)
@@ -61,6 +61,7 @@ def test_a_file_that_it_reads_is_part_of_a_bot_whatever_its_source_says(main, he
     write(data, 0)
     league("bots")
     assert (heard(), outcome("class")) == ([], first)
+    assert "whose games count again: ann." in capsys.readouterr().err
 
 
 def test_a_file_outside_its_folder_is_part_of_a_bot(heard):
@@ -97,6 +98,66 @@ def test_logs_and_caches_are_not_edits(main, heard, capsys):
     league("bots", games=8)
     assert len(heard()) == 8
     assert "hanged" not in capsys.readouterr().err
+
+
+OPENED_FOR_WRITING = {
+    "update": "TAKE = int(open(NAME, 'r+').read())",
+    "map": "import numpy; TAKE = int(numpy.memmap(NAME).tobytes())",
+    "save": "TAKE = int(Path(NAME).read_text()); Path(NAME).write_text(str(TAKE))",
+    "default": "Path(NAME).exists() or Path(NAME).write_text('0'); TAKE = int(open(NAME).read())",
+}
+
+
+@pytest.mark.parametrize("way", OPENED_FOR_WRITING)
+def test_a_file_that_it_could_change_but_does_not_is_part_of_a_bot(way, heard):
+    lines = "from pathlib import Path", "NAME = 'take.txt'", OPENED_FOR_WRITING[way]
+    write("bots/ann.py", "\n".join([*lines, "def choose(turn): return TAKE"]))
+    if way != "default":
+        write("bots/take.txt", 0)
+    for _ in range(2):
+        league("bots")
+    assert len(heard()) == 4
+    write("bots/take.txt", 1)
+    league("bots")
+    assert len(heard()) == 4
+    assert equals_a_fresh_run("bots")
+
+
+@pytest.mark.parametrize("make", ["TemporaryDirectory()", "TemporaryDirectory(dir='.')"])
+def test_what_a_bot_unpacks_while_it_loads_is_no_edit(make, heard):
+    unpacker = f"""
+        import pathlib, tempfile
+
+        FOLDER = tempfile.{make}
+        TAKE = pathlib.Path(FOLDER.name, "take.txt")
+        TAKE.write_text("0")
+        TAKE.read_text()
+
+        def choose(turn): return int(TAKE.read_text())
+    """
+    write("bots/ann.py", unpacker)
+    for _ in range(2):
+        league("bots")
+    assert len(heard()) == 4
+
+
+@pytest.mark.parametrize("when", ["count()", "def choose(turn): return count()"])
+def test_every_command_names_a_file_that_a_bot_reads_and_changes(when, heard, capsys):
+    counter = """
+        def count():
+            with open("co" + "unt.txt", "r+") as file:
+                file.write(file.read(1))
+            return 0
+
+        def choose(turn): return 0
+    """
+    write("bots/ann.py", textwrap.dedent(counter).rstrip() + f"\n{when}")
+    write("bots/count.txt", 0)
+    for name in ("class", "other", "class"):
+        league("bots", name=name)
+        said = capsys.readouterr().err
+        assert said.count("ann both reads and writes count.txt") == said.count("--redo ann") == 1
+    assert len(heard()) == 8
 
 
 def test_a_rivals_files_are_not_part_of_a_bot(heard):

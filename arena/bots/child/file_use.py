@@ -13,6 +13,7 @@ from arena.bots.messages import FileUse
 
 _SYSTEM = ("/dev", "/etc", "/proc", "/run", "/sys", "/usr", "/System", "/Library")
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
+_NOT_READING = os.O_WRONLY | os.O_TRUNC | os.O_EXCL
 _MOST_FILES = 10_000
 
 
@@ -44,7 +45,10 @@ class FileObserver:
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open":
-            self._tell(arguments[0], written=bool(arguments[2] & _WRITING))
+            if not arguments[2] & _NOT_READING:
+                self._tell(arguments[0], written=False)
+            if arguments[2] & _WRITING:
+                self._tell(arguments[0], written=True)
         elif event == "os.rename":
             self._tell(arguments[1], written=True)
         elif event in ("os.remove", "os.truncate"):
