@@ -105,6 +105,7 @@ def test_forfeiting_is_no_way_to_cut_a_loss():
     result = arena.league(WAGER, agents, games=200, jobs=1)
     assert order(result)[-1] == "quitter"
     assert result.standings[-1].mean_score < -4
+    assert "a forfeit counts as the run's lowest score, and gives the rival" in str(result)
 
 
 @pytest.mark.parametrize(
