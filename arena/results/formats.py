@@ -51,9 +51,12 @@ def standings_note(standings: Sequence[Standing]) -> str:
     return "\n".join(notes)
 
 
+def _shows_scores(result: Summary) -> bool:
+    return result.players == 1 or result.rank == "score"
+
+
 def _forfeits_note(result: Summary) -> str:
-    forfeits = sum(each.forfeits for each in result.standings)
-    if not forfeits or not (result.players == 1 or result.rank == "score"):
+    if not (_shows_scores(result) and any(each.forfeits for each in result.standings)):
         return ""
     rival = ", and gives the rival its highest" * (result.players > 1)
     return f"In these means a forfeit counts as the run's lowest score{rival}."
@@ -69,7 +72,7 @@ def _columns(result: Summary, rank: int, standing: Standing) -> dict[str, str]:
     columns = {"Agent": standing.agent}
     if len(result.standings) > 1:
         columns = {"#": f"{rank}{_TIED if standing.clear_of_next is False else ''}", **columns}
-    scored = result.players == 1 or result.rank == "score"
+    scored = _shows_scores(result)
     if scored:
         interval = f"{number(standing.score_low)} to {number(standing.score_high)}"
         columns["Mean score"] = number(standing.mean_score)

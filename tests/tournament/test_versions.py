@@ -65,9 +65,9 @@ def test_a_file_that_it_reads_is_part_of_a_bot_whatever_its_source_says(main, he
 
 
 def test_a_file_outside_its_folder_is_part_of_a_bot(heard):
-    write("bots/ann/bot.py", "def choose(turn): return int(open('../../shared.txt').read())")
+    write("bots/ann/bot.py", "def choose(turn): return int(open('../../take.txt').read())")
     for take in "011":
-        write("shared.txt", take)
+        write("take.txt", take)
         league("bots")
     assert len(heard()) == 8
 
