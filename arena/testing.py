@@ -48,12 +48,13 @@ def batch_after(game: str | Game, *games: Iterable[Any], seed: int = 0) -> Batch
     """What `act` would be given, with one game after each list of moves. Seeds count up."""
     loaded = game if isinstance(game, Game) else load_game(game)
     seeds = seed + np.arange(len(games) or 1)
-    live = LiveGames(loaded, seeds, derive_keys(seeds, 1))
+    live = LiveGames(loaded, seeds, derive_keys(seeds, 1), history=True)
     for row, moves in enumerate(games):
-        state = _played(interpreted(loaded), moves, seed + row).state
-        if state["done"]:
+        play = _played(interpreted(loaded), moves, seed + row)
+        if play.state["done"]:
             raise InputError(f"game {row} is over after its moves, so nobody is to act")
-        live.states[row] = state
+        assert live.histories is not None
+        live.states[row], live.histories[row] = play.state, list(play.moves)
     return live.batch(run_key=run_key(seed, "test"))
 
 

@@ -27,6 +27,9 @@ def test_a_stored_run_exports_and_replays_as_it_did(run):
     expected = [json.loads(line) for line in (FORMAT_1 / f"{run}.jsonl").read_text().splitlines()]
     exported = list(arena.export(run))
     assert len({line.pop("id") for line in exported}) == len(expected)
+    assert [line.pop("culprits") for line in exported] == [
+        [] if line["culprit"] is None else [line["culprit"]] for line in expected
+    ]
     assert exported == expected
     result = arena.show(run)
     assert result.games == len(expected)

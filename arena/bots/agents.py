@@ -49,6 +49,7 @@ class ProcessAgent(Agent):
     """An agent in a process of its own, which lives from game to game until something kills it."""
 
     batch_size = 1
+    uses_history = True
 
     def __init__(
         self,
@@ -205,6 +206,7 @@ class PythonBot(ProcessAgent):
             limits.memory,
         )
         self._needs_state = self._prepares = self._first_move = False
+        self._actions_sent = 0
 
     def greeting(self) -> bytes:
         return pickle.dumps(self._setup)
@@ -218,12 +220,14 @@ class PythonBot(ProcessAgent):
         self._prepares = bool(reply.get("prepares"))
 
     def begin_game(self, process: BotProcess, clock: Clock) -> None:
-        self._first_move = True
+        self._first_move, self._actions_sent = True, 0
         if self._prepares:
             process.send(pickle.dumps(PREPARE))
             self.warnings = list(map(str, expect("ready", self._answer(process, clock), process)))
 
     def ask(self, process: BotProcess, batch: Batch, clock: Clock) -> Any:
+        new_actions = batch._live.history(int(batch.rows[0]), self._actions_sent)
+        self._actions_sent += len(new_actions or ())
         request: MoveRequest = (
             self._first_move,
             batch.observations.tobytes(),
@@ -233,6 +237,7 @@ class PythonBot(ProcessAgent):
             batch.run_key,
             clock.left,
             _packed_state(batch) if self._needs_state else None,
+            new_actions,
         )
         self._first_move = False
         process.send(pickle.dumps(request))
@@ -305,6 +310,8 @@ class ProgramBot(ProcessAgent):
             legal=np.flatnonzero(batch._masks[0]).tolist(),
             seed=int(batch.keys[0]) % 2**31,
             time_left=round(clock.left, 6),
+            # Alone, it has only its own moves to remember, and an episode can be very long.
+            **({"history": batch.history[0]} if self.game.players > 1 else {}),
             observation=_finite(batch.observations[0]).tolist(),
         )
         process.send(turn)

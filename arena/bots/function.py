@@ -17,6 +17,8 @@ from arena.engine.live import Batch
 class FunctionAgent(Agent):
     """Calls `choose` in this process, with the global generators seeded and then put back."""
 
+    uses_history = True
+
     def __init__(self, game: Game, choose: Callable[[Turn], Any]) -> None:
         self.game = game
         self._choose = choose
@@ -38,4 +40,5 @@ class FunctionAgent(Agent):
         seen = batch.observations[index], batch.legal[index]
         time_left = getattr(batch, "time_left", math.inf)  # Only under --isolate is there a clock.
         seed_globals(key)
-        return self._choose(Turn(*seen, player, batch.memory[index], key, time_left, position))
+        lazy = position, lambda: batch.history[index]
+        return self._choose(Turn(*seen, player, batch.memory[index], key, time_left, *lazy))

@@ -70,5 +70,6 @@ class FileUse(NamedTuple):
     existed: bool
 
 
-MoveRequest = tuple[bool, bytes, bytes, int, int, int, float, bytes | None]
-"""Whether it is a game's first; observation, mask, player, key, run key, time left and state."""
+MoveRequest = tuple[bool, bytes, bytes, int, int, int, float, bytes | None, list[Any] | None]
+"""Whether it is a game's first; observation, mask, player, key, run key, time left, state, and
+the part of the history that is new to it."""

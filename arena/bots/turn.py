@@ -25,6 +25,7 @@ class Turn:
         key: int,
         time_left: float,
         position: Callable[[], "Position | None"],
+        history: Callable[[], list[Any] | None] = lambda: None,
     ) -> None:
         self.observation = observation
         self.legal: list[int] = mask.nonzero()[0].tolist()
@@ -34,6 +35,7 @@ class Turn:
         """The seconds that this move may take, bank included; infinite off the clock."""
         self._key = key
         self._position = position
+        self._history = history
 
     @cached_property
     def rng(self) -> np.random.Generator:
@@ -44,6 +46,11 @@ class Turn:
     def state(self) -> "Position | None":
         """None in a game that hands out no copies of its state."""
         return self._position()
+
+    @cached_property
+    def history(self) -> list[Any] | None:
+        """The actions so far, the opening's too; None in a game that hides any."""
+        return self._history()
 
 
 class _Key(ISpawnableSeedSequence):

@@ -48,6 +48,7 @@ class _Observed(Agent):
     """Notes each move and forfeit as it happens, since the round may be left unfinished."""
 
     batch_size = 1
+    uses_history = True
 
     def __init__(self, agent: Agent, play: _Play, deadline: float) -> None:
         self._agent, self._play, self._deadline = agent, play, deadline
@@ -118,7 +119,7 @@ class AgentCheck:
         if problem:
             return "failed", problem.detail
         if self._games:
-            self._played = self._play(range(-(-self._games // self._game.players)), np.inf)
+            self._played = self._play(range(-(-self._games // self._game.group_size)), np.inf)
         else:
             self._played = self._play(range(_MOST_ROUNDS), _MOST_SECONDS, _PLAYING_SECONDS)
         self.log += self._agent.take_log()
@@ -160,7 +161,7 @@ class AgentCheck:
         if self._played.forfeits:
             return "skipped", "it forfeited a game"
         self._loaded.close()
-        seats = self._game.players
+        seats = self._game.group_size
         last = max(0, self._played.games // seats - 1)
         again = self._play(range(last, last + 1), _PLAYING_SECONDS / 3)
         for before, after in zip(self._played.actions[last * seats :], again.actions, strict=False):
@@ -181,14 +182,12 @@ class AgentCheck:
         observed = _Observed(self._agent, play, started + seconds)
         players = [
             LabelledAgent(self._entrant.info.label, observed),
-            LabelledAgent("", RandomMoves(game)),
+            *[LabelledAgent("", RandomMoves(game))] * (game.players - 1),
         ]
         for number in rounds:
             one = range(number, number + 1)
             try:
-                games = play_rounds(
-                    game, players[: game.players], self._seed, one, openings.of(one)
-                )
+                games = play_rounds(game, players, self._seed, one, openings.of(one))
             except _Enough:
                 break
             play.games += len(games)

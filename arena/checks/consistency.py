@@ -188,7 +188,7 @@ def shown(game: Game, recording: Recording) -> None:
                 Painter(game).scene(Moment(play.live, [], 0, action=last))
     if rules.stats and play.state["done"]:
         with play.blaming():
-            stats = rules.stats(play.state)
+            stats = game.stats(play.state)
         if not isinstance(stats, Mapping) or not all(map(_is_finite, stats.values())):
             raise play.flaw(f"stats returned {stats!r}, not a dict of numbers")
 

@@ -59,7 +59,7 @@ def read_positions(path: Path, game: Game) -> list[SolvedPosition]:
 def play_to_positions(game: Game, positions: list[SolvedPosition], keys: Array) -> LiveGames:
     """One game at each position, provided that the rules agree with the file."""
     names = _action_names(game)
-    live = LiveGames(game, np.zeros(len(positions), np.int64), keys)
+    live = LiveGames(game, np.zeros(len(positions), np.int64), keys, history=True)
     lengths = np.array([len(position.moves) for position in positions])
     for ply in range(lengths.max() + 1):
         for row in np.flatnonzero(live.column("done") & (lengths >= ply)):

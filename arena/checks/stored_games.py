@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from arena.engine.forfeits import NEVER, eliminate_culprits, plays_on, with_culprits_last
 from arena.engine.game import Game
 from arena.engine.live import LiveGames
 from arena.engine.records import ENDINGS, FINISHED, LIMIT, NOBODY, FinishedGames
@@ -30,13 +31,14 @@ def _compare(game: Game, games: FinishedGames) -> dict[int, str]:
     endings = np.where(live.column("done"), endings, _UNFINISHED)
 
     forfeited = culprits != NOBODY
-    if game.players == 2:
-        scores[forfeited] = np.where(culprits[forfeited, None] == np.arange(2), -1, 1)
+    for row, forfeits in games.forfeits.items():
+        scores[row] = with_culprits_last(game, scores[row], [each.seat for each in forfeits])
     # An agent that cannot start forfeits before the first move, whoever has it.
-    blameable = (culprits == live.column("player")) | (lengths == games.opening)
+    blameable = (culprits == live.column("player")) | (lengths == games.openings) | plays_on(game)
     rightly_ended = np.where(
         forfeited,
-        (endings == _UNFINISHED) & ~np.isin(stored["ending"], [FINISHED, LIMIT]),
+        ((endings == _UNFINISHED) != plays_on(game))
+        & ~np.isin(stored["ending"], [FINISHED, LIMIT]),
         endings == stored["ending"],
     )
     rightly_scored = np.isclose(scores, stored["scores"], rtol=1e-12, atol=1e-12).all(axis=1)
@@ -62,9 +64,15 @@ def _replay(game: Game, games: FinishedGames, lengths: Array) -> LiveGames:
     seeds = np.ascontiguousarray(games.outcomes["seed"])
     live, playable = LiveGames(game, seeds, seeds), lengths.copy()
     actions = games.actions.astype(np.int64 if game.discrete else np.float32)
+    forfeit_steps = np.full((len(games), game.players), NEVER)
+    for row, forfeits in games.forfeits.items() if plays_on(game) else ():
+        for forfeit in forfeits:
+            forfeit_steps[row, forfeit.seat] = forfeit.step
+    eliminate_culprits(live, forfeit_steps)
     for step in range(int(lengths.max())):
         batch = live.batch()
         batch = batch.where(playable[batch.rows] > step)
         legal = live.play(batch, actions[games.offsets[batch.rows] + step])
         playable[batch.rows[~legal]] = step
+        eliminate_culprits(live, forfeit_steps)
     return live

@@ -56,6 +56,9 @@ class Agent(ABC):
     reflex: Reflex | None = None
     """A static method that chooses as `act` does, from one game's legal mask and key alone."""
 
+    uses_history = False
+    """Whether it reads `batch.history`, which is kept only then."""
+
     def __init__(self, game: Game) -> None:
         self.game = game
 
@@ -79,6 +82,10 @@ class RandomMoves(Agent):
 
     def act(self, batch: Batch) -> Array:
         return batch.random_actions()
+
+
+def history_wanted(*agents: Agent | None) -> bool:
+    return any(agent.uses_history for agent in agents if agent)
 
 
 def as_forfeit(error: BaseException) -> Forfeit:

@@ -13,12 +13,13 @@ from gymnasium.spaces import Box, Discrete
 from arena.engine.chance import derive_key, random_key
 from arena.engine.compilation.hashing import code_digest, reachable
 from arena.engine.rules import Array, Rules, State
+from arena.engine.simultaneous import in_turns, unchanged
 from arena.engine.states import States, blank_state, state_words
 from arena.errors import GameFault, describe
 
 KERNEL_FUNCTIONS = (
     *("start", "legal", "step", "observe"),
-    *("afterstate", "evaluate", "shaping", "position_key"),
+    *("afterstate", "evaluate", "shaping", "position_key", "resample", "eliminate"),
 )
 
 
@@ -43,15 +44,19 @@ class Game:
         self._reload: Callable[[], Game] | None = None
         """Can be pickled, to load the same game in another process."""
         self.players = rules.players
+        self.group_size = 1 if rules.team else rules.players
+        """How many entrants share a game."""
         self.discrete = isinstance(rules.actions, Discrete)
         self.action_count = int(rules.actions.n) if isinstance(rules.actions, Discrete) else 0
         self.compiled = rules.record is not None and os.environ.get("ARENA_COMPILE") != "0"
 
-        self.start = rules.start
+        plain = rules.start, rules.step, rules.eliminate or unchanged, rules.resample or unchanged
+        turns = in_turns(rules) if rules.simultaneous else plain
+        self.start, step, self.eliminate, self.resample = turns
         self.legal = _with_cleared_mask(rules.legal)
-        self.step = _with_step_limit(rules.step, rules.max_steps)
+        self.step = _with_step_limit(step, rules.max_steps)
         self.observe = rules.observe
-        self.afterstate = rules.afterstate or rules.step
+        self.afterstate = rules.afterstate or step
         self.evaluate = rules.evaluate
         self.shaping = rules.shaping
         self.position_key = _position_key
@@ -61,6 +66,20 @@ class Game:
     @cached_property
     def chance(self) -> bool:
         return self.rules.chance or random_key in reachable(self.rules.start, self.rules.step)
+
+    @property
+    def hides_actions(self) -> bool:
+        """Whether a rival's past actions may be secret. Simultaneous ones are, but for a tick."""
+        return self.players > 1 and (self.rules.resample is not None or not self.rules.copyable)
+
+    @property
+    def perfect_information(self) -> bool:
+        """Whether a copy of the state is the whole position, with nothing resampled."""
+        return self.rules.copyable and not (self.rules.simultaneous or self.rules.resample)
+
+    def stats(self, state: State) -> Mapping[str, float]:
+        stats = self.rules.stats or ()
+        return stats(state) if callable(stats) else {name: float(state[name]) for name in stats}
 
     @cached_property
     def _code_hash(self) -> str:

@@ -11,6 +11,7 @@ from arena.engine.chance import derive_key, derive_keys, random_action
 from arena.engine.compilation.kernels import kernel
 from arena.engine.game import Game
 from arena.engine.rules import Array, finite_bounds
+from arena.engine.simultaneous import held_choices
 from arena.engine.states import States
 
 Returned = TypeVar("Returned")
@@ -21,8 +22,9 @@ ANY_SEAT = -1
 class LiveGames:
     """Games that each start from a seed, and give their agents random keys derived from a key."""
 
-    def __init__(self, game: Game, seeds: Array, keys: Array) -> None:
+    def __init__(self, game: Game, seeds: Array, keys: Array, history: bool = False) -> None:
         self.game = game
+        self.histories: defaultdict[int, list[Any]] | None = defaultdict(list) if history else None
         self.states = game.blank_states(len(seeds))
         self.keys = np.zeros(len(seeds), np.int64)
         self.memories: defaultdict[int, defaultdict[int, dict[Any, Any]]] = defaultdict(
@@ -35,6 +37,8 @@ class LiveGames:
         self.keys[rows] = keys
         for row in rows.tolist() if self.memories else ():
             self.memories.pop(row, None)
+        if self.histories:
+            self.histories.update((row, []) for row in rows.tolist())
         self.run(_start, rows, self.game.blank_states(1), np.ascontiguousarray(seeds, np.int64))
 
     def batch(self, seat: int = ANY_SEAT, run_key: int = 0) -> "Batch":
@@ -59,11 +63,16 @@ class LiveGames:
             self.run(_play_discrete, batch.rows, batch._masks, actions, legal)
         else:
             self.run(_play_continuous, batch.rows, actions, legal)
+        if self.histories is not None:
+            for row, action in zip(
+                batch.rows[legal].tolist(), actions[legal].tolist(), strict=True
+            ):
+                self.histories[row].append(action)
         return legal
 
-    def play_opening(self, actions: Array) -> None:
-        """Play in every game an action that was legal when its opening was drawn."""
-        batch = self.batch()
+    def play_opening(self, rows: Array, actions: Array) -> None:
+        """Play in each of `rows` an action that was legal when its opening was drawn."""
+        batch, _ = self.batch_among(rows.copy(), ANY_SEAT, 0)
         if len(batch) < len(actions) or not self.play(batch, actions).all():
             cause = "an opening did not repeat; a game with hidden chance must set `chance`"
             raise self.game.fault(ValueError(cause))
@@ -72,6 +81,16 @@ class LiveGames:
         """Play an action in every game, without the cost of finding the legal ones."""
         masks = np.ones((len(actions), self.game.action_count), np.bool_)
         self.play(Batch(self, np.arange(len(actions)), masks, self.keys, 0), actions)
+
+    def history(self, row: int, start: int = 0) -> list[Any] | None:
+        """The actions from `start` that the mover may know, or None if the game hides any."""
+        if self.histories is None:
+            raise TypeError("an agent that reads `batch.history` must set `uses_history = True`")
+        if self.game.hides_actions:
+            return None
+        actions = self.histories[row]
+        held = held_choices(self.states[row]) if self.game.rules.simultaneous else 0
+        return actions[start : len(actions) - held]
 
     def observe(self, rows: Array) -> Array:
         observations = self.game.blank_observations(len(rows))
@@ -155,12 +174,22 @@ class Batch:
         return [self._live.memories[row][seat] for row, seat in places]
 
     @_on_demand
+    def history(self) -> list[list[Any] | None]:
+        """The actions so far; None in a game that hides any. It needs `Agent.uses_history`."""
+        return [self._live.history(row) for row in self.rows.tolist()]
+
+    @_on_demand
     def states(self) -> States:
-        """Copies of the states to search in, reseeded so that they do not tell the future."""
+        """Copies of the states to search in, which tell neither the future nor any secret."""
         game = self._live.game
         if not game.rules.copyable:
             raise TypeError(f"{game.name} does not hand out copies of its state")
         copies = self._live.states.take(self.rows)
+        if not game.perfect_information:
+            try:
+                _resample(game, copies, self.keys)
+            except Exception as error:
+                raise game.fault(error) from error
         _reseed(game, copies, self.keys)
         return copies
 
@@ -266,6 +295,14 @@ def _shaping(game: Game, states: States) -> Array:
     for row in range(len(states)):
         bonuses[row] = game.shaping(states[row])
     return bonuses
+
+
+@kernel
+def _resample(game: Game, states: States, keys: Array) -> None:
+    for row in range(len(states)):
+        # Not from the agent's key alone, with which it could undo a shuffle.
+        states[row]["rng"] = derive_key(states[row]["rng"] ^ keys[row], -3)
+        game.resample(states[row])
 
 
 @kernel

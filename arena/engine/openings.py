@@ -18,11 +18,11 @@ _LINES_AT_ONCE = 2000  # Bounds the memory taken by a game with many legal moves
 
 
 def takes_openings(game: Game) -> bool:
-    return game.players == 2 and game.discrete
+    return game.group_size > 1 and game.discrete
 
 
 def usual_plies(game: Game) -> int:
-    return game.rules.opening_plies if game.players == 2 else 0
+    return game.rules.opening_plies if game.group_size > 1 else 0
 
 
 class Openings:
@@ -30,7 +30,7 @@ class Openings:
 
     def __init__(self, game: Game, plies: int, run_seed: int, purpose: Purpose) -> None:
         if plies and not takes_openings(game):
-            raise InputError("--opening-plies needs a two-player game with discrete actions")
+            raise InputError("--opening-plies needs a game between rivals, with discrete actions")
         self._game = game
         self._plies = plies
         self._run_seed = run_seed
@@ -104,7 +104,7 @@ class Openings:
             return np.zeros(0, np.bool_)
         live = LiveGames(self._game, seeds, seeds)
         for actions in np.ascontiguousarray(moves.T):
-            live.play_opening(actions)
+            live.play_opening(np.arange(len(seeds)), actions)
         rows, replies = live.batch().legal.nonzero()
         lines = np.column_stack([moves[rows], replies])
         undecided = np.ones(len(seeds), np.bool_)
@@ -121,8 +121,8 @@ class Openings:
         movers = live.column("player")
         live.play_known_legal(replies)
         scores = live.column("score")
-        lead = np.where(movers == 0, 1, -1) * (scores[:, 0] - scores[:, 1])
-        won: Array = live.column("done") & (lead > 0)
+        beaten = (scores < scores[np.arange(len(movers)), movers, None]).sum(axis=1)
+        won: Array = live.column("done") & (beaten == self._game.players - 1)
         return won
 
     def _impossible(self) -> InputError:

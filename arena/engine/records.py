@@ -3,15 +3,15 @@
 import io
 from array import array
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
-from arena.engine.agent import Forfeit
 from arena.engine.chance import derive_key, text_key
 from arena.engine.compilation.kernels import kernel
+from arena.engine.forfeits import SeatForfeit, with_culprits_last
 from arena.engine.game import Game
 from arena.engine.live import LiveGames
 from arena.engine.rules import Array
@@ -44,7 +44,7 @@ def outcome_type(players: int) -> np.dtype[np.void]:
             ("seconds", "<f4", (players,)),  # Thinking time.
             ("moves", "<u4", (players,)),  # Actions chosen, which leaves out the opening.
             ("ending", "u1"),  # An index into ENDINGS.
-            ("culprit", "i1"),  # The seat that forfeited, or NOBODY.
+            ("culprit", "i1"),  # The first seat to forfeit, or NOBODY.
         ]
     )
 
@@ -52,14 +52,14 @@ def outcome_type(players: int) -> np.dtype[np.void]:
 @dataclass(frozen=True)
 class FinishedGames:
     outcomes: Array
-    opening: int
+    openings: Array
     """How many of each game's actions are its opening."""
     actions: Array
     """Every game's actions, end to end."""
     stats: dict[str, Array]
     """A value for each game, NaN where the game gave none."""
-    details: dict[int, str]
-    """Why each forfeited game was forfeited."""
+    forfeits: dict[int, list[SeatForfeit]]
+    """For each game that has any, in the order in which they happened."""
 
     def __len__(self) -> int:
         return len(self.outcomes)
@@ -67,35 +67,48 @@ class FinishedGames:
     @cached_property
     def offsets(self) -> Array:
         """Where each game's actions begin, and where the last game's end."""
-        return action_offsets(self.outcomes, self.opening)
+        return action_offsets(self.outcomes, self.openings)
+
+    @cached_property
+    def own_moves(self) -> Array:
+        """(games, seats): the moves that agents chose, without those made for a culprit."""
+        moves = self.outcomes["moves"].copy()
+        for index, forfeits in self.forfeits.items():
+            for forfeit in forfeits:
+                moves[index, forfeit.seat] -= forfeit.random_moves
+        return moves
 
     def part(self, start: int, stop: int) -> "FinishedGames":
         if (start, stop) == (0, len(self)):
             return self
         return FinishedGames(
             self.outcomes[start:stop],
-            self.opening,
+            self.openings[start:stop],
             self.actions[self.offsets[start] : self.offsets[stop]],
             {name: values[start:stop] for name, values in self.stats.items()},
-            {index - start: text for index, text in self.details.items() if start <= index < stop},
+            {game - start: each for game, each in self.forfeits.items() if start <= game < stop},
         )
 
     def line(self, index: int, players: list[str], round_: int) -> dict[str, Any]:
-        """One game as `arena export` prints it."""
+        """One game as `arena export` prints it. `players` has a label a seat, or a team's."""
         seed, _, scores, _, _, ending, culprit = self.outcomes[index].item()
         stats = {name: float(values[index]) for name, values in self.stats.items()}
         group, rotation = group_id(*players)
+        forfeits = self.forfeits.get(index, [])
         line = {
             "id": f"{group}-{round_}-{rotation}",
             "seed": seed,
-            "players": players,
-            "opening": self.opening,
+            "players": players * (len(scores) // len(players)),
+            "opening": int(self.openings[index]),
             "actions": self.actions[self.offsets[index] : self.offsets[index + 1]].tolist(),
             "scores": [_plain(score) for score in scores.tolist()],
             "ending": ENDINGS[ending],
             "culprit": None if culprit == NOBODY else culprit,
-            "detail": self.details.get(index, ""),
+            "culprits": [forfeit.seat for forfeit in forfeits],
+            "detail": forfeits[0].detail if forfeits else "",
         }
+        if forfeits and len(players) > 2:
+            line["forfeits"] = [dict(vars(forfeit)) for forfeit in forfeits]
         if stats := {
             name: _plain(stats[name]) for name in sorted(stats) if np.isfinite(stats[name])
         }:
@@ -106,14 +119,14 @@ class FinishedGames:
 @lru_cache(maxsize=64)
 def group_id(*seated: str) -> tuple[str, int]:
     """The part of a game's id that these labels share in every rotation, and this rotation."""
-    first = seated.index(min(seated))
+    first = min(range(len(seated)), key=lambda seat: seated[seat:] + seated[:seat])
     key = text_key("group", *seated[first:], *seated[:first])
     return f"{key % 2**48:012x}", -first % len(seated)
 
 
-def action_offsets(outcomes: Array, opening: int) -> Array:
-    offsets = np.full(len(outcomes) + 1, opening)
-    offsets[0] = 0
+def action_offsets(outcomes: Array, openings: Array) -> Array:
+    offsets = np.zeros(len(outcomes) + 1, np.int64)
+    offsets[1:] = openings
     for moves in outcomes["moves"].T:
         offsets[1:] += moves
     return np.cumsum(offsets, out=offsets)
@@ -149,12 +162,12 @@ class MoveLog:
         self._turn_sizes.append(len(rows))
         self._turn_seats.append(seat)
 
-    def moves(self, opening: int) -> Moves:
+    def moves(self, openings: Array) -> Moves:
         rows = np.frombuffer(self._rows.getvalue(), np.uint32)
         counts = np.zeros(self._shape, np.int64)
         _count(rows, np.array(self._turn_sizes), np.array(self._turn_seats), counts)
         noted, width = np.frombuffer(self._actions.getvalue(), np.uint8), self._action_type.itemsize
-        lengths = (counts.sum(axis=0) + opening) * width
+        lengths = (counts.sum(axis=0) + openings) * width
         return Moves(counts, _sort_by_game(rows, noted, width, np.cumsum(lengths) - lengths))
 
 
@@ -182,15 +195,15 @@ def _sort_by_game(rows: Array, noted: Array, width: int, ends: Array) -> Array:
 class Recorder:
     """Games are known by their numbers, which are their places in `FinishedGames`."""
 
-    def __init__(self, game: Game, seeds: Array, opening: int) -> None:
+    def __init__(self, game: Game, seeds: Array, openings: Array) -> None:
         self._game = game
-        self._opening = opening
+        self._openings = openings
         self._action_type = action_type(game)
         self._outcomes = np.zeros(len(seeds), outcome_type(game.players))
         self._outcomes["seed"] = seeds
         self._played: list[tuple[Array, Array]] = []
         self._stats: dict[str, Array] = defaultdict(lambda: np.full(len(seeds), np.nan))
-        self._details: dict[int, str] = {}
+        self._forfeits: dict[int, list[SeatForfeit]] = {}
 
     def finish(self, numbers: Array, live: LiveGames, moves: Moves, seconds: Array) -> None:
         """Record the games in `live`. `seconds` is each seat's thinking time over all of them."""
@@ -201,33 +214,42 @@ class Recorder:
             raise self._game.fault(
                 ValueError("a score is not a finite number, one for each player")
             )
-        if stats := self._game.rules.stats:
-            try:
-                for number, state in zip(numbers.tolist(), live.states, strict=True):
-                    for name, value in stats(state).items():
-                        self._stats[name][number] = value
-            except Exception as error:
-                raise self._game.fault(error) from error
+        if self._game.rules.team and np.ptp(self._outcomes["scores"][numbers], axis=1).any():
+            raise self._game.fault(ValueError("the seats of a team have different scores"))
+        try:
+            self._take_stats(numbers, live)
+        except Exception as error:
+            raise self._game.fault(error) from error
+
+    def _take_stats(self, numbers: Array, live: LiveGames) -> None:
+        if callable(stats := self._game.rules.stats or ()):
+            for number, state in zip(numbers.tolist(), live.states, strict=True):
+                for name, value in stats(state).items():
+                    self._stats[name][number] = value
+        else:
+            for name in stats:
+                self._stats[name][numbers] = live.column(name)
 
     @property
     def forfeit_count(self) -> int:
-        return len(self._details)
+        return len(self._forfeits)
 
-    def forfeit(self, number: int, seat: int, forfeit: Forfeit) -> None:
-        outcome = self._outcomes[number]
-        outcome["ending"], outcome["culprit"] = ENDINGS.index(forfeit.reason), seat
-        if self._game.players == 2:
-            outcome["scores"] = (-1, 1) if seat == 0 else (1, -1)
-        self._details[number] = forfeit.detail[-MAX_DETAIL:]
+    def forfeit(self, number: int, forfeits: list[SeatForfeit]) -> None:
+        outcome, seats = self._outcomes[number], [forfeit.seat for forfeit in forfeits]
+        outcome["ending"], outcome["culprit"] = ENDINGS.index(forfeits[0].reason), seats[0]
+        outcome["scores"] = with_culprits_last(self._game, outcome["scores"], seats)
+        self._forfeits[number] = [
+            replace(each, detail=each.detail[-MAX_DETAIL:]) for each in forfeits
+        ]
 
     def games(self) -> FinishedGames:
-        offsets = action_offsets(self._outcomes, self._opening) * self._action_type.itemsize
+        offsets = action_offsets(self._outcomes, self._openings) * self._action_type.itemsize
         actions = np.empty(offsets[-1], np.uint8)
         for numbers, played in self._played:
             _place_actions(numbers, played, offsets, actions, self._outcomes)
         actions = np.frombuffer(actions.data, self._action_type)
         return FinishedGames(
-            self._outcomes, self._opening, actions, dict(self._stats), self._details
+            self._outcomes, self._openings, actions, dict(self._stats), self._forfeits
         )
 
 

@@ -1,21 +1,23 @@
 """Plays rounds between agents, many games at a time, and blames the right party for a fault."""
 
 import reprlib
+from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box
 
-from arena.engine.agent import Agent, Forfeit, as_forfeit, unavailable
+from arena.engine.agent import Agent, Forfeit, as_forfeit, history_wanted, unavailable
 from arena.engine.compilation.kernels import working_clock
+from arena.engine.forfeits import NEVER, SeatForfeit, eliminate_culprits, plays_on
 from arena.engine.game import Game
 from arena.engine.live import Batch, LiveGames
 from arena.engine.records import NOBODY, FinishedGames, MoveLog, Recorder
 from arena.engine.reflexes import have_reflexes, play_by_reflex
-from arena.engine.rules import Array
+from arena.engine.rules import NO_PLY, Array
 from arena.engine.seeds import Purpose, game_keys, game_seeds, run_key
 from arena.errors import AgentUnavailable, ArenaError, GameFault
 from arena.terminal import notice_once
@@ -41,13 +43,14 @@ def play_rounds(
 ) -> FinishedGames:
     """Play each round from every seat. Games come round by round, `players[0]` first in seat 0."""
     seeds = game_seeds(run_seed, rounds, purpose)
-    recorder = Recorder(game, seeds.repeat(len(players)), openings.shape[1])
+    rotations, plies = game.group_size, _plies(openings)
+    recorder = Recorder(game, seeds.repeat(rotations), plies.repeat(rotations))
     size = games_at_once(game, [player.agent for player in players])
-    for rotation in range(len(players)):
+    for rotation in range(rotations):
         seated = [*players[rotation:], *players[:rotation]]
         keys = game_keys(run_seed, rounds, [player.label for player in seated])
-        numbers = np.arange(rotation, len(rounds) * len(players), len(players))
-        starts = _Starts(numbers, seeds, keys, openings)
+        numbers = np.arange(rotation, len(rounds) * rotations, rotations)
+        starts = _Starts(numbers, seeds, keys, openings, plies)
         for part in starts.split(size):
             if not _play_by_reflex(game, seated, part, recorder):
                 _play(game, seated, run_seed, part, recorder)
@@ -59,18 +62,26 @@ def play_slowly(
 ) -> Generator[tuple[LiveGames, Any], None, FinishedGames]:
     """Play one game as `play_rounds` would, pausing at the start and after every action.
 
-    Yields the `LiveGames`, whose only row is the game, and the action just played, if any.
+    Yields the `LiveGames`, whose only row is the game, and the action just played, if any. With
+    three or more seats it also pauses after a forfeit, and after an elimination.
     """
     rounds = range(round_, round_ + 1)
     seeds = game_seeds(run_seed, rounds, Purpose.MATCH)
     keys = game_keys(run_seed, rounds, [player.label for player in seated])
-    recorder = Recorder(game, seeds, len(opening))
-    starts = _Starts(np.arange(1), seeds, keys, opening[None])
+    starts = _Starts(np.arange(1), seeds, keys, opening[None], _plies(opening[None]))
+    recorder = Recorder(game, seeds, starts.plies)
     referee = _Referee(game, seated, run_seed, starts, recorder)
     yield referee.live, None
     for actions in referee.turns():
-        yield from ((referee.live, action) for action in actions)
+        if len(actions) or plays_on(game):
+            yield referee.live, actions[0] if len(actions) else None
     return recorder.games()
+
+
+def _plies(openings: Array) -> Array:
+    if openings.min(initial=0) == NO_PLY:
+        return np.count_nonzero(openings != NO_PLY, axis=1)
+    return np.full(len(openings), openings.shape[1])
 
 
 def games_at_once(game: Game, agents: Sequence[Agent]) -> int:
@@ -85,6 +96,7 @@ class _Starts:
     seeds: Array
     keys: Array
     openings: Array
+    plies: Array
 
     def split(self, size: int) -> list["_Starts"]:
         parts = [slice(start, start + size) for start in range(0, len(self.numbers), size)]
@@ -105,7 +117,7 @@ def _play_by_reflex(
     if not have_reflexes(game, agents):
         return False
     live, started = LiveGames(game, starts.seeds, starts.keys), working_clock()
-    if moves := play_by_reflex(live, agents, starts.openings):
+    if moves := play_by_reflex(live, agents, starts.openings, starts.plies):
         seconds = np.full(len(seated), (working_clock() - started) / len(seated))
         recorder.finish(starts.numbers, live, moves, seconds)
     return moves is not None
@@ -146,11 +158,13 @@ class _Referee:
         self._run_keys = [run_key(run_seed, player.label) for player in seated]
         self._starts = starts
         self._recorder = recorder
-        self.live = LiveGames(game, starts.seeds, starts.keys)
+        self.live = LiveGames(game, starts.seeds, starts.keys, history_wanted(*self._agents))
         self._active = np.arange(len(starts.numbers))
         self._log = MoveLog(game, len(starts.numbers))
         self._seconds = [0.0] * len(seated)
-        self._forfeits: dict[int, tuple[int, Forfeit]] = {}
+        self._forfeits: dict[int, list[SeatForfeit]] = {}
+        self._forfeit_steps: Array | None = None  # (games, seats), once a seat has forfeited.
+        self._random_moves: Counter[tuple[int, int]] = Counter()
 
     def play(self) -> None:
         for _ in self.turns():
@@ -170,16 +184,18 @@ class _Referee:
                     yield actions
         if len(self._active):
             raise self._game.fault(ValueError("`player` is not one of the game's seats"))
-        numbers, moves = self._starts.numbers, self._log.moves(self._starts.openings.shape[1])
+        numbers, moves = self._starts.numbers, self._log.moves(self._starts.plies)
         self._recorder.finish(numbers, self.live, moves, np.array(self._seconds))
-        for row, (seat, forfeit) in self._forfeits.items():
-            self._recorder.forfeit(int(numbers[row]), seat, forfeit)
+        for row, forfeits in self._forfeits.items():
+            counted = [replace(f, random_moves=self._random_moves[row, f.seat]) for f in forfeits]
+            self._recorder.forfeit(int(numbers[row]), counted)
 
     def _play_openings(self) -> Iterator[Array]:
         for actions in np.ascontiguousarray(self._starts.openings.T, np.int64):
-            self.live.play_opening(actions)
-            self._log.note(np.arange(len(actions)), actions, NOBODY)
-            yield actions
+            if len(rows := np.flatnonzero(actions != NO_PLY)):
+                self.live.play_opening(rows, actions[rows])
+                self._log.note(rows, actions[rows], NOBODY)
+                yield actions[rows]
 
     def _prepare(self, seat: int) -> None:
         try:
@@ -197,6 +213,10 @@ class _Referee:
         batch, self._active = self.live.batch_among(self._active, seat, self._run_keys[seat])
         if len(batch) == 0:
             return None
+        if self._forfeit_steps is not None:
+            forfeited = self._forfeit_steps[batch.rows, seat] != NEVER
+            if forfeited.any():
+                return self._move_for_culprit(seat, batch.where(forfeited), self._forfeit_steps)
         started = working_clock()
         try:
             returned = self._agents[seat].act(batch)
@@ -213,6 +233,14 @@ class _Referee:
         self._seconds[seat] += working_clock() - started
         return self._apply(seat, batch, actions, returned)
 
+    def _move_for_culprit(self, seat: int, batch: Batch, forfeit_steps: Array) -> Array:
+        if self._game.rules.eliminate:
+            eliminate_culprits(self.live, forfeit_steps)
+            return np.zeros(0)
+        self._random_moves.update((row, seat) for row in batch.rows.tolist())
+        actions = read_actions(self._game, batch.random_actions(), len(batch))
+        return self._apply(seat, batch, actions, actions)
+
     def _apply(self, seat: int, batch: Batch, actions: Array, returned: Any) -> Array:
         rows = batch.rows
         legal = self.live.play(batch, actions)
@@ -225,8 +253,16 @@ class _Referee:
         return actions
 
     def _forfeit(self, row: int, seat: int, forfeit: Forfeit) -> None:
-        self.live.states[row]["done"] = True
-        self._forfeits.setdefault(row, (seat, forfeit))
+        state = self.live.states[row]
+        record = SeatForfeit(seat, forfeit.reason, forfeit.detail, int(state["steps"]))
+        if plays_on(self._game):
+            if self._forfeit_steps is None:
+                self._forfeit_steps = np.full((len(self.live.keys), len(self._agents)), NEVER)
+            self._forfeit_steps[row, seat] = record.step
+            self._forfeits.setdefault(row, []).append(record)
+        else:
+            state["done"] = True
+            self._forfeits.setdefault(row, [record])
 
 
 def read_actions(game: Game, returned: Any, count: int) -> Array:

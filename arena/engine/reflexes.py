@@ -22,7 +22,9 @@ _LONGEST_GAME = 2**20
 
 
 def have_reflexes(game: Game, agents: Sequence[Agent]) -> bool:
-    return game.compiled and game.discrete and all(map(reflex_of, agents))
+    """The loop has room for two: the first seat's, and one for all the others."""
+    reflexes = [reflex_of(agent) for agent in agents]
+    return game.compiled and game.discrete and all(reflexes) and len(set(reflexes[1:])) < 2
 
 
 def reflex_of(agent: Agent) -> Reflex | None:
@@ -33,16 +35,18 @@ def reflex_of(agent: Agent) -> Reflex | None:
     return agent.reflex if unchanged and type(agent).prepare is Agent.prepare else None
 
 
-def play_by_reflex(live: LiveGames, agents: Sequence[Agent], openings: Array) -> Moves | None:
+def play_by_reflex(
+    live: LiveGames, agents: Sequence[Agent], openings: Array, plies: Array
+) -> Moves | None:
     """Finish the new games in `live`. None if anything went wrong, which spoils them."""
     game, games = live.game, len(live.keys)
     loop = _loop(agents[0].reflex, agents[-1].reflex)
-    counts = np.empty((game.players, games), np.int64)
+    counts = np.zeros((game.players, games), np.int64)
     room = np.empty(2 * _LONGEST_GAME, action_type(game))
     row, parts = 0, []
     while row < games:
         try:
-            row, played = loop(game, live.states, live.keys, openings, counts, room, row)
+            row, played = loop(game, live.states, live.keys, openings, plies, counts, room, row)
         except (Exception, SystemExit):
             return None
         parts.append(room[:played].tobytes())
@@ -57,6 +61,7 @@ def _loop(first: Reflex, second: Reflex) -> Callable[..., tuple[int, int]]:
         states: States,
         keys: Array,
         openings: Array,
+        plies: Array,
         counts: Array,
         actions: Array,
         row: int,
@@ -65,9 +70,9 @@ def _loop(first: Reflex, second: Reflex) -> Callable[..., tuple[int, int]]:
         # The agent gets a copy. In one array, the compiler can see that the two do not overlap.
         masks = np.empty(2 * game.action_count, np.bool_)
         mask, offered = masks[: game.action_count], masks[game.action_count :]
-        played, opening = 0, openings.shape[1]
+        played = 0
         while row < len(states) and played + _LONGEST_GAME <= len(actions):
-            state, game_key, ply, by_second = states[row], keys[row], 0, 0
+            state, game_key, opening, ply = states[row], keys[row], plies[row], 0
             while not state["done"]:
                 game.legal(state, mask)
                 seat = int(state["player"])
@@ -80,18 +85,16 @@ def _loop(first: Reflex, second: Reflex) -> Callable[..., tuple[int, int]]:
                     action = (
                         _index(first(offered, key)) if seat == 0 else _index(second(offered, key))
                     )
-                    by_second += seat
                 # Raising from a helper would make Numba count references on every move.
                 legal = 0 <= action < game.action_count and mask[action]
                 if not (legal and 0 <= seat < game.players and ply < _LONGEST_GAME):
                     raise ValueError("a game for the referee")
                 game.step(state, action)
+                counts[seat, row] += ply >= opening
                 actions[played + ply] = action
                 ply += 1
             if ply < opening:
                 raise ValueError("a game for the referee")
-            counts[-1, row] = by_second
-            counts[0, row] = ply - opening - by_second
             played += ply
             row += 1
         return row, played

@@ -16,6 +16,10 @@ Array: TypeAlias = NDArray[Any]
 
 Rank: TypeAlias = Literal["wins", "score"]
 
+MAX_SEATS = 8
+NO_PLY = -1
+"""Pads an opening that is shorter than others."""
+
 
 @dataclass(frozen=True)
 class Symmetry:
@@ -63,11 +67,26 @@ class Rules:
 
     max_steps: int = 1_000_000
     opening_plies: int = 0
-    """How many random moves begin each round of a two-player game."""
+    """How many random moves begin each round of a game between rivals."""
+    simultaneous: bool = False
+    """All seats choose unseen, and then `step(state, actions)` gets an array with one a seat.
+
+    The host sets `player` for `legal` and `observe`. The rules may clear a seat in the state's
+    `acting`, and it is not asked until they set it again; its action is then -1, or zeros.
+    """
+    resample: Callable[[State], None] | None = None
+    """Deal again, by arena's random functions, all that the player to move cannot know.
+
+    It declares hidden information, and every copy of the state that an agent gets is resampled.
+    """
+    team: bool = False
+    """The seats share one score, so one agent takes them all."""
+    eliminate: Callable[[State], None] | None = None
+    """Take out the player to move, who has forfeited. Without it, that seat moves at random."""
     chance: bool = False
     """Needed only where arena cannot see the rules call its random functions."""
     copyable: bool = True
-    """False for hidden information, or a state that `copy.deepcopy` cannot copy."""
+    """False for secrets with no `resample`, or a state that `copy.deepcopy` cannot copy."""
     batch_size: int | None = None
     """The most games that can be in progress at once in one process."""
     same_as: str | None = None
@@ -84,8 +103,8 @@ class Rules:
     afterstate: Callable[[State, Any], None] | None = None
     """Play only the part of `step` that comes before chance."""
     symmetries: Sequence[Symmetry] = ()
-    stats: Callable[[State], Mapping[str, float]] | None = None
-    """Figures to store for a finished game."""
+    stats: Callable[[State], Mapping[str, float]] | Sequence[str] | None = None
+    """Figures to store for a finished game; or, much quicker, the names of the fields to store."""
     text: Callable[..., str] | None = None
     """`text(state)` is the position in words. It may also take `last`, the action just played."""
     sides: Sequence[str] = ()

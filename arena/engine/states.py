@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from arena.engine.rules import Array, Rules, State
+from arena.engine.simultaneous import host_fields
 
 States: TypeAlias = Any
 """A record array, or a `DictStates`."""
@@ -48,6 +49,7 @@ def blank_state(rules: Rules) -> States:
         "score": np.zeros(rules.players),
         "steps": 0,
         "rng": 0,
+        **(host_fields(rules) if rules.simultaneous else {}),
     }
     if reserved := values.keys() & {*rules.constants, *(rules.record or ())}:
         raise ValueError(f"the state field '{min(reserved)}' belongs to arena")

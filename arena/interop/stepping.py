@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium.spaces import Box
 
-from arena.engine.agent import Agent, Forfeit, as_forfeit
+from arena.engine.agent import Agent, Forfeit, as_forfeit, history_wanted
 from arena.engine.chance import derive_key
 from arena.engine.compilation.kernels import kernel
 from arena.engine.game import Game
@@ -49,7 +49,7 @@ class SteppedGames:
         self._first_seeds = np.zeros(count, np.int64)
         self._episodes = np.zeros(count, np.int64)
         self._scores_seen = np.zeros(count)
-        self.live = LiveGames(game, self._first_seeds, self._first_seeds)
+        self.live = LiveGames(game, self._first_seeds, self._first_seeds, history_wanted(opponent))
 
     def seed(self, rows: Array, seeds: list[int]) -> None:
         """Make these the seeds of the next games in `rows`, and the source of those after."""

@@ -3,6 +3,7 @@
 import contextlib
 import sys
 from collections import OrderedDict
+from collections.abc import Sequence
 from dataclasses import replace
 
 import psutil
@@ -11,6 +12,7 @@ from arena.bots.agents import ProcessAgent
 from arena.bots.messages import FileUse
 from arena.engine.agent import Agent, Forfeit, Limits, as_forfeit, unavailable
 from arena.engine.game import Game
+from arena.engine.referee import LabelledAgent
 from arena.errors import AgentUnavailable, ArenaError, describe
 from arena.loading.recipes import Broken, BrokenRecipe, Entrant
 from arena.terminal import notice
@@ -20,7 +22,7 @@ AGENTS_KEPT = 22
 _LOADED_AT_ONCE = 3
 _SPARE_BYTES = 2**30
 
-_Key = tuple[str, str, Limits]
+_Key = tuple[str, str, Limits, int]
 
 
 class LoadedAgents:
@@ -33,8 +35,16 @@ class LoadedAgents:
         self._agents: OrderedDict[_Key, Agent] = OrderedDict()
         self._broken: dict[_Key, Agent] = {}
 
-    def agent(self, entrant: Entrant, limits: Limits) -> Agent:
-        key = _key(entrant, limits)
+    def seated(self, entrants: Sequence[Entrant], limits: Limits) -> list[LabelledAgent]:
+        """An agent for each seat, so that two seats of one entrant share no process or secret."""
+        labels = [entrant.info.label for entrant in entrants]
+        return [
+            LabelledAgent(labels[seat], self.agent(each, limits, labels[:seat].count(labels[seat])))
+            for seat, each in enumerate(entrants)
+        ]
+
+    def agent(self, entrant: Entrant, limits: Limits, copy: int = 0) -> Agent:
+        key = _key(entrant, limits, copy)
         if key in self._broken:
             return self._broken[key]
         if key not in self._agents:
@@ -98,7 +108,8 @@ class LoadedAgents:
     def _is_full(self) -> bool:
         """Fewer are kept when the machine is short of memory."""
         count = len(self._agents)
-        scarce = count >= _LOADED_AT_ONCE and psutil.virtual_memory().available < _SPARE_BYTES
+        fewest = max(_LOADED_AT_ONCE, self.game.players)
+        scarce = count >= fewest and psutil.virtual_memory().available < _SPARE_BYTES
         return scarce or count >= AGENTS_KEPT
 
     def _unload_oldest(self) -> None:
@@ -119,9 +130,9 @@ class LoadedAgents:
         return agent
 
 
-def _key(entrant: Entrant, limits: Limits) -> _Key:
+def _key(entrant: Entrant, limits: Limits, copy: int = 0) -> _Key:
     """Not the entrant's own key, which is settled only once it has been loaded."""
-    return entrant.info.label, entrant.info.spec, limits
+    return entrant.info.label, entrant.info.spec, limits, copy
 
 
 def _close(agent: Agent) -> None:

@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 from arena.engine.agent import Limits
 from arena.engine.game import Game
 from arena.engine.openings import takes_openings
-from arena.engine.rules import Rank
+from arena.engine.rules import MAX_SEATS, Rank
 from arena.errors import InputError
 from arena.loading.config import League, Project, find_project
 from arena.loading.flags import Flags, check
@@ -74,8 +74,8 @@ def set_up(game: str, flags: Mapping[str, Any], league: League | None = None) ->
     else:
         source = find_game(name_of_game(game), project)
     loaded = source.load()
-    if loaded.players > 2:
-        raise InputError(f"{game} has {loaded.players} players, and arena seats one or two")
+    if loaded.players > MAX_SEATS:
+        raise InputError(f"{game} has {loaded.players} players, past the limit of {MAX_SEATS}")
     defaults = project.defaults
     if not takes_openings(loaded):  # A default is for every game that can use it.
         defaults = defaults.model_copy(update={"opening_plies": None})

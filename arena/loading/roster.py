@@ -46,6 +46,10 @@ _TRAITS: dict[Trait, tuple[Callable[[Game], bool], str]] = {
     "continuous": (lambda game: not game.discrete, "continuous actions"),
     "copyable": (lambda game: game.rules.copyable, "a game that hands out copies of its state"),
     "deterministic": (lambda game: not game.chance, "a game without chance"),
+    "perfect-information": (
+        lambda game: game.perfect_information,
+        "a game without secrets or simultaneous moves",
+    ),
 }
 
 
@@ -75,9 +79,9 @@ class Roster:
     def seated(
         self, agent: Iterable[AgentLike] | AgentLike, opponent: AgentLike | None
     ) -> list[Entrant]:
-        """The entrants by seat. A lone agent takes every seat."""
+        """A lone agent plays against copies of itself."""
         entrants = self.entrants([*as_list(agent), *([] if opponent is None else [opponent])])
-        return _distinct(entrants * self.game.players) if len(entrants) == 1 else entrants
+        return _distinct(entrants * self.game.group_size) if len(entrants) == 1 else entrants
 
     def everyone(self) -> list[str]:
         """Every installed agent that can play this game with no training."""

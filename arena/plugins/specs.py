@@ -11,7 +11,15 @@ from arena.errors import ArenaError, InputError, describe
 
 API_VERSION = 1
 
-Trait = Literal["one-player", "two-player", "discrete", "continuous", "copyable", "deterministic"]
+Trait = Literal[
+    "one-player",
+    "two-player",
+    "discrete",
+    "continuous",
+    "copyable",
+    "deterministic",
+    "perfect-information",
+]
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from arena.engine.records import ENDINGS, NOBODY
+from arena.engine.records import NOBODY
 from arena.results.formats import records_by_rival, standings_note, standings_table
 from arena.results.result import Result, summarise
 from arena.results.standings import Standing
@@ -53,9 +53,10 @@ class AgentTotals:
                 self._moves[label] += int(outcomes["moves"][rotation::seats, seat].sum())
         if seats == 2:
             self._note_losses(first, block)
-        for index, detail in sorted(block.games.details.items()):
-            culprit = self._run.seated(block.group, index)[outcomes["culprit"][index]]
-            self._blame(culprit, ENDINGS[outcomes["ending"][index]], detail, first + index)
+        for index, forfeits in sorted(block.games.forfeits.items()):
+            seated = self._run.seated(block.group, index)
+            for label, forfeit in {seated[f.seat % seats]: f for f in reversed(forfeits)}.items():
+                self._blame(label, forfeit.reason, forfeit.detail, first + index)
 
     def seconds_per_move(self, label: str) -> float | None:
         return self._seconds[label] / self._moves[label] if self._moves[label] else None

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from arena.engine.chance import derive_keys, text_key
-from arena.engine.records import ENDINGS, FINGERPRINT_RANGE, LIMIT, NOBODY
+from arena.engine.records import ENDINGS, FINGERPRINT_RANGE, LIMIT
 from arena.engine.rules import Array
 from arena.store.blocks import CHUNK, Results
 from arena.store.run import Group, Run
@@ -77,7 +77,7 @@ class Chunk:
             self._add_scores(scores[..., rotation].copy(), groups, span, rotation)
         for index, (group, results) in zip(groups, blocks.items(), strict=True):
             self.cut_short += int(np.count_nonzero(results.endings == LIMIT))
-            if results.culprits.max() != NOBODY:
+            if len(results.forfeits):
                 self._add_forfeits(results, index, span.start)
             for name, values in results.stats.items():
                 known = values[np.isfinite(values)]
@@ -100,13 +100,13 @@ class Chunk:
             self.results[rivalries, rotation, rounds] = DRAW + lead
 
     def _add_forfeits(self, results: Results, group: int, first_round: int) -> None:
-        lost = np.flatnonzero(results.culprits != NOBODY)
+        lost, seats, endings = results.forfeits.T
         round_, rotation = np.divmod(lost, self._players)
-        culprits = self._layout.seats[group, rotation, results.culprits[lost]]
-        np.add.at(self.forfeits, (culprits, results.endings[lost]), 1)
+        culprits = self._layout.seats[group, rotation, seats]
+        np.add.at(self.forfeits, (culprits, endings), 1)
         np.add.at(self.forfeited, (culprits, first_round + round_), 1)
         if self._players == 2:
-            rivals = self._layout.seats[group, rotation, 1 - results.culprits[lost]]
+            rivals = self._layout.seats[group, rotation, 1 - seats]
             np.add.at(self.walkovers, (rivals, first_round + round_), 1)
 
     def _compare_scores(self) -> None:

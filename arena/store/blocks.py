@@ -3,12 +3,13 @@
 import json
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from arena.engine.records import FinishedGames, outcome_type
+from arena.engine.forfeits import SeatForfeit
+from arena.engine.records import ENDINGS, NOBODY, FinishedGames, outcome_type
 from arena.engine.rules import Array
 from arena.store.run import Group, Run
 
@@ -58,7 +59,8 @@ class Results:
 
     fingerprints: Array
     endings: Array
-    culprits: Array
+    forfeits: Array
+    """A row for each: its game, its seat, and an index into ENDINGS."""
     scores: list[Array]
     """By seat."""
     stats: dict[str, Array]
@@ -90,19 +92,45 @@ def encode(games: FinishedGames) -> tuple[tuple[str, bytes, bytes, bytes], tuple
         [outcomes["seed"], *outcomes["seconds"].T, *map(narrowed, outcomes["moves"].T)]
     )
     types = {"results": result_types, "play": play_types}
-    notes = json.dumps({**types, "stats": list(games.stats), "details": games.details})
+    notes = json.dumps({**types, "stats": list(games.stats), **_forfeit_notes(games)})
     actions = games.actions.tobytes()
     return (notes, results, play, actions), (_crc(notes.encode(), results), _crc(play, actions))
 
 
+def _forfeit_notes(games: FinishedGames) -> dict[str, Any]:
+    """With one seat or two, the columns say all but the detail."""
+    forfeits = games.forfeits.items()
+    if games.outcomes["scores"].shape[1] > 2:
+        return {"forfeits": {game: list(map(astuple, each)) for game, each in forfeits}}
+    return {"details": {game: first.detail for game, (first,) in forfeits}}
+
+
 def decode_results(placement: Placement, notes: str, results: bytes) -> Results:
     """Raises `ValueError` for a damaged row."""
+    return _decode_results(placement, _checked_notes(placement, notes, results), results)
+
+
+def _checked_notes(placement: Placement, notes: str, results: bytes) -> Any:
     if _crc(notes.encode(), results) != placement.results_checksum:
         raise ValueError("a checksum is wrong")
-    noted, seats = json.loads(notes), len(placement.group)
+    return json.loads(notes)
+
+
+def _decode_results(placement: Placement, noted: Any, results: bytes) -> Results:
     fingerprints, endings, culprits, *rest = _counted(placement, noted["results"], results)
+    seats = len(rest) - len(noted["stats"])
+    lost = np.flatnonzero(culprits != NOBODY)
+    forfeits = np.array([lost, culprits[lost], endings[lost]]).T
+    if listed := noted.get("forfeits"):
+        first = _games_of(placement.rounds, placement.stored, placement.group).start
+        rows = [
+            (game, seat, ENDINGS.index(reason))
+            for game in lost.tolist()
+            for seat, reason, *_ in listed[str(first + game)]
+        ]
+        forfeits = np.array(rows, np.int64).reshape(-1, 3)
     stats = dict(zip(noted["stats"], rest[seats:], strict=True))
-    return Results(fingerprints, endings, culprits, rest[:seats], stats)
+    return Results(fingerprints, endings, forfeits, rest[:seats], stats)
 
 
 def decode(
@@ -110,25 +138,37 @@ def decode(
 ) -> Block:
     """Raises `ValueError` for a damaged row."""
     whole = placement._replace(rounds=placement.stored)
-    ended = decode_results(whole, notes, results)
+    noted = _checked_notes(whole, notes, results)
+    ended = _decode_results(whole, noted, results)
     if _crc(play, actions) != placement.play_checksum:
         raise ValueError("a checksum is wrong")
-    noted, seats = json.loads(notes), len(placement.group)
+    seats, forfeits = len(ended.scores), _read_forfeits(noted, ended)
     outcomes = np.empty(len(whole.numbers), outcome_type(seats))
     outcomes["seed"], *by_seat = _counted(whole, noted["play"], play)
     outcomes["fingerprint"] = ended.fingerprints
-    outcomes["ending"], outcomes["culprit"] = ended.endings, ended.culprits
+    outcomes["ending"], outcomes["culprit"] = ended.endings, NOBODY
+    outcomes["culprit"][list(forfeits)] = [each[0].seat for each in forfeits.values()]
     for seat in range(seats):
         outcomes["scores"][:, seat] = ended.scores[seat]
         outcomes["seconds"][:, seat], outcomes["moves"][:, seat] = by_seat[seat::seats]
     games = FinishedGames(
         outcomes,
-        run.opening_plies,
+        run.opening_lengths(placement.stored).repeat(len(placement.group)),
         np.frombuffer(actions, run.game.action_type),
         {name: values.astype(np.float64) for name, values in ended.stats.items()},
-        {int(index): text for index, text in noted["details"].items()},
+        forfeits,
     )
     return Block(placement.group, placement.stored, games).within(placement.rounds)
+
+
+def _read_forfeits(noted: Any, ended: Results) -> dict[int, list[SeatForfeit]]:
+    if "forfeits" in noted:
+        listed = noted["forfeits"].items()
+        return {int(game): [SeatForfeit(*fields) for fields in each] for game, each in listed}
+    return {
+        game: [SeatForfeit(seat, ENDINGS[ending], noted["details"].get(str(game), ""))]
+        for game, seat, ending in ended.forfeits.tolist()
+    }
 
 
 def _counted(placement: Placement, types: list[str], packed: bytes) -> list[Array]:

@@ -12,7 +12,7 @@ from pydantic.dataclasses import dataclass
 
 from arena.engine.agent import Limits
 from arena.engine.chance import text_key
-from arena.engine.rules import Rank
+from arena.engine.rules import Array, Rank
 from arena.errors import unknown
 from arena.store.models import Interval
 
@@ -22,7 +22,10 @@ Text = Annotated[str, AfterValidator(lambda text: text.encode(errors="backslashr
 RunKind = Literal["match", "league", "compare"]
 
 Group = tuple[int, ...]
-"""The entrants who share games, one a seat, by their index. The least label comes first."""
+"""The entrants who share games, one a seat, by their index; for a team game, just one.
+
+It is written in the rotation whose labels sort first. No two of its rotations are alike.
+"""
 
 
 class Fixture(NamedTuple):
@@ -51,6 +54,11 @@ class StoredGame(BaseModel, frozen=True):
     """Of the files that its rules name. None if it comes from format 1."""
     chance: bool = False
     """Whether the seed has been seen to change how it goes. Then no round repeats another."""
+    team: bool = False
+
+    @property
+    def group_size(self) -> int:
+        return 1 if self.team else self.players
 
     @property
     def action_type(self) -> np.dtype[Any]:
@@ -117,6 +125,8 @@ class Run:
     game: StoredGame
     seed: int
     opening_plies: int
+    openings: list[list[int]] = field(default_factory=list)
+    """The lines of `--openings`, which the rounds take in turn."""
     limits: Limits = field(default_factory=Limits)
     isolate: bool = False
 
@@ -171,6 +181,11 @@ class Run:
             return sorted(set(itertools.chain.from_iterable(met)))
         pairs = itertools.combinations(range(len(self.entrants)), 2)
         return [pair for pair in pairs if not self.gauntlet or self.has_challenger(pair)]
+
+    def opening_lengths(self, rounds: range) -> Array:
+        if not self.openings:
+            return np.full(len(rounds), self.opening_plies)
+        return np.array([len(self.openings[each % len(self.openings)]) for each in rounds])
 
     def has_challenger(self, group: Group) -> bool:
         return any(self.labels[index] in self.gauntlet for index in group)

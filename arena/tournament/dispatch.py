@@ -101,7 +101,7 @@ class BlockQueue:
         self._size_by_group[block.group] = size
         self._seconds_a_round[block.group] = played.seconds / len(block.rounds)
         self.blocks_are_long = played.seconds > 2 * _TARGET_SECONDS
-        if not block.games.details:  # Forfeits make an opponent look quicker than it is.
+        if not block.games.forfeits:  # Forfeits make an opponent look quicker than it is.
             for entrant in block.group:
                 self._size_by_entrant[entrant] = max(size, self._size_by_entrant.get(entrant, 1))
         return size

@@ -11,7 +11,7 @@ from arena.bots.agents import ProcessAgent
 from arena.bots.messages import FileUse
 from arena.engine.agent import Agent, Limits
 from arena.engine.compilation.kernels import working_clock
-from arena.engine.referee import LabelledAgent, games_at_once, play_rounds
+from arena.engine.referee import games_at_once, play_rounds
 from arena.engine.rules import Array
 from arena.errors import describe
 from arena.loading.agents import LoadedAgents
@@ -56,19 +56,17 @@ class Played:
 def play_task(task: Task, loaded: LoadedAgents) -> Played:
     # An agent or a game that prints must not corrupt the results on standard output.
     with contextlib.redirect_stdout(sys.stderr):
-        seated = [LabelledAgent(e.info.label, loaded.agent(e, task.limits)) for e in task.entrants]
+        entrants = task.entrants * (loaded.game.players // len(task.entrants))
+        seated = loaded.seated(entrants, task.limits)
         started = working_clock()
         games = play_rounds(loaded.game, seated, task.seed, task.rounds, task.openings)
     seconds = working_clock() - started
-    logs = {
-        entrant.info.key: log
-        for entrant, each in zip(task.entrants, seated, strict=True)
-        if (log := _log_of(each.agent))
-    }
-    files = {
-        each.label: _files_of(entrant, each.agent)
-        for entrant, each in zip(task.entrants, seated, strict=True)
-    }
+    logs: dict[str, str] = {}
+    files: dict[str, list[FileUse]] = {}
+    for entrant, each in zip(entrants, seated, strict=True):
+        if log := _log_of(each.agent):
+            logs[entrant.info.key] = logs.get(entrant.info.key, "") + log
+        files.setdefault(each.label, []).extend(_files_of(entrant, each.agent))
     batched = games_at_once(loaded.game, [each.agent for each in seated]) > 1
     return Played(Block(task.group, task.rounds, games), seconds, logs, files, batched)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from arena.engine.agent import Agent, as_forfeit
+from arena.engine.agent import Agent, as_forfeit, history_wanted
 from arena.engine.chance import derive_keys
 from arena.engine.game import Game
 from arena.engine.live import Batch, LiveGames
@@ -53,7 +53,7 @@ class Episodes:
         self.game = game
         self._opponent = opponent
         self._most_plies = plies
-        self._live = LiveGames(game, seeds, derive_keys(seeds, 1))
+        self._live = LiveGames(game, seeds, derive_keys(seeds, 1), history_wanted(opponent))
         self._seats = np.zeros(len(seeds), np.int64)
         self._plies = np.zeros(len(seeds), np.int64)
         self._begin(np.arange(len(seeds)), seeds)

@@ -152,9 +152,9 @@ class Validation:
         ]
         openings = self._openings.of(rounds)
         games = play_rounds(self._game, players, self._seed, rounds, openings, Purpose.VALIDATION)
-        for index, detail in games.details.items():
-            if games.outcomes["culprit"][index] == index % len(players):
-                raise ArenaError(f"the model forfeited a validation game: {detail}")
+        for index, forfeits in games.forfeits.items():
+            if forfeits[0].seat == index % len(players):
+                raise ArenaError(f"the model forfeited a validation game: {forfeits[0].detail}")
         scores = games.outcomes["scores"].copy()
         if rival:
             scores[1::2] = scores[1::2, ::-1].copy()

@@ -54,6 +54,7 @@ def test_messages_and_stray_output(write, finishes):
         "type": "turn",
         "player": 0,
         "legal": list(range(9)),
+        "history": [],
         "time_left": 1,
         "observation": [[[0] * 3] * 3] * 2,
     }

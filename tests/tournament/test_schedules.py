@@ -1,12 +1,7 @@
-import itertools
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 import arena
-from arena.engine.records import FinishedGames, outcome_type
-from arena.store.blocks import Block
 from arena.store.run import Fixture
 from arena.store.runs import Store
 from arena.tournament.schedules import SCHEDULES, RoundRobin
@@ -67,22 +62,6 @@ def test_each_version_of_an_entrant_keeps_its_row(folder):
         ("b", False),
     ]
     assert len({content_hash for label, _, content_hash in rows if label == "a"}) == 2
-
-
-def test_the_store_holds_groups_of_three(folder):
-    arena.league("pile", AGENTS, games=2)
-    outcomes = np.zeros(6, outcome_type(3))
-    outcomes["scores"], outcomes["culprit"] = np.arange(18).reshape(6, 3), -1
-    games = FinishedGames(outcomes, 0, np.zeros(0, np.uint8), {}, {})
-    with Store(folder / "home") as store:
-        run = store.run()
-        game, waves = run.game.model_copy(update={"players": 3}), [[Fixture((0, 1, 2), 0, 3)]]
-        run = store.begin(replace(run, name="three", game=game, waves=waves), False, None)
-        store.add(run, [Block((0, 1, 2), range(2), games)], {})
-        assert store.missing(run) == {(0, 1, 2): [range(2, 3)]}
-    lines = list(arena.export("three"))
-    assert ["".join(line["players"]) for line in lines] == ["abc", "bca", "cab"] * 2
-    assert list(itertools.chain(*(line["scores"] for line in lines))) == list(range(18))
 
 
 def test_a_run_that_is_removed_meanwhile_takes_no_more_games():

@@ -52,6 +52,10 @@ class _SentBatch(Batch):
             return super().states  # Which explains why there are none.
         return self._remote.states().take(self.rows)
 
+    @cached_property
+    def history(self) -> list[list[Any] | None]:
+        return [self._remote.history()][: len(self)]
+
     def where(self, chosen: Array) -> Batch:
         part = _SentBatch(self._remote)
         for name in ("rows", "_masks", "keys", "observations", "players"):

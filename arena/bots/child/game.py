@@ -24,6 +24,7 @@ class RemoteGame:
     def __init__(self, link: Link, setup: BotSetup) -> None:
         self.setup = setup
         self.memory: dict[Any, Any] = {}
+        self._history: list[Any] | None = []
         self.warnings: list[str] = []
         self.file_observer = FileObserver(link)
         self._link = link
@@ -31,16 +32,21 @@ class RemoteGame:
 
     def read(self, request: MoveRequest) -> None:
         self.first_move, seen, mask, self.player, self.key, self.run_key = request[:6]
-        self.time_left, self._state = request[6:]
+        self.time_left, self._state, new_actions = request[6:]
         if self.first_move:
-            self.memory = {}
+            self.memory, self._history = {}, None if new_actions is None else []
+        if self._history is not None:
+            self._history += new_actions or ()
         values = np.frombuffer(bytearray(seen), self.setup.observation_type)
         self.observation = values.reshape(self.setup.observation_shape)
         self.mask = np.frombuffer(bytearray(mask), np.bool_)
 
     def turn(self) -> Turn:
         seen = self.observation, self.mask, self.player
-        return Turn(*seen, self.memory, self.key, self.time_left, self._position)
+        return Turn(*seen, self.memory, self.key, self.time_left, self._position, self.history)
+
+    def history(self) -> list[Any] | None:
+        return None if self._history is None else self._history.copy()
 
     def states(self) -> Any:
         """An array that holds the state in play, reseeded by the referee."""
