@@ -13,6 +13,13 @@ def arena_games() -> list[arena.GameSpec]:
         arena.GameSpec(
             "tictactoe", "arena_games.connect4:tictactoe", "Three in a line on a 3x3 board."
         ),
+        arena.GameSpec("othello", "arena_games.othello:othello", "Outflank discs to turn them."),
+        arena.GameSpec(
+            "snakes", "arena_games.snakes:snakes", "Light cycles for 2 to 4, who move at once."
+        ),
+        arena.GameSpec(
+            "pursuit", "arena_games.pursuit:pursuit", "A team of hunters corners fleeing prey."
+        ),
         arena.GameSpec("flappy", "arena_games.flappy:flappy", "Flap through gaps between pipes."),
         arena.GameSpec("2048", "arena_games.twenty48:twenty48", "Slide and merge numbered tiles."),
         arena.GameSpec(
