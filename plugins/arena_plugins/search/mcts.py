@@ -2,9 +2,12 @@
 
 A node stands for a sequence of actions, not a state: every simulation replays its path from a
 freshly reseeded root. So one search serves games with chance and games without.
+
+With secrets, each simulation also resamples the root, and each seat has a tree of its own, which
+branches only on what that seat does and observes. So no seat acts on a card or a choice that it
+could not see.
 """
 
-import math
 from typing import Annotated
 
 import numpy as np
@@ -14,26 +17,28 @@ from pydantic import Field
 import arena
 from arena import Array, Game, State, States
 from arena_plugins.common.faults import blames_game
-
-NODE = np.dtype(
-    [
-        ("total", np.float64),  # Sum of returns, for the player who chose `move`.
-        ("mean", np.float64),
-        ("doubt", np.float64),  # 1 / sqrt(visits). Kept, as it is read more often than it changes.
-        ("visits", np.int32),
-        ("move", np.int32),
-        ("player", np.int32),
-        ("parent", np.int32),
-        ("first_child", np.int32),
-        ("next_sibling", np.int32),
-    ]
+from arena_plugins.search.uct import (
+    CONTINUOUS_MOVES,
+    NODE,
+    OWN_SCORE,
+    ROOT,
+    TEAM_SCORE,
+    WINS,
+    back_up,
+    clear,
+    most_visited,
+    new_mask,
+    new_seats,
+    roll_out,
+    select,
+    value,
 )
-ROOT = NO_NODE = 0  # The root is nobody's child, so its index can end a list of children.
-CONTINUOUS_MOVES = 16
+
+_FIRST_CHOICE = 1  # With secrets, the node at which the mover makes the real move.
 
 
 class Mcts(arena.Agent):
-    """One-player episodes are long, so their defaults for `simulations` and `horizon` are lower."""
+    """Defaults are lower where simulations are slow: alone, and with secrets in plain Python."""
 
     def __init__(
         self,
@@ -44,32 +49,37 @@ class Mcts(arena.Agent):
     ) -> None:
         self.game = game
         self.exploration = exploration
-        alone = game.players == 1
-        simulations = simulations or (100 if alone else 1000)
+        alone, secrets = game.players == 1, not game.perfect_information
+        slow = alone or (secrets and game.rules.record is None)
+        simulations = simulations or (100 if slow else 1000)
         default_horizon = 50 if alone else game.rules.max_steps
         self.horizon = default_horizon if horizon is None else horizon
+        self.aim = _aim(game)
         self.moves = _candidate_moves(game)
-        self.tree = np.zeros(simulations + 1, NODE)
+        # With secrets, a simulation may add an information set and a move for each seat.
+        self.tree = np.zeros(simulations * (2 * game.players if secrets else 1) + 1, NODE)
         self.sqrt_logs = np.sqrt(np.log(np.arange(simulations + 1).clip(1)))  # By visits.
         self.scratch = game.blank_states(1)
+        self.sight = _sight(game) if secrets else None
 
     def act(self, batch: arena.Batch) -> Array:
         # One call a game keeps Ctrl-C responsive.
-        chosen = [
-            _search(
-                self.game,
-                batch.states,
-                index,
-                self.scratch,
-                self.tree,
-                self.sqrt_logs,
-                self.moves,
-                self.exploration,
-                self.horizon,
-            )
-            for index in range(len(batch))
-        ]
-        return self.moves[chosen]
+        return self.moves[[self._choose(batch.states, index) for index in range(len(batch))]]
+
+    def _choose(self, roots: States, index: int) -> int:
+        arrays = self.scratch, self.tree, self.sqrt_logs, self.moves
+        settings = self.exploration, self.horizon, self.aim
+        if self.sight is None:
+            return _search(self.game, roots, index, *arrays, *settings)
+        return _search_information_sets(self.game, roots, index, *arrays, *settings, self.sight)
+
+
+def _aim(game: Game) -> int:
+    if game.rules.team:
+        return TEAM_SCORE
+    # Two seats with no secrets always play to win, so that stored runs of such games repeat.
+    duel = game.players == 2 and game.perfect_information
+    return OWN_SCORE if game.players == 1 or (game.rules.rank == "score" and not duel) else WINS
 
 
 def _candidate_moves(game: Game) -> Array:
@@ -79,6 +89,14 @@ def _candidate_moves(game: Game) -> Array:
         return np.arange(game.action_count)
     spread = np.linspace(*arena.finite_bounds(space), CONTINUOUS_MOVES)
     return np.random.default_rng(0).permuted(spread, axis=0)
+
+
+def _sight(game: Game) -> tuple[Array, Array, Array]:
+    """A buffer for an observation, the same memory as words, and a weight to hash each word by."""
+    (blank,) = game.blank_observations(1)
+    words = np.zeros(-(-blank.nbytes // 4), np.uint32)
+    observation = np.ndarray(blank.shape, blank.dtype, buffer=words)
+    return observation, words, np.random.default_rng(0).integers(2**62, size=len(words))
 
 
 @blames_game
@@ -93,122 +111,86 @@ def _search(
     moves: Array,
     exploration: float,
     horizon: int,
+    aim: int,
 ) -> int:
-    """The most visited move from `roots[index]`, after one simulation per spare node."""
-    # A length that the compiler knows lets it unroll every loop over the mask.
-    mask = np.ones(game.action_count or CONTINUOUS_MOVES, np.bool_)
-    returns = np.zeros(game.players)
-    key = int(roots[index]["rng"])
-    lowest, highest = math.inf, -math.inf
-    _clear(tree, ROOT, 0, 0, ROOT)
-    for simulation in range(1, len(tree)):
-        scratch[0] = roots[index]
-        state = scratch[0]
-        state["rng"] = arena.derive_key(key, simulation)
-        # Scaling by the range of returns lets one `exploration` suit any game's scores.
-        spread = 2.0 if game.players == 2 else max(highest - lowest, 1e-9)
-        leaf = _descend(game, state, tree, sqrt_logs, simulation, moves, mask, exploration * spread)
-        _roll_out(game, state, moves, mask, horizon)
-        _value(game, state, returns)
-        lowest, highest = min(lowest, returns[0]), max(highest, returns[0])
-        _back_up(tree, leaf, returns)
-    return _most_visited(tree)
+    """The most visited move from `roots[index]`. Each simulation may add one `new` node."""
+    mask, seats = new_mask(game), new_seats(game, aim)
+    clear(tree, ROOT, 0, 0, ROOT)
+    for new in range(1, len(sqrt_logs)):
+        state = _reseeded(roots, index, scratch, new)
+        node = ROOT
+        while node != new and not state["done"]:
+            node = select(game, state, tree, node, new, sqrt_logs, seats, mask, exploration, False)
+            game.step(state, moves[tree[node]["move"]])
+        roll_out(game, state, moves, mask, horizon)
+        value(game, state, seats, aim)
+        back_up(tree, node, seats)
+    return most_visited(tree, ROOT)
 
 
-def _descend(
+@blames_game
+@arena.kernel
+def _search_information_sets(
     game: Game,
-    state: State,
+    roots: States,
+    index: int,
+    scratch: States,
     tree: Array,
     sqrt_logs: Array,
-    spare: int,
     moves: Array,
-    mask: Array,
     exploration: float,
+    horizon: int,
+    aim: int,
+    sight: tuple[Array, Array, Array],
 ) -> int:
-    """Follow the best children until a move is untried, and add it as node `spare`."""
-    node = ROOT
-    while not state["done"]:
-        untried = _legal_moves(game, state, mask)
-        bonus = exploration * sqrt_logs[tree[node]["visits"]]
-        best, best_bound = NO_NODE, -math.inf
-        child = tree[node]["first_child"]
-        while child != NO_NODE:
-            if mask[tree[child]["move"]]:
-                mask[tree[child]["move"]] = False
-                untried -= 1
-                bound = tree[child]["mean"] + bonus * tree[child]["doubt"]
-                if bound > best_bound:
-                    best, best_bound = child, bound
-            child = tree[child]["next_sibling"]
-        if untried:
-            move = arena.random_action(mask, arena.random_key(state))
-            _clear(tree, spare, move, state["player"], node)
-            tree[spare]["next_sibling"] = tree[node]["first_child"]
-            tree[node]["first_child"] = spare
-            game.step(state, moves[move])
-            return spare
-        node = best
-        game.step(state, moves[tree[node]["move"]])
-    return node
+    """The same with secrets. Down a seat's tree, information sets and its moves alternate."""
+    mask, seats = new_mask(game), new_seats(game, aim)
+    last_moves = np.zeros(game.players, np.int64)  # A node for each seat.
+    in_tree = np.ones(game.players, np.bool_)
+    information_sets = {-1: _FIRST_CHOICE}  # By a hash of the seat, its last move and its sight.
+    clear(tree, _FIRST_CHOICE, 0, roots[index]["player"], ROOT)
+    spare = _FIRST_CHOICE + 1
+    for simulation in range(1, len(sqrt_logs)):
+        state = _reseeded(roots, index, scratch, simulation)
+        game.resample(state)
+        last_moves[:], in_tree[:] = ROOT, True
+        key, moves_left = -1, horizon
+        while not state["done"]:
+            seat = int(state["player"])
+            if not in_tree[seat]:
+                if moves_left == 0:
+                    break
+                roll_out(game, state, moves, mask, 1)
+                moves_left -= 1
+                continue
+            if last_moves[roots[index]["player"]] != ROOT:
+                key = _observed(game, state, sight, last_moves[seat] * game.players + seat)
+            if key not in information_sets:
+                information_sets[key] = spare
+                clear(tree, spare, 0, seat, last_moves[seat])
+                spare += 1
+            node = information_sets[key]
+            node = select(game, state, tree, node, spare, sqrt_logs, seats, mask, exploration, True)
+            last_moves[seat] = node
+            if node == spare:
+                in_tree[seat] = False
+                spare += 1
+            game.step(state, moves[tree[node]["move"]])
+        value(game, state, seats, aim)
+        for seat in range(game.players):
+            back_up(tree, last_moves[seat], seats)
+    return most_visited(tree, _FIRST_CHOICE)
 
 
-def _legal_moves(game: Game, state: State, mask: Array) -> int:
-    if game.action_count:
-        game.legal(state, mask)
-    else:
-        mask[:] = True
-    count = 0
-    for move in range(len(mask)):
-        count += 1 if mask[move] else 0
-    return count
+def _reseeded(roots: States, index: int, scratch: States, simulation: int) -> State:
+    scratch[0] = roots[index]
+    scratch[0]["rng"] = arena.derive_key(roots[index]["rng"], simulation)
+    return scratch[0]
 
 
-def _roll_out(game: Game, state: State, moves: Array, mask: Array, horizon: int) -> None:
-    for _ in range(horizon):
-        if state["done"]:
-            break
-        _legal_moves(game, state, mask)
-        game.step(state, moves[arena.random_action(mask, arena.random_key(state))])
-
-
-def _value(game: Game, state: State, returns: Array) -> None:
-    """Each player's score; with two players, their win or loss, since the margin wins nothing."""
-    for player in range(game.players):
-        returns[player] = state["score"][player]
-    if not state["done"]:
-        returns[state["player"]] += game.evaluate(state)
-    if game.players == 2:
-        lead = returns[0] - returns[1]
-        returns[0] = np.sign(lead) if state["done"] else math.tanh(lead)
-        returns[1] = -returns[0]
-
-
-def _back_up(tree: Array, node: int, returns: Array) -> None:
-    while node != ROOT:
-        tree[node]["visits"] += 1
-        tree[node]["total"] += returns[tree[node]["player"]]
-        share = 1.0 / tree[node]["visits"]
-        tree[node]["mean"], tree[node]["doubt"] = tree[node]["total"] * share, math.sqrt(share)
-        node = tree[node]["parent"]
-    tree[ROOT]["visits"] += 1
-
-
-def _clear(tree: Array, node: int, move: int, player: int, parent: int) -> None:
-    tree[node]["total"] = 0.0
-    tree[node]["visits"] = 0
-    tree[node]["move"] = move
-    tree[node]["player"] = player
-    tree[node]["parent"] = parent
-    tree[node]["first_child"] = NO_NODE
-
-
-def _most_visited(tree: Array) -> int:
-    best = child = tree[ROOT]["first_child"]
-    while child != NO_NODE:
-        if (tree[child]["visits"], tree[child]["total"]) > (
-            tree[best]["visits"],
-            tree[best]["total"],
-        ):
-            best = child
-        child = tree[child]["next_sibling"]
-    return int(tree[best]["move"])
+def _observed(game: Game, state: State, sight: tuple[Array, Array, Array], place: int) -> int:
+    """A hash of what the mover sees, which differs for each `place` in the trees."""
+    observation, words, weights = sight
+    words[:] = 0
+    game.observe(state, observation)
+    return arena.derive_key((words * weights).sum(), place)
