@@ -1,34 +1,35 @@
 """`watch`, `play`, `replay` and `verify`. They store nothing, and import pygame only to draw."""
 
-import contextlib
 import os
 import re
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
 
+from arena.api.seating import fill_seats, people_in, seats_with_people, series
 from arena.checks.stored_games import disagreements
 from arena.engine.game import Game
-from arena.engine.openings import Openings, usual_plies
+from arena.engine.openings import usual_plies
 from arena.engine.records import group_id
-from arena.engine.referee import LabelledAgent
-from arena.engine.seeds import Purpose
 from arena.errors import InputError
 from arena.files import typed_path
-from arena.loading.agents import LoadedAgents
 from arena.loading.config import find_project
-from arena.loading.context import Context, GameFlags, set_up
+from arena.loading.context import GameFlags, set_up
 from arena.loading.games import stored_rules
-from arena.loading.recipes import Entrant
-from arena.loading.roster import AgentLike
+from arena.loading.roster import AgentLike, as_list
 from arena.store.blocks import Block
 from arena.store.run import Run
 from arena.store.runs import Store
 from arena.terminal import notice, progress_bar
 from arena.views.console import narrate
 from arena.views.display import check_speed, has_display
-from arena.views.moments import Line, Moment, Person, Series, live_moments, stored_moments
+from arena.views.moments import (
+    Line,
+    Series,
+    played_line,
+    stored_moments,
+)
 
 _MOST_LISTED = 20
 
@@ -48,39 +49,30 @@ def watch(
     context = set_up(game, flags)
     if gif is None and not text and not has_display():
         raise InputError("there is no display for a window; use --gif FILE or --text")
-    players = context.game.players
-    entrants = context.roster.seated(agent, opponent)
-    if len(entrants) != players:
-        raise InputError(f"{game} seats {players}, not {len(entrants)}")
+    named = [*as_list(agent), *([] if opponent is None else [opponent])]
+    entrants = fill_seats(context, named, context.game.players)
     plies = usual_plies(context.game)
-    with _series(context, entrants, default_seed=0, default_plies=plies) as games:
+    with series(context, entrants, default_seed=0, default_plies=plies) as games:
         return present(context.game, game, games, gif, text, speed, stored=False)
 
 
 def play(
     game: str,
-    agent: AgentLike | None = None,
+    agent: AgentLike | Sequence[AgentLike] | None = None,
     *,
     second: bool = False,
+    seat: int | None = None,
     text: bool = False,
     speed: float = 1.0,
     **flags: Unpack[GameFlags],
 ) -> list[Line]:
-    """Take a seat yourself, against `agent` or another person. Returns the finished games."""
+    """Take a seat yourself, among agents or other people. Returns the finished games."""
     check_speed(speed)
     context = set_up(game, flags)
-    if context.game.players == 1 and (agent is not None or second):
-        raise InputError(f"{game} has one player, so no opponent; `arena watch` shows an agent")
-    if second and agent is None:
-        raise InputError("--second needs an agent to move first")
+    seats = seats_with_people(context, [] if agent is None else as_list(agent), second, seat)
     text = text or not _playable_in_window(context.game)
-    seats = _seats(context, agent, second)
-    people = {
-        seat: taken.agent
-        for seat, taken in enumerate(seats)
-        if isinstance(taken, LabelledAgent) and isinstance(taken.agent, Person)
-    }
-    with _series(context, seats, default_seed=secrets.randbits(32), default_plies=0) as games:
+    people = people_in(seats)
+    with series(context, seats, default_seed=secrets.randbits(32), default_plies=0) as games:
         if text:
             return narrate(games(0), people)
         from arena.views.play import PlayWindow
@@ -129,50 +121,6 @@ def _playable_in_window(game: Game) -> bool:
         )
     notice("There is no display for a window, so this is --text.")
     return False
-
-
-def _seats(
-    context: Context, agent: AgentLike | None, second: bool
-) -> list[Entrant | LabelledAgent]:
-    game = context.game
-    if agent is None and game.players == 2:
-        notice("With no agent named, two people take turns.")
-        return [LabelledAgent("player 1", Person(game)), LabelledAgent("player 2", Person(game))]
-    rivals = [] if agent is None else [context.roster.single(agent, "play")]
-    you = LabelledAgent("you", Person(game))
-    return [*rivals, you] if second else [you, *rivals]
-
-
-@contextlib.contextmanager
-def _series(
-    context: Context,
-    seats: Sequence[Entrant | LabelledAgent],
-    default_seed: int,
-    default_plies: int,
-) -> Iterator[Series]:
-    game, flags = context.game, context.flags
-    seed = default_seed if flags.seed is None else flags.seed
-    plies = default_plies if flags.opening_plies is None else flags.opening_plies
-    openings = Openings(game, plies, seed, Purpose.MATCH)
-    with contextlib.closing(LoadedAgents(game)) as loaded:
-        seated = [
-            seat if isinstance(seat, LabelledAgent) else _load(loaded, seat, context)
-            for seat in seats
-        ]
-
-        def games(round_: int) -> Iterator[Moment]:
-            (opening,) = openings.of(range(round_, round_ + 1))
-            return live_moments(game, seated, seed, round_, opening)
-
-        yield games
-        for player in seated:
-            if log := player.agent.take_log().strip():
-                notice(f"{player.label} printed:\n{log}")
-
-
-def _load(loaded: LoadedAgents, entrant: Entrant, context: Context) -> LabelledAgent:
-    (admitted,) = loaded.admit([entrant], context.limits, bool(context.flags.isolate))
-    return LabelledAgent(admitted.info.label, loaded.agent(admitted, context.limits))
 
 
 @dataclass(frozen=True)
@@ -229,7 +177,7 @@ def replay(
         text = True
     title = f"{stored.name}, game {number}"
     present(game, title, lambda _: stored_moments(game, line), gif, text, speed, stored=True)
-    return line
+    return played_line(game, line)
 
 
 def verify(run: str | None = None, number: int | str | None = None) -> Verification:

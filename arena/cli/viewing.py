@@ -30,15 +30,18 @@ def watch(
     speed: Speed = 1.0,
     **flags: Any,
 ) -> None:
-    """Watch agents play. Alone in a two-player game, an agent plays itself."""
+    """Watch agents play. Copies of the last one named take any seats that are left."""
     _print_verdicts(arena.watch(game, agents, gif=gif, text=text, speed=speed, **flags))
 
 
 @with_game_flags
 def play(
     game: GameName,
-    agent: Annotated[str | None, Argument(help="Your opponent. [default: a person]")] = None,
+    agents: Annotated[
+        list[str] | None, Argument(help="Who takes the other seats. [default: people]")
+    ] = None,
     second: Annotated[bool, Option("--second", help="Let the agent move first.")] = False,
+    seat: Annotated[int | None, Option(help="Your seat, counted from 0. [default: 0]")] = None,
     text: Text = False,
     speed: Speed = 1.0,
     seed: Annotated[int | None, Option(help="Decides every random choice. [default: new]")] = None,
@@ -49,7 +52,9 @@ def play(
 ) -> None:
     """Play a game yourself, with the mouse, the keyboard or in the terminal."""
     flags |= {"seed": seed, "opening_plies": opening_plies}
-    _print_verdicts(arena.play(game, agent, second=second, text=text, speed=speed, **flags))
+    _print_verdicts(
+        arena.play(game, agents, second=second, seat=seat, text=text, speed=speed, **flags)
+    )
 
 
 def replay(

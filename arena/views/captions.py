@@ -1,6 +1,8 @@
 """What is said about a game, wherever it is shown."""
 
 import inspect
+import math
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ from arena.views.moments import Line, Moment
 
 
 def score_text(score: float) -> str:
-    return f"{score:,.2f}".rstrip("0").rstrip(".")
+    return "?" if math.isnan(score) else f"{score:,.2f}".rstrip("0").rstrip(".")
 
 
 def action_name(game: Game, action: Any) -> str:
@@ -30,7 +32,7 @@ def position_text(moment: Moment) -> str:
     try:
         text = moment.game.rules.text
         takes_last = "last" in inspect.signature(text).parameters
-        return printable(text(moment.state, **({"last": moment.action} if takes_last else {})))
+        return printable(text(moment.state, **({"last": moment.last} if takes_last else {})))
     except Exception as error:
         raise moment.game.fault(error) from error
 
@@ -41,19 +43,50 @@ def status(moment: Moment) -> str:
     if moment.game.players == 1:
         return f"Step {moment.steps:,}"
     seat = moment.to_move
-    whose = "random opening" if seat is None else f"{moment.labels[seat]} to move"
+    whose = "random opening" if seat is None else f"{seat_name(moment.labels, seat)} to move"
+    if moment.game.rules.simultaneous:
+        named = seat in (None, moment.viewer)
+        return printable(f"Tick {moment.ticks:,}{f': {whose}' if named else ''}")
     return printable(f"Move {moment.steps + 1:,}: {whose}")
 
 
 def verdict(line: Line) -> str:
-    labels, scores, steps = line["players"], line["scores"], len(line["actions"])
-    length = f"{steps:,} {'step' if len(labels) == 1 else 'move'}{'' if steps == 1 else 's'}"
-    if line["culprit"] is not None:
-        outcome = f"{labels[line['culprit']]} forfeited ({line['ending']}) after"
-    elif len(labels) == 1:
-        outcome = f"{labels[0]} scored {score_text(scores[0])} in"
-    elif scores[0] == scores[1]:
-        outcome = "Drawn in"
+    labels, scores = line["players"], line["scores"]
+    team = getattr(line, "team", len(set(labels)) == 1)
+    length = _length(line)
+    if line["culprit"] is not None and (team or len(labels) < 3):
+        return printable(f"{labels[line['culprit']]} forfeited ({line['ending']}) after {length}")
+    firsts = [seat_name(labels, seat) for seat, each in enumerate(scores) if each == max(scores)]
+    if team or len(labels) == 1:
+        outcome = f"{team_name(labels)} scored {score_text(scores[0])}"
+    elif len(firsts) == len(labels):
+        outcome = "Drawn"
     else:
-        outcome = f"{labels[int(np.argmax(scores))]} won in"
-    return printable(f"{outcome} {length}{', at the limit' if line['ending'] == 'limit' else ''}")
+        outcome = f"{_listed(firsts)} {'won' if len(firsts) == 1 else 'shared first place'}"
+    outcome += f" in {length}{', at the limit' if line['ending'] == 'limit' else ''}"
+    for forfeit in line.get("forfeits", ()):
+        outcome += f"; {seat_name(labels, forfeit['seat'])} forfeited ({forfeit['reason']})"
+    return printable(outcome)
+
+
+def seat_name(labels: Sequence[str], seat: int) -> str:
+    """The label, with the seat if one agent has several."""
+    return labels[seat] if labels.count(labels[seat]) == 1 else f"{labels[seat]} (seat {seat})"
+
+
+def team_name(labels: Iterable[str]) -> str:
+    return _listed(list(dict.fromkeys(labels)))
+
+
+def _listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def _length(line: Line) -> str:
+    if len(line["players"]) == 1:
+        count, unit = len(line["actions"]), "step"
+    elif (ticks := getattr(line, "ticks", None)) is None:
+        count, unit = len(line["actions"]), "move"
+    else:
+        count, unit = ticks, "tick"
+    return f"{count:,} {unit}{'' if count == 1 else 's'}"

@@ -11,20 +11,24 @@ from arena.views.moments import Line, Moment, Person
 
 _QUIT = ("quit", "q")
 _MOST_LISTED = 20
+_PLACES = "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth"
 
 
 def narrate(moments: Iterable[Moment], people: Mapping[int, Person]) -> list[Line]:
     """Print a game, asking `people` for their moves. Returns it, unless they left early."""
+    told = None
     for moment in moments:
-        if moment.mover is None and not moment.line and people and moment.game.players > 1:
+        asked = moment.to_move in people
+        if told is None and not moment.line and people and moment.game.players > 1:
             print(printable(_sides(moment, people)))
-        if _is_opponents_view(moment, people):
-            print(printable(_heading(moment)), end="\n\n")
-        elif not moment.forfeited:
-            print(printable(_heading(moment)), captions.position_text(moment), "", sep="\n")
+        if is_new := moment.elapsed != told:
+            print(printable(_heading(moment)), end="\n\n" if moment.concealed else "\n")
+            told = moment.elapsed
+        if moment.has_picture and (is_new or asked):
+            print(captions.position_text(moment), end="\n\n")
         if moment.line:
             return [moment.line]
-        if (seat := moment.to_move) is not None and seat in people:
+        if (seat := moment.to_move) is not None and asked:
             people[seat].choice = _ask(moment, moment.labels[seat])
             if people[seat].choice is None:
                 break
@@ -36,26 +40,29 @@ def _sides(moment: Moment, people: Mapping[int, Person]) -> str:
 
     def side(seat: int) -> str:
         subject = "You are" if len(people) == 1 else f"{moment.labels[seat].capitalize()} is"
-        place = f"the {('first', 'second')[seat]} player"
+        place = f"the {_PLACES[seat]} player"
         return f"{subject} {sides[seat]}, {place}." if sides else f"{subject} {place}."
 
     return " ".join(map(side, people))
 
 
-def _is_opponents_view(moment: Moment, people: Mapping[int, Person]) -> bool:
-    """With hidden information, a position is shown from the mover's side, cards and all."""
-    secrets = not moment.game.rules.copyable
-    return secrets and bool(people) and moment.to_move not in (None, *people)
-
-
 def _heading(moment: Moment) -> str:
+    game = moment.game
     if moment.mover is None:
-        return " v ".join(moment.labels)
-    mover = "opening" if moment.steps <= moment.opening else moment.labels[moment.mover]
-    heading = f"{moment.steps}. {mover}: {captions.action_name(moment.game, moment.action)}"
-    if moment.game.players == 1 or any(moment.scores):
-        heading += f"    score {' : '.join(map(captions.score_text, moment.scores))}"
+        return captions.team_name(moment.labels) if game.rules.team else " v ".join(moment.labels)
+    moves = moment.choices if game.rules.simultaneous else {moment.mover: moment.action}
+    heading = f"{moment.elapsed}. {', '.join(_move(moment, *move) for move in moves.items())}"
+    scores = moment.scores[: game.group_size]
+    if len(scores) == 1 or np.nan_to_num(scores).any():
+        heading += f"    score {' : '.join(map(captions.score_text, scores))}"
     return heading
+
+
+def _move(moment: Moment, seat: int, action: Any) -> str:
+    mover = "opening" if moment.steps <= moment.opening else moment.labels[seat]
+    return (
+        f"{mover}: {'hidden' if moment.hides(seat) else captions.action_name(moment.game, action)}"
+    )
 
 
 def _ask(moment: Moment, label: str) -> Any:

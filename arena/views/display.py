@@ -28,8 +28,9 @@ def has_display() -> bool:
 
 
 def seconds_per_step(game: Game) -> float:
-    """The pace at normal speed. Two players' moves take longer to follow than one's."""
-    return 1 / (game.rules.fps or (6 if game.players == 1 else 1.6))
+    """Or per tick, at normal speed. Several players' moves take longer to follow than one's."""
+    rate = 6 if game.players == 1 else 3 if game.rules.simultaneous else 1.6
+    return 1 / (game.rules.fps or rate)
 
 
 def check_speed(speed: float) -> None:

@@ -16,7 +16,7 @@ from arena.errors import InputError
 from arena.files import start_of_output, write_whole
 from arena.terminal import notice
 from arena.views.display import seconds_per_step
-from arena.views.moments import Line, Moment
+from arena.views.moments import Line, Moment, whole_ticks
 from arena.views.painter import Painter
 
 MAX_FRAMES, MAX_BYTES, MAX_SIDE = 900, 10_000_000, 720
@@ -32,21 +32,22 @@ def write_gif(game: Game, moments: Iterable[Moment], path: Path, speed: float) -
     period = seconds_per_step(game) / speed
     stride = math.ceil(SHORTEST_FRAME / period)
     cut_at = None
-    for moment in moments:
+    for moment in whole_ticks(moments):
         if moment.line:
             frames.add(painter.paint(moment), LAST_FRAME)
             line = moment.line
-        elif cut_at is None and moment.steps % stride == 0:
+        elif cut_at is None and moment.elapsed % stride == 0:
             if frames.is_full:
-                cut_at = moment.steps
+                cut_at = moment.elapsed
                 frames.add(painter.paint(moment, "Skipping to the end"), LAST_FRAME / 2)
             else:
                 frames.add(painter.paint(moment), stride * period)
     write_whole(path, frames.finish())
     notice(f"{'Replaced' if replacing else 'Wrote'} {path}.")
     if cut_at is not None:
+        unit = "ticks" if game.rules.simultaneous else "steps"
         notice(
-            f"The GIF is cut: it shows the first {cut_at:,} of {len(line['actions']):,} steps, "
+            f"The GIF is cut: it shows the first {cut_at:,} of {moment.elapsed:,} {unit}, "
             "and then the end. A higher --speed fits more in."
         )
     return line

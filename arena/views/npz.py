@@ -68,6 +68,8 @@ def _stream_observations(game: Game, line: Line, archive: zipfile.ZipFile) -> di
             member.write(moment.observation().tobytes())
             scores[step], players[step] = moment.state["score"], moment.state["player"]
             legal[step] = moment.legal()
+    # Not from `ending`, which names a forfeit even if the others finished the game.
+    terminated = bool(moment.state["done"] and not moment.state["truncated"])
     rewards = np.diff(scores, axis=0)
     actions = np.array(line["actions"], np.int64 if game.discrete else np.float32)
     return {
@@ -75,8 +77,8 @@ def _stream_observations(game: Game, line: Line, archive: zipfile.ZipFile) -> di
         "rewards": rewards[:, 0] if game.players == 1 else rewards,
         "players": players,
         "legal": legal[:steps],
-        "terminated": np.array(line["ending"] == "finished"),
-        "truncated": np.array(line["ending"] != "finished"),
+        "terminated": np.array(terminated),
+        "truncated": np.array(not terminated),
         "ending": np.array(line["ending"]),
         "seed": np.array(line["seed"]),
         "agents": np.array(line["players"]),

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import math
 import pkgutil
 from collections.abc import Callable
 from typing import Any
@@ -17,9 +18,13 @@ from arena.views import captions
 from arena.views.moments import Moment
 
 BACKGROUND, PANEL, INK, FAINT_INK = "#151a28", "#0e1220", "#eef2fb", "#8d99b8"
-SEAT_COLOURS = ("#f2555a", "#f7c548")
+SEAT_COLOURS = (
+    *("#f2555a", "#f7c548", "#4cc38a", "#52a9ff"),
+    *("#b98aff", "#ff9a52", "#4fd6d6", "#f27bc4"),
+)
 HEADER, FOOTER, PADDING, LEAST_WIDTH = 48, 34, 16, 360
 _CAPTION_SIZES = range(22, 13, -1)
+_SEAT_WIDTH, _SEAT_HEIGHT = 170, 26  # The least room for one of many seats' name and score.
 
 if not getattr(pygame, "IS_CE", False):  # Both install as `pygame`, and the later one wins.
     raise InputError(
@@ -32,25 +37,62 @@ class Painter:
     def __init__(self, game: Game) -> None:
         self._game = game
         width, height = game.rules.canvas
-        self.size = max(width, LEAST_WIDTH), HEADER + height + FOOTER
-        self.canvas = pygame.Rect((self.size[0] - width) // 2, HEADER, width, height)
+        whole_width = max(width, LEAST_WIDTH)
+        rows = math.ceil(game.group_size / (whole_width // _SEAT_WIDTH))
+        self._columns = math.ceil(game.group_size / rows)
+        header = max(HEADER, rows * _SEAT_HEIGHT + PADDING)
+        self.size = whole_width, header + height + FOOTER
+        self.canvas = pygame.Rect((whole_width - width) // 2, header, width, height)
+        self._last_seen: pygame.Surface | None = None
 
     def paint(self, moment: Moment, caption: str = "", pointed: Any = None) -> pygame.Surface:
+        """While the position is concealed, the viewer's last one stays."""
         picture = pygame.Surface(self.size)
         picture.fill(PANEL)
-        picture.blit(self.scene(moment, pointed), self.canvas)
-        width = self.size[0]
-        if self._game.players == 1:
-            score = lettering(captions.score_text(moment.scores[0]), 34, SEAT_COLOURS[1], width / 2)
-            name = lettering(moment.labels[0], 26, INK, width - 3 * PADDING - score.width)
-            picture.blit(name, name.get_rect(midleft=(PADDING, HEADER // 2)))
-            picture.blit(score, score.get_rect(midright=(width - PADDING, HEADER // 2)))
-        else:
+        if not moment.concealed:
+            self._last_seen = self.scene(moment, pointed)
+        elif moment.steps == 0:
+            self._last_seen = None
+        if self._last_seen:
+            picture.blit(self._last_seen, self.canvas)
+        if self._game.group_size == 1:
+            self._paint_team(picture, moment)
+        elif self._game.group_size == 2:
             self._paint_rivals(picture, moment)
-        ink = INK if moment.line else FAINT_INK
+        else:
+            self._paint_seats(picture, moment)
+        ink, width = INK if moment.line else FAINT_INK, self.size[0]
         words = _caption(caption or captions.status(moment), ink, width - PADDING)
         picture.blit(words, words.get_rect(center=(width // 2, self.canvas.bottom + FOOTER // 2)))
         return picture
+
+    def _paint_team(self, picture: pygame.Surface, moment: Moment) -> None:
+        """Or a lone player. A person in a team is shown the colour of their seat."""
+        width, middle, left = self.size[0], HEADER // 2, PADDING
+        labels = moment.labels
+        if moment.viewer is not None and self._game.players > 1:
+            pygame.draw.aacircle(picture, SEAT_COLOURS[moment.viewer], (PADDING + 8, middle), 8)
+            labels, left = [labels[moment.viewer], *labels], PADDING + 24
+        score = lettering(captions.score_text(moment.scores[0]), 34, SEAT_COLOURS[1], width / 2)
+        room = width - left - 2 * PADDING - score.width
+        name = lettering(captions.team_name(labels), 26, INK, room)
+        picture.blit(name, name.get_rect(midleft=(left, middle)))
+        picture.blit(score, score.get_rect(midright=(width - PADDING, middle)))
+
+    def _paint_seats(self, picture: pygame.Surface, moment: Moment) -> None:
+        rows = math.ceil(len(moment.labels) / self._columns)
+        width = (self.size[0] - PADDING) // self._columns
+        top = (self.canvas.top - rows * _SEAT_HEIGHT) // 2
+        for seat, (label, points) in enumerate(zip(moment.labels, moment.scores, strict=True)):
+            row, column = divmod(seat, self._columns)
+            corner = PADDING // 2 + column * width, top + row * _SEAT_HEIGHT
+            cell = pygame.Rect(corner, (width, _SEAT_HEIGHT)).inflate(-6, -4)
+            pygame.draw.rect(picture, BACKGROUND, cell, border_radius=6)
+            pygame.draw.aacircle(picture, SEAT_COLOURS[seat], (cell.left + 12, cell.centery), 6)
+            score = lettering(captions.score_text(points), 22, SEAT_COLOURS[seat], width / 2)
+            name = lettering(label, 22, _ink(moment, seat), cell.width - 40 - score.width)
+            picture.blit(name, name.get_rect(midleft=(cell.left + 24, cell.centery)))
+            picture.blit(score, score.get_rect(midright=(cell.right - 8, cell.centery)))
 
     def _paint_rivals(self, picture: pygame.Surface, moment: Moment) -> None:
         width, middle = self.size[0], HEADER // 2
@@ -58,7 +100,7 @@ class Painter:
         picture.blit(score, score.get_rect(center=(width // 2, middle)))
         room, inset = (width - score.width) / 2 - 3 * PADDING, PADDING + 24
         for seat, label in enumerate(moment.labels):
-            name = lettering(label, 26, FAINT_INK if moment.to_move == 1 - seat else INK, room)
+            name = lettering(label, 26, _ink(moment, seat), room)
             left = inset if seat == 0 else width - inset - name.width
             picture.blit(name, name.get_rect(midleft=(left, middle)))
             dot = PADDING + 8 if seat == 0 else width - PADDING - 8
@@ -78,7 +120,7 @@ class Painter:
             return scene
         try:
             draw, wanted = self._drawing
-            offered = {"last": moment.action, "pointed": pointed}
+            offered = {"last": moment.last, "pointed": pointed}
             draw(moment.state, scene, **{name: offered[name] for name in offered.keys() & wanted})
         except Exception as error:
             raise self._game.fault(error) from error
@@ -91,6 +133,16 @@ class Painter:
         target: Any = self._game.rules.draw
         draw = pkgutil.resolve_name(target) if isinstance(target, str) else target
         return draw, set(inspect.signature(draw).parameters)
+
+
+def _ink(moment: Moment, seat: int) -> str:
+    """A name is faint while its seat waits, or has no part in the tick."""
+    if moment.to_move is None:
+        return INK
+    moves = (
+        moment.state["acting"][seat] if moment.game.rules.simultaneous else moment.to_move == seat
+    )
+    return INK if moves else FAINT_INK
 
 
 def _large_font(size: int) -> pygame.font.Font:

@@ -40,8 +40,11 @@ class PlayWindow:
                     elif (seat := moment.to_move) is not None and seat in self._people:
                         ask = self._ask_in_time if self._period else self._ask
                         self._people[seat].choice = ask(moment)
+                    elif moment.game.rules.simultaneous:
+                        if not (moment.mid_tick or moment.state["acting"][moment.viewer]):
+                            self._linger(moment, self._period or _REPLY_SECONDS)
                     elif not self._period:
-                        self._linger(moment)
+                        self._linger(moment, _REPLY_SECONDS)
         return finished
 
     def _ask(self, moment: Moment) -> Any:
@@ -83,9 +86,9 @@ class PlayWindow:
                 self._due = max(self._due + self._period, time.monotonic())
                 return press
 
-    def _linger(self, moment: Moment) -> None:
+    def _linger(self, moment: Moment, seconds: float) -> None:
         self._window.show(moment)
-        until = time.monotonic() + _REPLY_SECONDS
+        until = time.monotonic() + seconds
         while (left := until - time.monotonic()) > 0:
             for event in self._window.events(left):
                 self._controls.read(event, moment)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from arena.engine.game import Game
 from arena.views.display import FASTEST, SLOWEST, seconds_per_step
-from arena.views.moments import Line, Moment, Series
+from arena.views.moments import Line, Moment, Series, whole_ticks
 from arena.views.window import Window, pressed
 
 _REDRAW_SECONDS = 1 / 60
@@ -86,7 +86,7 @@ class WatchWindow:
             self._arrive(next(self._moments), self._position + 1)
 
     def _go_to(self, position: int) -> None:
-        moments = itertools.islice(self._games(self._number), position, None)
+        moments = itertools.islice(whole_ticks(self._games(self._number)), position, None)
         self._moments = moments if self._stored else self._window.responsively(moments)
         self._arrive(next(self._moments), position)
         self._wait_a_step()
