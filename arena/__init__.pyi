@@ -53,6 +53,7 @@ from .plugins.specs import AgentSpec as AgentSpec
 from .plugins.specs import CommandSpec as CommandSpec
 from .plugins.specs import GameSpec as GameSpec
 from .results.result import Comparison as Comparison
+from .results.result import Knockout as Knockout
 from .results.result import Result as Result
 from .store.models import Model as Model
 from .training.environments import Environments as Environments

@@ -7,7 +7,7 @@ import itertools
 import sys
 import time
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -29,6 +29,15 @@ FLOOR = 0.90
 AMPLE = (0.93, 0.97)  # The target at the most rounds, unless the span makes results lopsided.
 
 
+class Window(NamedTuple):
+    """R rounds of P pairings."""
+
+    fingerprints: Array  # (R,)
+    pairs: Array  # (P, 2)
+    points: Array  # (P, R)
+    games: Array  # (P, R)
+
+
 def fingerprints(rng: Generator, shape: int | tuple[int, int]) -> Array:
     return rng.integers(2**62, size=shape)
 
@@ -37,15 +46,15 @@ def round_robin(agents: int) -> Array:
     return np.transpose(np.triu_indices(agents, k=1))
 
 
-def one_player(rng: Generator, elo: Array, rounds: int) -> RoundPoints:
+def one_player(rng: Generator, elo: Array, rounds: int) -> Window:
     """One score per agent and seed. Gumbel noise makes the chance of a higher score logistic."""
     pairs = round_robin(len(elo))
     scores = elo[:, None] / ELO + rng.gumbel(size=(len(elo), rounds))
     points = (scores[pairs[:, 0]] > scores[pairs[:, 1]]).astype(float)
-    return RoundPoints(fingerprints(rng, rounds), pairs, points, np.full(points.shape, 1))
+    return Window(fingerprints(rng, rounds), pairs, points, np.full(points.shape, 1))
 
 
-def two_players(rng: Generator, elo: Array, rounds: int) -> RoundPoints:
+def two_players(rng: Generator, elo: Array, rounds: int) -> Window:
     """Openings that favour the first seat and suit some agents; 30% draws between equals."""
     pairs = round_robin(len(elo))
     first, second = pairs.T
@@ -60,19 +69,20 @@ def two_players(rng: Generator, elo: Array, rounds: int) -> RoundPoints:
         luck = ndtr(seat * opening + form[first] - form[second] + chance)
         points += 0.5 * (luck > 1 - expected - half_draws)
         points += 0.5 * (luck > 1 - expected + half_draws)
-    return RoundPoints(fingerprints(rng, rounds), pairs, points, np.full(points.shape, 2))
+    return Window(fingerprints(rng, rounds), pairs, points, np.full(points.shape, 2))
 
 
-def tally(agents: int, windows: Iterable[RoundPoints]) -> Tally:
+def tally(agents: int, windows: Iterable[Window]) -> Tally:
     first = next(rest := iter(windows))
-    total = Tally(agents, first.pairs)
+    total = Tally(agents, first.pairs, group_size=int(first.games.max()))
     for window in itertools.chain([first], rest):
-        total.add(window)
+        pairs, rounds = np.indices(window.points.shape, sparse=True)
+        total.add(window.fingerprints, [RoundPoints(pairs, rounds, window.points, window.games)])
     return total
 
 
 def rating_coverage(
-    play: Callable[..., RoundPoints],
+    play: Callable[..., Window],
     agents: int,
     rounds: int,
     span: int,
@@ -168,7 +178,7 @@ def report_speed(rng: Generator) -> bool:
     league = two_players(rng, np.linspace(-400, 400, 100), 100)
     duel = two_players(rng, np.array([50.0, -50.0]), 4096)
     prints = fingerprints(rng, (2442, 4096))
-    windows = [RoundPoints(row, duel.pairs, duel.points, duel.games) for row in prints[:1221]]
+    windows = [Window(row, duel.pairs, duel.points, duel.games) for row in prints[:1221]]
 
     def count() -> None:
         counter = DistinctCounter()

@@ -94,7 +94,7 @@ def _runs() -> list[Entry]:
                 "game": run.game.label,
                 "agents": run.labels,
                 "games": store.count_games(run),
-                "planned_games": run.planned_games,
+                "planned_games": run.planned_games + run.games_to_come,
                 "created": run.created,
                 "command": run.command,
             }

@@ -2,20 +2,24 @@
 
 import platform
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
 
+from arena.api.scheduling import ChosenSchedule
 from arena.engine.agent import Limits
 from arena.engine.openings import usual_plies
 from arena.engine.records import action_type
 from arena.engine.seed_effect import seed_matters
 from arena.errors import InputError, unknown
+from arena.files import typed_path
 from arena.loading.context import Context, command_line
 from arena.loading.flags import MAX_GAMES
 from arena.loading.games import GameSource, files_hash
 from arena.loading.names import split_label
-from arena.results.comparison import DEFAULT_DEVIATIONS, DEFAULT_ELO, ample_games
+from arena.loading.opening_file import read_openings
+from arena.results.comparison import DEFAULT_DEVIATIONS, DEFAULT_ELO, ample_games, margin_in_elo
 from arena.store.run import EntrantVersion, Hypothesis, Run, RunKind, StoredGame, ranks_by_score
 from arena.terminal import notice
 
@@ -26,8 +30,8 @@ def plan_run(
     context: Context,
     kind: RunKind,
     entrants: list[EntrantVersion],
-    gauntlet: Sequence[str],
-    asked: Mapping[str, float],
+    chosen: ChosenSchedule,
+    asked: Mapping[str, Any],
     name: str,
     stored: Run | None,
 ) -> Run:
@@ -35,7 +39,7 @@ def plan_run(
 
     `asked` holds those options of a comparison that were given.
     """
-    flags, game = context.flags, context.game
+    flags, game, size = context.flags, context.game, context.game.group_size
     labels = [entrant.label for entrant in entrants]
     if flags.anchor and flags.anchor not in labels:
         if flags.anchor != context.project.defaults.anchor:
@@ -60,15 +64,18 @@ def plan_run(
     }
     if stored:
         anchor = stored.anchor if stored.anchor in labels else None
-        values |= _settled(stored) | {"games": stored.rounds * game.players, "anchor": anchor}
+        values |= _settled(stored) | {"games": stored.rounds * size, "anchor": anchor}
         values["rank"] = stored.rank or values["rank"]
     values |= flags.model_dump(include=set(values), exclude_none=True)
-    by_score = ranks_by_score(values["rank"], game.players)
-    hypothesis = _hypothesis(context, asked, by_score, stored) if kind == "compare" else None
+    openings, file = _openings(context, stored)
+    if openings:
+        values["opening_plies"] = 0
+    in_elo = margin_in_elo(ranks_by_score(values["rank"], size), size)
+    hypothesis = _hypothesis(context, asked, in_elo, stored) if kind == "compare" else None
     if hypothesis:
-        ample = min(ample_games(hypothesis, by_score, game.players), MAX_GAMES // 2)
+        ample = min(ample_games(hypothesis, in_elo, size), MAX_GAMES // 2)
         values |= hypothesis.model_dump(exclude={"cap"}) | {"games": hypothesis.cap or ample}
-    rounds = -(-values["games"] // game.players)
+    rounds = -(-values["games"] // size)
 
     run = Run(
         id=stored.id if stored else None,
@@ -76,34 +83,55 @@ def plan_run(
         kind=kind,
         game=_stored_game(context),
         seed=values["seed"],
-        schedule="sequential" if hypothesis else "gauntlet" if gauntlet else "round-robin",
+        schedule=chosen.schedule,
+        budget=chosen.budget,
+        stages=chosen.stages,
+        seeding=chosen.seeding,
+        seeded_by=chosen.seeded_by,
         rounds=rounds,
         opening_plies=values["opening_plies"],
+        openings=openings,
+        openings_file=file,
         entrants=entrants,
-        gauntlet=list(gauntlet),
+        gauntlet=chosen.gauntlet,
         hypothesis=hypothesis,
         rank=values["rank"],
         anchor=values["anchor"],
         limits=Limits(**{key: values[key] for key in vars(Limits())}),
         isolate=values["isolate"],
-        command=_command(kind, context.source.label, entrants, gauntlet, values),
         versions={"python": platform.python_version()}
         | {package: version(package) for package in ("game-ai-arena", "numpy", "numba")},
         created=stored.created if stored else datetime.now(UTC).isoformat(timespec="seconds"),
     )
     if stored:
         check_continues(context.source, run, stored)
-    if rounds * game.players > values["games"]:
-        notice(f"Playing {rounds * game.players} games a pairing: each round uses both seats.")
-    return run
+    if rounds * size > values["games"]:
+        each = (
+            "a pairing: each round uses both seats"
+            if size == 2
+            else "each: a round uses every seat"
+        )
+        notice(f"Playing {rounds * size} games {each}.")
+    return replace(run, command=_command(run, values))
+
+
+def _openings(context: Context, stored: Run | None) -> tuple[list[list[int]], str | None]:
+    """The lines of `--openings`, and their file."""
+    flags = context.flags
+    if flags.openings is None:
+        keeps = stored and flags.opening_plies is None
+        return (stored.openings, stored.openings_file) if stored and keeps else ([], None)
+    if flags.opening_plies is not None:
+        raise InputError("give --openings or --opening-plies, not both")
+    return read_openings(typed_path(flags.openings), context.game), flags.openings
 
 
 def _hypothesis(
-    context: Context, asked: Mapping[str, float], by_score: bool, stored: Run | None
+    context: Context, asked: Mapping[str, Any], in_elo: bool, stored: Run | None
 ) -> Hypothesis:
-    margin = DEFAULT_DEVIATIONS if by_score else DEFAULT_ELO
+    margin = DEFAULT_ELO if in_elo else DEFAULT_DEVIATIONS
     before = stored.hypothesis if stored and stored.hypothesis else Hypothesis(margin=margin)
-    if stored and stored.by_score != by_score:  # The stored margin is in another unit.
+    if stored and margin_in_elo(stored.by_score, stored.game.group_size) != in_elo:
         before = before.model_copy(update={"margin": margin})
     return before.model_copy(update={**asked, "cap": context.flags.games or before.cap})
 
@@ -121,6 +149,7 @@ def _stored_game(context: Context) -> StoredGame:
         file=f"{source.files.main}:{source.spec.target}" if source.files else None,
         files_hash=files_hash(context.game),
         chance=seed_matters(context.game),
+        team=context.game.rules.team,
     )
 
 
@@ -150,6 +179,10 @@ def _settings(source: GameSource, run: Run, stored: Run) -> Iterator[tuple[str, 
         yield "the game's source code", {"hash": stored.game.files_hash}, {}
     for key, values in source.changed_options(stored.game.options).items():
         yield f"the option {key}", *values
+    before, now = (each.schedule.replace("gauntlet", "round-robin") for each in (stored, run))
+    yield "--schedule", before, now
+    yield "the game's `team`", stored.game.team, run.game.team
+    yield "--openings", {"lines": stored.openings}, {"lines": run.openings}
     flags = _spelled(_settled(run))
     for key, value in _spelled(_settled(stored)).items():
         yield "--" + key.replace("_", "-"), value, flags[key]
@@ -168,8 +201,10 @@ def tell_changes(
     if late := [label for label in keys if label not in stored.labels]:
         notice(f"Joining '{run.name}': {', '.join(late)}.")
     if run.rounds < stored.rounds and not run.hypothesis:
-        games = stored.rounds * run.game.players
+        games = stored.rounds * run.game.group_size
         notice(f"Counting fewer games than before; --games {games} brings the rest back.")
+    if run.seeding != stored.seeding:
+        notice(f"The seeding of '{run.name}' has changed, so its bracket is drawn again.")
     if absent := [label for label in stored.labels if label not in keys]:
         notice(f"Left out of '{run.name}' this time, with their games kept: {', '.join(absent)}.")
 
@@ -178,17 +213,19 @@ def _spelled(flags: dict[str, Any]) -> dict[str, Any]:
     return flags | ({"memory": f"{flags['memory'] / 2**20:g}MB"} if "memory" in flags else {})
 
 
-def _command(
-    kind: RunKind,
-    game: str,
-    entrants: list[EntrantVersion],
-    gauntlet: Sequence[str],
-    values: dict[str, Any],
-) -> str:
+def _command(run: Run, values: dict[str, Any]) -> str:
+    """A knockout's entrants are in the order of their seeds, so it needs no other run."""
     default_limits = vars(Limits())
     flags = {key: value for key, value in values.items() if value != default_limits.get(key)}
-    words = [kind, game, *map(_as_typed, entrants)]
-    return command_line(words, _spelled(flags) | {"gauntlet": list(gauntlet)})
+    if run.openings:
+        flags |= {"opening_plies": None, "openings": run.openings_file}
+    agents = [_as_typed(run.entrant(label)) for label in run.seeding or run.labels]
+    if run.hypothesis:
+        agents, flags["against"] = agents[:2], agents[2:]
+    elif run.schedule not in ("round-robin", "gauntlet"):
+        flags |= {"schedule": run.schedule, "budget": run.budget, "stages": run.stages}
+    words = [run.kind, run.game.label, *agents]
+    return command_line(words, _spelled(flags) | {"gauntlet": run.gauntlet})
 
 
 def _as_typed(entrant: EntrantVersion) -> str:

@@ -5,8 +5,10 @@ import functools
 import importlib.util
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from arena.api.planning import check_continues, plan_run, tell_changes
+from arena.api.scheduling import choose_schedule
 from arena.engine.openings import Openings
 from arena.engine.seeds import Purpose
 from arena.errors import ArenaError, GameFault, InputError
@@ -40,7 +42,7 @@ def play_run(
     kind: RunKind,
     field: Field,
     gather_again: Callable[[], Field],
-    asked: Mapping[str, float] | None = None,
+    asked: Mapping[str, Any] | None = None,
 ) -> Result:
     """If a bot is edited meanwhile, the run goes on with the field from `gather_again`."""
     if context.flags.name is not None:
@@ -56,7 +58,7 @@ def play_run(
 
 class _Command:
     def __init__(
-        self, context: Context, kind: RunKind, asked: Mapping[str, float], store: Store
+        self, context: Context, kind: RunKind, asked: Mapping[str, Any], store: Store
     ) -> None:
         self._context, self._kind, self._asked, self._store = context, kind, asked, store
         self._name, source = context.flags.name, context.source.files
@@ -69,7 +71,7 @@ class _Command:
         context, store, versions = self._context, self._store, self._versions
         stored = store.run(self._name) if self._name in store.names() else None
         run = self._plan(field, stored)
-        openings = Openings(context.game, run.opening_plies, run.seed, Purpose.MATCH)
+        openings = Openings(context.game, run.opening_plies, run.seed, Purpose.MATCH, run.openings)
         openings.of(range(1))
         with contextlib.ExitStack() as stack:
             loaded = stack.enter_context(contextlib.closing(LoadedAgents(context.game)))
@@ -79,7 +81,7 @@ class _Command:
             run = replace(run, entrants=[entrant.info for entrant in entrants])
             if stored and not self._begun:
                 tell_changes(run, stored, store.versions(stored), context.redo)
-            schedule = SCHEDULES[run.schedule](store)
+            schedule = SCHEDULES[run.schedule](store, stored)
             run = schedule.advance(run)
             store.verify(run)
             cluster = None
@@ -96,11 +98,15 @@ class _Command:
     def _plan(self, field: Field, stored: Run | None) -> Run:
         context, infos = self._context, [entrant.info for entrant in field.entrants]
         name = self._name or context.game.name
-        run = plan_run(context, self._kind, infos, field.gauntlet, self._asked, name, stored)
+        chosen = choose_schedule(
+            self._store, self._kind, infos, field.gauntlet, self._asked, stored
+        )
+        run = plan_run(context, self._kind, infos, chosen, self._asked, name, stored)
         if self._begun and self._begun.id != run.id:
             raise ArenaError(f"the run '{name}' is gone: it was removed meanwhile")
-        first_wave = SCHEDULES[run.schedule](self._store).next_wave(run)
-        if (games := replace(run, waves=[first_wave]).planned_games) > MAX_GAMES:
+        schedule = SCHEDULES[run.schedule](self._store, stored)
+        schedule.check(run)
+        if (games := schedule.expected_games(run)) > MAX_GAMES:
             raise InputError(f"that is {games:,} games, past the limit of {MAX_GAMES:,}")
         return run
 
@@ -137,7 +143,7 @@ def _join_cluster(
 
 def _announce(result: Result) -> Result:
     if result.distinct_rounds * 2 < result.rounds:
-        advice = " More --opening-plies would vary them." if result.players == 2 else ""
+        advice = " More --opening-plies would vary them." if result.group_size > 1 else ""
         notice(
             f"Only {result.distinct_rounds:,} of {result.rounds:,} rounds differ, and the "
             f"intervals count repeats once.{advice}"

@@ -14,9 +14,9 @@ from arena.api.stored import export
 from arena.errors import InputError, unknown
 from arena.loading.config import League, find_project
 from arena.loading.context import Context, SharedFlags, set_up
-from arena.loading.flags import Strict, check
+from arena.loading.flags import ScheduleFlags, ScheduleName, Strict, check
 from arena.loading.recipes import Entrant
-from arena.loading.roster import AgentLike, Agents, Roster, as_list
+from arena.loading.roster import AgentLike, Agents, Roster, as_list, distinct
 from arena.results.result import Comparison, Result
 from arena.views.npz import claim_folder, save_episodes
 
@@ -32,7 +32,7 @@ def match(
     frames: str | os.PathLike[str] | None = None,
     **flags: Unpack[SharedFlags],
 ) -> Result:
-    """Play one agent or two. One agent in a two-player game plays itself.
+    """Play one agent, or up to one for each seat. With no opponent, an agent plays itself.
 
     `frames` is a folder in which to save each game's observations, actions and rewards.
     """
@@ -41,8 +41,9 @@ def match(
 
     def entrants() -> Field:
         seated = context.roster.seated(agents, opponent)
-        if not 1 <= len(seated) <= 2:
-            raise InputError(f"a match takes one agent or two, not {len(seated)}; try a league")
+        if not 1 <= len(seated) <= (most := max(2, context.game.group_size)):
+            takes = "one agent or two" if most == 2 else f"up to {most} agents"
+            raise InputError(f"a match takes {takes}, not {len(seated)}; try a league")
         return Field(seated)
 
     field = entrants()
@@ -58,18 +59,28 @@ def league(
     agents: Agents | AgentLike | None = None,
     *,
     gauntlet: Sequence[str] | str | None = None,
+    schedule: ScheduleName | None = None,
+    budget: int | None = None,
+    stages: int | None = None,
+    seeding: str | None = None,
     **flags: Unpack[SharedFlags],
 ) -> Result:
     """Play every agent against every other, or only those in `gauntlet` against all.
 
     `game` may name a league in `arena.toml`. With no agents, its roster plays, or else every
-    installed agent that needs no training.
+    installed agent that needs no training. `budget` is the most games in an adaptive or Swiss
+    league, `stages` the length of a Swiss one, and `seeding` the run that seeds a knockout.
     """
     configured = find_project().leagues.get(game, League())
+    typed = {"schedule": schedule, "budget": budget, "stages": stages, "seeding": seeding}
+    asked = configured.model_dump(include=set(typed), exclude_none=True)
+    if schedule not in (None, configured.schedule):  # The file's options are for its own schedule.
+        asked = {}
+    asked |= check(ScheduleFlags, typed).model_dump(exclude_none=True)
     context = set_up(game, flags, configured)
     given = agents if agents is None or isinstance(agents, Mapping) else as_list(agents)
     entrants = functools.partial(_league_field, context, configured, given, gauntlet)
-    return play_run(context, "league", entrants(), entrants)
+    return play_run(context, "league", entrants(), entrants, asked)
 
 
 def _league_field(
@@ -85,8 +96,8 @@ def _league_field(
             gauntlet, folder = league.gauntlet, context.project.folder
     challengers = [gauntlet] if isinstance(gauntlet, str) else gauntlet or ()
     challengers = [_challenger(name, entrants, roster, folder) for name in challengers]
-    if len(entrants) < context.game.players:
-        fewest = "an agent" if context.game.players == 1 else "at least 2 agents"
+    if len(entrants) < min(2, context.game.group_size):
+        fewest = "an agent" if context.game.group_size == 1 else "at least 2 agents"
         raise InputError(f"a league of {context.source.label} needs {fewest}")
     if len(entrants) > MAX_ENTRANTS:
         raise InputError(f"{len(entrants)} agents is past the limit of {MAX_ENTRANTS}")
@@ -122,6 +133,7 @@ def compare(
     a: AgentLike,
     b: AgentLike,
     *,
+    against: Agents | AgentLike | None = None,
     margin: float | None = None,
     alpha: float | None = None,
     beta: float | None = None,
@@ -131,7 +143,8 @@ def compare(
 
     `margin` is the smallest lead worth finding: 20 Elo, or 0.2 standard deviations with one
     player. `alpha` is the chance of calling equal agents different, and `beta` that of missing a
-    lead of `margin`; both are 0.05.
+    lead of `margin`; both are 0.05. With three or more seats, `a` and `b` each play among the
+    agents `against`, by default copies of `b`, and `margin` is in standard deviations.
     """
     asked = check(_CompareOptions, {"margin": margin, "alpha": alpha, "beta": beta})
     context = set_up(game, flags)
@@ -140,7 +153,19 @@ def compare(
         pair = context.roster.entrants([a, b])
         if len(pair) != 2:
             raise InputError(f"compare takes two agents, not {len(pair)}; try a league")
-        return Field(pair)
+        return Field(distinct([*pair, *_rivals(context, against, pair[1])]))
 
     given = asked.model_dump(exclude_none=True)
     return cast(Comparison, play_run(context, "compare", entrants(), entrants, given))
+
+
+def _rivals(context: Context, against: Agents | AgentLike | None, b: Entrant) -> list[Entrant]:
+    seats = context.game.group_size - 1
+    if not against:
+        return [b] if seats > 1 else []
+    if seats < 2:
+        raise InputError("--against is for a game of three or more rivals")
+    rivals = context.roster.entrants(against if isinstance(against, Mapping) else as_list(against))
+    if len(rivals) > seats:
+        raise InputError(f"--against names {len(rivals)} agents, for {seats} other seats")
+    return rivals

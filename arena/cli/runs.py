@@ -1,6 +1,6 @@
 """`arena match`, `arena league`, `arena compare` and `arena train`."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Exit, Option
 
@@ -14,7 +14,7 @@ _EXIT_CODES = {"stronger": 0, "undecided": 3, "not stronger": 4}
 def match(
     game: GameName,
     agent: Annotated[str, Argument(help="An agent, a model or a bot file.")],
-    opponent: Annotated[str | None, Argument(help="A second agent.")] = None,
+    opponents: Annotated[list[str] | None, Argument(help="Agents for the other seats.")] = None,
     frames: Annotated[
         str | None,
         Option(metavar="DIR", help="Save each game's observations, actions and rewards as .npz."),
@@ -22,9 +22,9 @@ def match(
     as_json: Json = None,
     **flags: Any,
 ) -> None:
-    """Play one agent or two. Alone in a two-player game, an agent plays itself."""
+    """Play one agent, or several in one game. With no opponent, an agent plays itself."""
     show = printer(as_json)
-    show(arena.match(game, agent, opponent, frames=frames, **flags))
+    show(arena.match(game, [agent, *(opponents or ())], frames=frames, **flags))
 
 
 @with_shared_flags
@@ -40,11 +40,26 @@ def league(
         list[str] | None,
         Option(metavar="AGENT", help="Play only this agent's pairings. May be repeated."),
     ] = None,
+    schedule: Annotated[
+        Literal["round-robin", "swiss", "knockout", "adaptive"] | None,
+        Option(help="Who plays whom. [default: round-robin]"),
+    ] = None,
+    budget: Annotated[
+        int | None, Option(metavar="GAMES", help="The most games in an adaptive or Swiss league.")
+    ] = None,
+    stages: Annotated[
+        int | None, Option(help="How often a Swiss league pairs its agents. [default: enough]")
+    ] = None,
+    seeding: Annotated[
+        str | None,
+        Option(metavar="RUN", help="Seed a knockout by this run. [default: the order given]"),
+    ] = None,
     as_json: Json = None,
     **flags: Any,
 ) -> None:
-    """Play every agent against every other."""
+    """Play every agent against every other, or by another schedule."""
     show = printer(as_json, league=game)
+    flags |= {"schedule": schedule, "budget": budget, "stages": stages, "seeding": seeding}
     show(arena.league(game, agents or None, gauntlet=gauntlet, **flags))
 
 
@@ -53,11 +68,18 @@ def compare(
     game: GameName,
     a: Annotated[str, Argument(help="The agent that may be stronger.")],
     b: Annotated[str, Argument(help="The agent to beat.")],
+    against: Annotated[
+        list[str] | None,
+        Option(
+            metavar="AGENT",
+            help="With three or more seats: a rival for both. May be repeated. [default: B]",
+        ),
+    ] = None,
     margin: Annotated[
         float | None,
         Option(
             help="The smallest lead worth finding. "
-            "[default: 20 Elo, or 0.2 standard deviations if ranked by score]"
+            "[default: 20 Elo, or 0.2 standard deviations by score or among rivals]"
         ),
     ] = None,
     alpha: Annotated[
@@ -77,7 +99,8 @@ def compare(
     Exits with 0 if it is, 4 if it is not stronger by the margin, and 3 if undecided.
     """
     show = printer(as_json)
-    result = arena.compare(game, a, b, margin=margin, alpha=alpha, beta=beta, games=games, **flags)
+    flags |= {"margin": margin, "alpha": alpha, "beta": beta, "games": games}
+    result = arena.compare(game, a, b, against=against, **flags)
     show(result)
     raise Exit(_EXIT_CODES[result.verdict])
 

@@ -19,7 +19,8 @@ Json = Annotated[bool | None, Option("--json/--no-json", help="Print JSON.", sho
 
 _SHARED_FLAGS: dict[str, Any] = {
     "games": Annotated[
-        int | None, Option(help="Games per pairing, or per agent with one player. [default: 100]")
+        int | None,
+        Option(help="Games per pairing with two players, or else per agent. [default: 100]"),
     ],
     "seed": Seed,
     "jobs": Jobs,
@@ -28,6 +29,9 @@ _SHARED_FLAGS: dict[str, Any] = {
     ],
     "opening_plies": Annotated[
         int | None, Option(help="Random moves that begin each round. [default: the game's]")
+    ],
+    "openings": Annotated[
+        str | None, Option(metavar="FILE", help="Begin each round with a line of moves from here.")
     ],
     "anchor": Anchor,
     "rank": Annotated[

@@ -77,6 +77,11 @@ class Game:
         """Whether a copy of the state is the whole position, with nothing resampled."""
         return self.rules.copyable and not (self.rules.simultaneous or self.rules.resample)
 
+    @cached_property
+    def action_names(self) -> list[str]:
+        names = self.rules.notation
+        return [*names, *map(str, range(len(names), self.action_count))][: self.action_count]
+
     def stats(self, state: State) -> Mapping[str, float]:
         stats = self.rules.stats or ()
         return stats(state) if callable(stats) else {name: float(state[name]) for name in stats}

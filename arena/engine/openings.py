@@ -1,17 +1,18 @@
-"""Random openings, which make games between two deterministic agents differ."""
+"""Openings, which make games between two deterministic agents differ."""
 
 import hashlib
+from collections.abc import Sequence
 
 import numpy as np
 
 from arena.engine.chance import derive_keys, text_key
 from arena.engine.game import Game
 from arena.engine.live import LiveGames
-from arena.engine.rules import Array
+from arena.engine.rules import NO_PLY, Array
 from arena.engine.seeds import Purpose, game_seeds
 from arena.errors import InputError
 
-MAX_DISTINCT = 100_000
+MAX_DISTINCT, MAX_PLIES = 100_000, 1000
 _FEWEST_CANDIDATES, _MOST_CANDIDATES = 64, 1024
 _PATIENCE = 1000
 _LINES_AT_ONCE = 2000  # Bounds the memory taken by a game with many legal moves.
@@ -25,10 +26,27 @@ def usual_plies(game: Game) -> int:
     return game.rules.opening_plies if game.group_size > 1 else 0
 
 
-class Openings:
-    """Each round's opening: never finished, never won in one move, distinct until they run out."""
+def padded(lines: Sequence[Sequence[int]]) -> Array:
+    moves = np.full((len(lines), max(map(len, lines), default=0)), NO_PLY, np.int64)
+    for row, line in zip(moves, lines, strict=True):
+        row[: len(line)] = line
+    return moves
 
-    def __init__(self, game: Game, plies: int, run_seed: int, purpose: Purpose) -> None:
+
+class Openings:
+    """Each round's opening: the next of `lines`, if any are given, or else a random one.
+
+    Those are never finished, never won in one move, and distinct until they run out.
+    """
+
+    def __init__(
+        self,
+        game: Game,
+        plies: int,
+        run_seed: int,
+        purpose: Purpose,
+        lines: Sequence[Sequence[int]] = (),
+    ) -> None:
         if plies and not takes_openings(game):
             raise InputError("--opening-plies needs a game between rivals, with discrete actions")
         self._game = game
@@ -36,12 +54,15 @@ class Openings:
         self._run_seed = run_seed
         self._purpose = purpose
         self._key = text_key("openings", run_seed, purpose.value)
+        self._given = padded(lines)
         self._book = np.zeros((0, plies), np.int64)
         self._seen: set[bytes] = set()
         self._drawn = self._drawn_in_vain = 0
 
     def of(self, rounds: range) -> Array:
         """Actions of shape (rounds, plies)."""
+        if len(self._given):
+            return self._given[np.arange(rounds.start, rounds.stop) % len(self._given)]
         if self._plies == 0:
             return np.zeros((len(rounds), 0), np.int64)
         if self._game.chance:

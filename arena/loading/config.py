@@ -9,7 +9,7 @@ from typing import Any
 import pydantic
 
 from arena.files import typed_path
-from arena.loading.flags import Flags, Strict, check
+from arena.loading.flags import Flags, ScheduleFlags, Strict, check
 from arena.loading.names import Name, parse_name
 from arena.loading.toml import read_nearest
 
@@ -21,7 +21,7 @@ class Alias(Strict):
     use: str | None = None
 
 
-class League(Flags):
+class League(Flags, ScheduleFlags):
     game: str | None = None
     roster: list[str] | None = None
     gauntlet: list[str] | None = None
@@ -71,8 +71,8 @@ def find_project() -> Project:
 
     return Project(
         path.parent,
-        check(Flags, sections.defaults, f"in [defaults] of {path}"),
+        check(Flags, sections.defaults, f"in [defaults] of {path}").from_folder(path.parent),
         entries("games", Alias),
         entries("agents", Alias),
-        entries("leagues", League),
+        {name: each.from_folder(path.parent) for name, each in entries("leagues", League).items()},
     )

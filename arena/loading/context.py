@@ -38,6 +38,7 @@ class SharedFlags(GameFlags, total=False):
     name: str | None
     anchor: str | None
     rank: Rank | None
+    openings: str | os.PathLike[str] | None
     redo: Sequence[str] | str | None
     cluster: str | None
 
@@ -78,7 +79,7 @@ def set_up(game: str, flags: Mapping[str, Any], league: League | None = None) ->
         raise InputError(f"{game} has {loaded.players} players, past the limit of {MAX_SEATS}")
     defaults = project.defaults
     if not takes_openings(loaded):  # A default is for every game that can use it.
-        defaults = defaults.model_copy(update={"opening_plies": None})
+        defaults = defaults.model_copy(update={"opening_plies": None, "openings": None})
     return Context(
         project, source, loaded, given.over(defaults), [redo] if isinstance(redo, str) else redo
     )

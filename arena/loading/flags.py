@@ -1,19 +1,23 @@
 """The flags that commands share, with their limits."""
 
+import os
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, TypeVar
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 import pydantic
 from pydantic import BeforeValidator, Field
 
 from arena.errors import InputError, unknown
+from arena.files import typed_path
 
 MAX_GAMES = 1_000_000_000
 _MAX_BYTES = 2**44
 _SECONDS = {"": 1, "s": 1, "ms": 0.001, "m": 60, "min": 60, "h": 3600}
 _BYTES = {"": 2**20, "m": 2**20, "mb": 2**20, "mib": 2**20, "g": 2**30, "gb": 2**30, "gib": 2**30}
 
+ScheduleName = Literal["round-robin", "swiss", "knockout", "adaptive"]
 Checked = TypeVar("Checked", bound=pydantic.BaseModel)
 
 
@@ -33,6 +37,10 @@ def _bytes(value: object) -> int:
     if size > _MAX_BYTES:
         raise ValueError(f"should be at most {_MAX_BYTES // 2**30}GB")
     return round(size)
+
+
+def _path(value: object) -> object:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
 Seconds = Annotated[float, BeforeValidator(_seconds), Field(le=365 * 86400)]
@@ -60,6 +68,7 @@ class Flags(Strict):
     jobs: Annotated[int, Field(ge=1, le=1024)] | None = None
     name: str | None = None
     opening_plies: Annotated[int, Field(ge=0, le=1000)] | None = None
+    openings: Annotated[str, BeforeValidator(_path)] | None = None
     anchor: str | None = None
     rank: Literal["wins", "score"] | None = None
     move_time: Annotated[Seconds, Field(gt=0)] | None = None
@@ -70,12 +79,28 @@ class Flags(Strict):
     cluster: str | None = None
     as_json: bool | None = Field(default=None, alias="json")
 
+    def from_folder(self, folder: Path) -> Self:
+        """With its paths taken as relative to `folder`."""
+        path = self.openings and str(folder / typed_path(self.openings))
+        return self.model_copy(update={"openings": path})
+
     def over(self, *fallbacks: "Flags") -> "Flags":
         """These flags, with each gap filled by the first fallback that has a value."""
-        values = {}
+        values: dict[str, Any] = {}
         for flags in (*reversed(fallbacks), self):
+            if flags.openings is not None or flags.opening_plies is not None:  # Alternatives.
+                values |= {"openings": None, "opening_plies": None}
             values.update(flags.model_dump(include=set(Flags.model_fields), exclude_none=True))
         return Flags.model_construct(**values)
+
+
+class ScheduleFlags(Strict):
+    """Those of a league alone."""
+
+    schedule: ScheduleName | None = None
+    budget: Annotated[int, Field(ge=1, le=MAX_GAMES)] | None = None
+    stages: Annotated[int, Field(ge=1, le=1000)] | None = None
+    seeding: str | None = None
 
 
 def check(model: type[Checked], values: Mapping[str, Any], where: str = "") -> Checked:

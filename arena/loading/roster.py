@@ -67,7 +67,7 @@ class Roster:
         else:
             labelled = [(None, each) for agent in agents for each in _expanded(agent, folder)]
         resolved = [list(self._resolve(label, agent, folder)) for label, agent in labelled]
-        return _distinct(_without_repeats(resolved))
+        return distinct(_without_repeats(resolved))
 
     def single(self, agent: AgentLike, wanted_by: str, folder: Path = Path()) -> Entrant:
         """Refuses a name that stands for several, such as a folder of bots."""
@@ -81,7 +81,7 @@ class Roster:
     ) -> list[Entrant]:
         """A lone agent plays against copies of itself."""
         entrants = self.entrants([*as_list(agent), *([] if opponent is None else [opponent])])
-        return _distinct(entrants * self.game.group_size) if len(entrants) == 1 else entrants
+        return distinct(entrants * self.game.group_size) if len(entrants) == 1 else entrants
 
     def everyone(self) -> list[str]:
         """Every installed agent that can play this game with no training."""
@@ -230,7 +230,7 @@ def _without_repeats(resolved: list[list[Entrant]]) -> list[Entrant]:
     return [e for each in resolved for e in each if len(each) == 1 or file_of(e) not in named]
 
 
-def _distinct(entrants: Iterable[Entrant]) -> list[Entrant]:
+def distinct(entrants: Iterable[Entrant]) -> list[Entrant]:
     found: dict[str, Entrant] = {}
     for entrant in entrants:
         label = stem = entrant.info.label

@@ -6,9 +6,6 @@ from collections.abc import Iterator
 from dataclasses import asdict, astuple, dataclass, replace
 from typing import Any
 
-import numpy as np
-
-from arena.engine.records import NOBODY
 from arena.results.formats import records_by_rival, standings_note, standings_table
 from arena.results.result import Result, summarise
 from arena.results.standings import Standing
@@ -46,16 +43,22 @@ class AgentTotals:
 
     def add(self, first: int, block: Block) -> None:
         """`first` is the number of the block's first game."""
-        outcomes, seats = block.games.outcomes, len(block.group)
-        for rotation in range(seats):
-            for seat, label in enumerate(self._run.seated(block.group, rotation)):
-                self._seconds[label] += float(outcomes["seconds"][rotation::seats, seat].sum())
-                self._moves[label] += int(outcomes["moves"][rotation::seats, seat].sum())
-        if seats == 2:
-            self._note_losses(first, block)
+        seconds, moves, size = (
+            block.games.outcomes["seconds"],
+            block.games.own_moves,
+            len(block.group),
+        )
+        for rotation in range(size):
+            seated = self._run.seated(block.group, rotation)
+            for seat in range(self._run.game.players):
+                self._seconds[seated[seat % size]] += float(seconds[rotation::size, seat].sum())
+                self._moves[seated[seat % size]] += int(moves[rotation::size, seat].sum())
+        for (winner, loser), index in block.first_wins().items():
+            rivals = self._run.labels[loser], self._run.labels[winner]
+            self._first_losses.setdefault(rivals, first + index)
         for index, forfeits in sorted(block.games.forfeits.items()):
             seated = self._run.seated(block.group, index)
-            for label, forfeit in {seated[f.seat % seats]: f for f in reversed(forfeits)}.items():
+            for label, forfeit in {seated[f.seat % size]: f for f in reversed(forfeits)}.items():
                 self._blame(label, forfeit.reason, forfeit.detail, first + index)
 
     def seconds_per_move(self, label: str) -> float | None:
@@ -68,17 +71,6 @@ class AgentTotals:
     def first_loss(self, label: str, opponent: str) -> int | None:
         """The number of the first game that it lost to `opponent` other than by forfeit."""
         return self._first_losses.get((label, opponent))
-
-    def _note_losses(self, first: int, block: Block) -> None:
-        outcomes = block.games.outcomes
-        scores, rotations = outcomes["scores"], np.arange(len(outcomes)) % 2
-        decided = (outcomes["culprit"] == NOBODY) & (scores[:, 0] != scores[:, 1])
-        losers = scores.argmin(axis=1) ^ rotations  # As places in the group.
-        labels = self._run.seated(block.group, 0)
-        for place in range(2):
-            if len(lost := np.flatnonzero(decided & (losers == place))):
-                rivals = labels[place], labels[1 - place]
-                self._first_losses.setdefault(rivals, first + int(lost[0]))
 
     def _blame(self, label: str, reason: str, detail: str, number: int) -> None:
         failures = self._failures[label]
@@ -127,7 +119,7 @@ class AgentResult:
         thinking = "" if pace is None else f", {pace * 1000:,.2f} ms a move"
         yield one_line(f"{self.agent}{source} in {self.run}{thinking}")
         table = standings_table(self._result)
-        note = standings_note([self.standing])
+        note = standings_note(self._result, [self.standing])
         yield table_text(replace(table, rows=[table.rows[self.rank - 1]], note=note))
         if self.opponents:
             yield table_text(self._opponents_table())

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from arena.engine.rules import Array
-from arena.results.rounds import LOSS, Chunk, chunks
+from arena.results.rounds import Chunk, chunks
 from arena.results.stats.bradley_terry import ELO
 from arena.results.stats.sequential import PairedGamesTest, PairedScoresTest
 from arena.store.run import Hypothesis, Run
 from arena.store.runs import Store
 
 DEFAULT_ELO, DEFAULT_DEVIATIONS = 20.0, 0.2
-"""The margin by wins, and by score."""
+"""The margin in Elo, and in standard deviations."""
 _PATIENCE = 200  # The fewest repeats in a row that end a comparison.
 _FORFEIT_GAP = 0.1  # How far a forfeit lies below the lowest score, as a share of their range.
 
@@ -25,12 +25,12 @@ class SequentialComparison:
         hypothesis = run.hypothesis
         assert hypothesis is not None
         self._store, self.run, self._hypothesis = store, run, hypothesis
-        self._unit = "standard deviations" if run.by_score else "Elo"
+        self._size = run.game.group_size
+        in_elo = margin_in_elo(run.by_score, self._size)
+        self._unit = "Elo" if in_elo else "standard deviations"
         settings = hypothesis.margin, hypothesis.alpha, hypothesis.beta
         self._test = (
-            PairedScoresTest(*settings, run.game.players)
-            if run.by_score
-            else PairedGamesTest(*settings)
+            PairedGamesTest(*settings) if in_elo else PairedScoresTest(*settings, self._size)
         )
         self._seen: set[int] = set()
         self._repeats_in_a_row = 0
@@ -53,7 +53,7 @@ class SequentialComparison:
 
     def verdict(self) -> dict[str, Any]:
         """The fields that a `Comparison` adds to a `Result`."""
-        a, b = self.run.labels
+        a, b = self.run.labels[:2]
         return {
             "a": a,
             "b": b,
@@ -79,9 +79,11 @@ class SequentialComparison:
         fresh = self._freshness(chunk.round_fingerprints[start:stop])
         part = slice(start, start + len(fresh))
         if self.run.by_score:
-            observations = self._leads(chunk.score_sums[:, part], chunk.forfeited[:, part] > 0)
+            observations = self._leads(chunk.score_sums[:2, part], chunk.forfeited[:2, part] > 0)
+        elif self._size > 2:
+            observations = (chunk.points_of(0) - chunk.points_of(1))[part]
         else:  # Out of two points, however many games a round has.
-            observations = (chunk.results[0, :, part] - LOSS).mean(axis=0)
+            observations = 2 * chunk.points_of(0)[part]
         self._test.add(observations, fresh)
 
     def _freshness(self, fingerprints: Array) -> Array:
@@ -101,15 +103,16 @@ class SequentialComparison:
         highest = np.maximum(np.maximum.accumulate(scores.max(axis=0)), self._highest)
         self._lowest, self._highest = lowest[-1], highest[-1]
         gap = _FORFEIT_GAP * np.where(highest > lowest, highest - lowest, 1)
-        if self.run.game.players == 2:  # The rival may have been about to win the most.
+        if self._size == 2:  # The rival may have been about to win the most.
             scores = np.where(forfeited[::-1], highest, scores)
         a, b = np.where(forfeited, lowest - gap, scores)
         return a - b
 
     def _sentence(self) -> str:
-        (a, b), hypothesis, players = self.run.labels, self._hypothesis, self.run.game.players
+        (a, b), hypothesis = self.run.labels[:2], self._hypothesis
         margin = f"{hypothesis.margin:g} {self._unit}"
-        spent = f"{self.rounds * players:,} {'games' if players == 2 else 'episodes each'}"
+        noun = {1: "episodes each", 2: "games"}.get(self._size, "games each among the same rivals")
+        spent = f"{self.rounds * self._size:,} {noun}"
         if self._test.verdict == "stronger":
             risk = f"equal agents get this verdict at most {100 * hypothesis.alpha:g}% of the time"
             return f"{a} is stronger than {b}, after {spent}; {risk}."
@@ -123,10 +126,15 @@ class SequentialComparison:
         return f"Whether {a} is stronger than {b} is undecided after {spent}; {reason}."
 
 
-def ample_games(hypothesis: Hypothesis, by_score: bool, players: int) -> int:
+def margin_in_elo(by_score: bool, group_size: int) -> bool:
+    """Among shared rivals, what a lead in Elo is worth would depend on how strong they are."""
+    return not by_score and group_size < 3
+
+
+def ample_games(hypothesis: Hypothesis, in_elo: bool, players: int) -> int:
     """A cap that even the slowest case, a true lead of half the margin, very rarely reaches."""
     # The margin in standard deviations of a round, taking independent games with no draws.
     effect = math.tanh(hypothesis.margin / ELO / 2) * math.sqrt(players)
-    effect = min(1.0, hypothesis.margin if by_score else effect)
+    effect = min(1.0, effect if in_elo else hypothesis.margin)
     width = math.log(hypothesis.alpha) + math.log(hypothesis.beta)
     return players * 100 * math.ceil(2 * (width / effect) ** 2 / 100)

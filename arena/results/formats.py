@@ -18,10 +18,16 @@ _TIED = "="
 _TOO_FEW = "too few games"
 _RESULTS = ("Won", "Drawn", "Lost")
 _PIPED_WIDTH = 160
+SEAT_NAMES = ("First", "Second", "Third", "Fourth", "Fifth", "Sixth", "Seventh", "Eighth")
+_SCHEDULE_NOTES = {
+    "knockout": "Agents rank by the stage that they reached.",
+    "swiss": "Agents met different rivals. The ratings allow for that, and the counts do not.",
+}
+_SCHEDULE_NOTES["adaptive"] = _SCHEDULE_NOTES["swiss"]
 
 
 def headline(result: Summary) -> str:
-    noun = "episode" if result.players == 1 else "game"
+    noun = "episode" if result.group_size == 1 else "game"
     count = f"{result.games:,}"
     if result.games < result.planned_games:
         count += f" of {result.planned_games:,}"
@@ -38,33 +44,36 @@ def standings_table(result: Summary) -> Table:
         [name.strip() for name in header],
         [[row.get(name, "") for name in header] for row in rows],
         [index for index, name in enumerate(header) if name in ("#", "Agent", "Forfeits")],
-        note="\n".join(filter(None, [standings_note(result.standings), _forfeits_note(result)])),
+        note=standings_note(result, result.standings),
     )
 
 
-def standings_note(standings: Sequence[Standing]) -> str:
-    notes = []
+def standings_note(result: Summary, standings: Sequence[Standing]) -> str:
+    """For a table of these rows."""
+    notes = [_SCHEDULE_NOTES.get(result.schedule, "")]
+    if result.group_size > 2:
+        notes.append("Won, Drawn and Lost compare the agent with each rival in each game.")
     if any(each.clear_of_next is False for each in standings):
         notes.append(f"{_TIED} These games cannot separate this agent from the next.")
     if any(each.never_moved for each in standings):
         notes.append("An agent that never made a legal move ranks below all that did.")
-    return "\n".join(notes)
+    return "\n".join(filter(None, [*notes, _forfeits_note(result)]))
 
 
 def _shows_scores(result: Summary) -> bool:
-    return result.players == 1 or result.rank == "score"
+    return result.group_size == 1 or result.rank == "score"
 
 
 def _forfeits_note(result: Summary) -> str:
     if not (_shows_scores(result) and any(each.forfeits for each in result.standings)):
         return ""
-    rival = ", and gives the rival its highest" * (result.players > 1)
+    rival = ", and gives the rival its highest" * (result.group_size == 2)
     return f"In these means a forfeit counts as the run's lowest score{rival}."
 
 
 def has_score_interval(result: Summary, standing: Standing) -> bool:
     """A few rounds say little of what else might be scored."""
-    return min(result.rounds, standing.games) >= ENOUGH_ROUNDS
+    return min(result.rounds, standing.games // result.group_size) >= ENOUGH_ROUNDS
 
 
 def _columns(result: Summary, rank: int, standing: Standing) -> dict[str, str]:
@@ -85,10 +94,14 @@ def _columns(result: Summary, rank: int, standing: Standing) -> dict[str, str]:
         cells = ("-", "-") if standing.never_moved else (rating, f"{low} to {high}")
         headings = "Rating", "Rating interval" if scored else "95% interval"
         columns |= dict(zip(headings, cells, strict=True))
-    columns["Episodes" if result.players == 1 else "Games"] = f"{standing.games:,}"
+    columns["Episodes" if result.group_size == 1 else "Games"] = f"{standing.games:,}"
+    if result.group_size > 2:
+        share = (standing.first_places or 0) / max(standing.games, 1)
+        columns["First"] = f"{standing.first_places or 0:,} ({share:.0%})"
+        columns["Mean place"] = f"{standing.mean_place:.2f}" if standing.games else "-"
     if standing.wins is not None:
         # With one player these compare scores, and are not the game's own wins.
-        names = ("Ahead", "Level", "Behind") if result.players == 1 else _RESULTS
+        names = ("Ahead", "Level", "Behind") if result.group_size == 1 else _RESULTS
         counts = standing.wins, standing.draws, standing.losses
         columns |= {name: f"{count:,}" for name, count in zip(names, counts, strict=True)}
     columns |= {f"{name} ": number(mean) for name, mean in standing.stats.items()}
@@ -119,7 +132,7 @@ def crosstable(result: Summary, by_rank: bool = False) -> Table:
         for rank, agent in zip(ranks, agents, strict=True)
     ]
     title = "Wins-draws-losses of each row against each column"
-    if result.players == 1:
+    if result.group_size == 1:
         title = "Episodes in which each row is ahead of, level with and behind each column"
     return Table(["", *(ranks if by_rank else agents)], rows, title=title)
 
@@ -132,7 +145,7 @@ def details(result: Summary) -> list[Table]:
         return [table] if quantiles["min"] < quantiles["max"] else []
     rows = [
         [seat, *(f"{count:,}" for count in vars(record).values())]
-        for seat, record in zip(("First", "Second"), result.by_seat, strict=False)
+        for seat, record in zip(SEAT_NAMES, result.by_seat, strict=False)
     ]
     return [Table(["Seat", *_RESULTS], rows)] if rows else []
 
@@ -150,7 +163,7 @@ def remarks(result: Summary) -> list[str]:
         if constant is not None and result.games > 1:
             sentences.append(f"Every episode scored {number(constant)}.")
         if result.cut_short:
-            noun = "episodes" if result.players == 1 else "games"
+            noun = "episodes" if result.group_size == 1 else "games"
             sentences.append(f"The game's limit cut short {result.cut_short:,} of the {noun}.")
     if quantiles:
         sentences.append(f"To watch one: arena replay {shell_words(result.run)}")
@@ -159,7 +172,9 @@ def remarks(result: Summary) -> list[str]:
 
 def as_text(result: Summary) -> str:
     parts = [one_line(headline(result)), table_text(standings_table(result))]
-    if len(result.standings) > 1:
+    if matches := result._matches():
+        parts.append(table_text(matches))
+    elif len(result.standings) > 1:
         parts.append(_fitting_crosstable(result))
     return "\n\n".join([*parts, *map(table_text, details(result)), *map(one_line, remarks(result))])
 
@@ -174,7 +189,7 @@ def _fitting_crosstable(result: Summary) -> str:
 
 
 def as_markdown(result: Summary) -> str:
-    cross = [crosstable(result)] if len(result.standings) > 1 else []
+    cross = [result._matches() or crosstable(result)] if len(result.standings) > 1 else []
     tables = map(_table_markdown, [standings_table(result), *cross, *details(result)])
     return "\n\n".join([_escaped(headline(result)), *tables, *map(_escaped, remarks(result))])
 
@@ -198,6 +213,8 @@ def as_csv(result: Summary) -> str:
     rows = []
     for standing in result.standings:
         row = asdict(standing)
+        if result.group_size < 3:
+            del row["first_places"], row["mean_place"]
         row |= {f"forfeits_{why}": count for why, count in row.pop("forfeit_reasons").items()}
         row |= {f"stats_{one_line(name)}": mean for name, mean in row.pop("stats").items()}
         # A spreadsheet would run a name like `=cmd()` as a formula.

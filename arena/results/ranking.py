@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from arena.results.bracket import Bracket, stages_won
 from arena.results.standings import Standing
 from arena.results.stats.ratings import Ratings
 from arena.results.totals import Totals
@@ -13,8 +14,14 @@ class Order:
     """Entrants are named by their index, which is also their place in `standings`."""
 
     def __init__(
-        self, run: Run, standings: list[Standing], totals: Totals, ratings: Ratings | None
+        self,
+        run: Run,
+        standings: list[Standing],
+        totals: Totals,
+        ratings: Ratings | None,
+        bracket: Bracket,
     ) -> None:
+        self._stages_won = stages_won(bracket)
         self._run, self._standings, self._totals, self._ratings = run, standings, totals, ratings
         self.best_first = sorted(range(len(standings)), key=self._merit, reverse=True)
 
@@ -32,10 +39,11 @@ class Order:
     def _merit(self, index: int) -> tuple[float, ...]:
         standing = self._standings[index]
         if standing.never_moved:  # Its wins are only its rivals' earlier failures.
-            return (0,)
+            return 0, self._stages_won[standing.agent]
         score = -np.inf if standing.mean_score is None else standing.mean_score
         rating = standing.rating or 0.0
-        return 1, *((score, rating) if self._run.by_score else (rating, score)), -standing.forfeits
+        figures = (score, rating) if self._run.by_score else (rating, score)
+        return 1, self._stages_won[standing.agent], *figures, -standing.forfeits
 
 
 def never_moved(store: Store, run: Run, totals: Totals) -> set[int]:
@@ -43,7 +51,7 @@ def never_moved(store: Store, run: Run, totals: Totals) -> set[int]:
     idle = set(np.flatnonzero(totals.forfeits.any(axis=1)).tolist())
     for placement in store.placements(run) if idle else ():
         if idle.intersection(group := placement.group):
-            moves = store.block(run, placement).games.outcomes["moves"]
+            moves = store.block(run, placement).games.own_moves
             for rotation in range(len(group)):
                 seats = np.flatnonzero(moves[rotation :: len(group)].any(axis=0))
                 idle -= {group[(seat + rotation) % len(group)] for seat in seats.tolist()}

@@ -8,6 +8,7 @@ import numpy as np
 
 from arena.engine.records import ENDINGS
 from arena.engine.rules import Array
+from arena.results.bracket import Bracket, bracket_of, bracket_table, champion_of
 from arena.results.comparison import SequentialComparison
 from arena.results.formats import as_text
 from arena.results.ranking import Order, never_moved
@@ -16,6 +17,7 @@ from arena.results.stats.ratings import Ratings, rate
 from arena.results.totals import Totals, total_up
 from arena.store.run import Run
 from arena.store.runs import Store
+from arena.text import Table
 
 _QUANTILES = {"min": 0, "p10": 0.1, "p25": 0.25, "median": 0.5, "p75": 0.75, "p90": 0.9, "max": 1}
 
@@ -52,6 +54,21 @@ class Comparison(Result):
         return [self.sentence]
 
 
+@dataclass(frozen=True, repr=False)
+class Knockout(Result):
+    """A result whose standings follow the stage that each agent reached."""
+
+    champion: str | None
+    """None until the final is over."""
+    bracket: Bracket
+
+    def _matches(self) -> Table:
+        return bracket_table(self.bracket)
+
+    def _conclusions(self) -> list[str]:
+        return [] if self.champion is None else [f"{self.champion} is the champion."]
+
+
 def summarise(store: Store, run: Run) -> Result:
     """A run's standings, with the verdict if it is a comparison."""
     return ordered_summary(store, run)[0]
@@ -59,7 +76,10 @@ def summarise(store: Store, run: Run) -> Result:
 
 def ordered_summary(store: Store, run: Run) -> tuple[Result, Order]:
     """The same, with the order behind it, which can compare any two of the run's entrants."""
-    result, order = _result(store, run)
+    bracket = bracket_of(store, run) if run.seeding else []
+    result, order = _result(store, run, bracket)
+    if bracket:
+        return Knockout(**vars(result), champion=champion_of(bracket), bracket=bracket), order
     if run.hypothesis is None:
         return result, order
     test = SequentialComparison(store, run)
@@ -67,7 +87,7 @@ def ordered_summary(store: Store, run: Run) -> tuple[Result, Order]:
     return Comparison(**vars(result), **test.verdict()), order
 
 
-def _result(store: Store, run: Run) -> tuple[Result, Order]:
+def _result(store: Store, run: Run, bracket: Bracket) -> tuple[Result, Order]:
     totals = total_up(store, run)
     agents, labels = len(run.entrants), run.labels
     first, second = totals.tally.pairs.T
@@ -77,7 +97,7 @@ def _result(store: Store, run: Run) -> tuple[Result, Order]:
     anchor = labels.index(run.anchor) if run.anchor else None
     ratings = rate(totals.tally, anchor) if agents > 1 else None
     scores = np.array(totals.means.intervals(totals.lowest, totals.highest))
-    if run.game.players == 2 and totals.highest > totals.lowest:
+    if run.game.group_size > 1 and totals.highest > totals.lowest:
         scores = scores.clip(totals.lowest, totals.highest)
     standings = [
         _standing(label, index, totals, records[index].sum(axis=0), scores[:, index], ratings)
@@ -85,21 +105,21 @@ def _result(store: Store, run: Run) -> tuple[Result, Order]:
     ]
     for index in never_moved(store, run, totals):
         standings[index] = replace(standings[index], never_moved=True)
-    order = Order(run, standings, totals, ratings)
+    order = Order(run, standings, totals, ratings, bracket)
     games, (distinct_games, distinct_rounds) = totals.game_count, totals.distinct()
-    first_seat = Record(*totals.first_seat.tolist())
+    by_seat = totals.by_seat.tolist() if run.game.group_size > 1 else []
     result = Result(
         run=run.name,
         game=run.game.label,
         players=run.game.players,
         seed=run.seed,
         games=games,
-        planned_games=run.planned_games,
+        planned_games=run.planned_games + run.games_to_come,
         distinct_games=distinct_games,
         rounds=totals.rounds,
         distinct_rounds=distinct_rounds,
-        standings=_ranked(standings, order),
-        by_seat=[first_seat, first_seat.flipped()] if run.game.players == 2 else [],
+        standings=_ranked(standings, order, by_strength=not bracket),
+        by_seat=[Record(*record) for record in by_seat],
         pairings=[
             PairingResult(labels[a], labels[b], *record)
             for (a, b), record in zip(run.rivals, totals.records.tolist(), strict=True)
@@ -108,6 +128,8 @@ def _result(store: Store, run: Run) -> tuple[Result, Order]:
         rank="score" if run.by_score else "wins",
         rated=agents > 1 and run.rank != "score",
         cut_short=totals.cut_short,
+        schedule=run.schedule,
+        team=run.game.team,
     )
     return result, order
 
@@ -120,6 +142,7 @@ def _standing(
     elo = (ratings.rating, ratings.low, ratings.high) if ratings else None
     rating = [round(float(each[index]), 3) + 0.0 for each in elo] if elo else [None] * 3
     forfeits = zip(ENDINGS, totals.forfeits[index].tolist(), strict=True)
+    placed = bool(totals.place_sums[index])
     return Standing(
         agent=label,
         games=int(totals.games[index]),
@@ -140,6 +163,8 @@ def _standing(
         rating_low=rating[1],
         rating_high=rating[2],
         clear_of_next=None,
+        first_places=int(totals.first_places[index]) if placed else None,
+        mean_place=_rounded(totals.place_sums[index] / totals.seats[index]) if placed else None,
     )
 
 
@@ -148,8 +173,9 @@ def _rounded(number: Any) -> Any:
     return None if number is None else float(f"{number:.10g}")
 
 
-def _ranked(standings: list[Standing], order: Order) -> list[Standing]:
-    clear = {upper: order.is_clear_of(upper, lower) for upper, lower in pairwise(order.best_first)}
+def _ranked(standings: list[Standing], order: Order, by_strength: bool) -> list[Standing]:
+    neighbours = pairwise(order.best_first if by_strength else ())
+    clear = {upper: order.is_clear_of(upper, lower) for upper, lower in neighbours}
     return [replace(standings[each], clear_of_next=clear.get(each)) for each in order.best_first]
 
 

@@ -1,52 +1,83 @@
-"""Reads a run as dense arrays, a chunk of rounds at a time."""
+"""Reads a run as arrays, a chunk of rounds at a time."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from arena.engine.chance import derive_keys, text_key
 from arena.engine.records import ENDINGS, FINGERPRINT_RANGE, LIMIT
 from arena.engine.rules import Array
-from arena.store.blocks import CHUNK, Results
-from arena.store.run import Group, Run
+from arena.results.stats.clusters import RoundPoints
+from arena.store.blocks import CHUNK, Placement, Results
+from arena.store.run import Run
 from arena.store.runs import Store
 
-UNPLAYED, LOSS, DRAW, WIN = range(4)
 _GAMES_AT_ONCE = 100_000
+_PAIRS_AT_ONCE = 256
+
+Blocks = list[tuple[Placement, Results]]
+
+
+class Comparisons(NamedTuple):
+    """Results for the first of each pair of rivals, in some rounds. The arrays broadcast."""
+
+    pairs: Array
+    rounds: Array
+    wins: Array
+    losses: Array
+    games: Array
+
+    def points(self) -> RoundPoints:
+        points = (self.games + self.wins - self.losses) / 2
+        return RoundPoints(self.pairs, self.rounds, points, self.games)
 
 
 class Chunk:
-    """With A agents, P pairs of rivals and R rounds."""
+    """With A agents, R rounds and groups of K."""
 
     def __init__(self, run: Run, rounds: range, layout: "Layout") -> None:
-        agents, players = len(run.entrants), run.game.players
+        agents, size = len(run.entrants), run.game.group_size
         self.rounds = rounds
-        self._layout = layout
-        self._players, self._chance = players, run.game.chance
-        self.results = np.zeros((len(run.rivals), players, len(rounds)), np.int8)
-        """(P, games in a round, R): UNPLAYED, or LOSS, DRAW or WIN for the first rival."""
-        self.score_sums = np.zeros((agents, len(rounds)))
-        self.game_counts = np.zeros((agents, len(rounds)), np.int64)
+        self._layout, self._size, self._chance = layout, size, run.game.chance
+        self._comparisons: list[Comparisons] = []
+        self.score_sums, self.unscored_sums = np.zeros((2, agents, len(rounds)))
+        """(A, R): over its seats; and over those that it forfeited, or won by a walkover."""
+        self.seat_counts = np.zeros((agents, len(rounds)), np.int64)
         self.forfeited, self.walkovers = np.zeros((2, agents, len(rounds)), np.int16)
-        """(A, R): the games that each forfeited, and those that its only rival did."""
+        """(A, R): the seats in which it forfeited, and the games in which its only rival did."""
         self.round_fingerprints = np.zeros(len(rounds), np.int64)
         self.game_fingerprints: list[Array] = []
-        self.first_seat_results = np.zeros(4, np.int64)
+        self.games, self.first_places, self.place_sums = np.zeros((3, agents))
+        self.by_seat = np.zeros((size, 3), np.int64)  # Wins, draws, losses.
         self.forfeits = np.zeros((agents, len(ENDINGS)), np.int64)
         self.cut_short = 0
         self.stats: dict[str, Array] = defaultdict(lambda: np.zeros((2, agents)))
         """The sum and the count of each stat over each agent's games."""
         self.lowest, self.highest = np.inf, -np.inf
 
-    def fill(self, blocks: Iterable[tuple[Group, range, Results]]) -> None:
-        for rounds, alike in _by_rounds(blocks):
-            self._add(rounds, alike)
+    def fill(self, blocks: Iterable[tuple[Placement, Results]]) -> None:
+        for batch in _batches(blocks):
+            self._add(batch)
         self.round_fingerprints &= FINGERPRINT_RANGE - 1
         if self._chance:
             self._set_repeats_apart()
-        if self._players == 1:
-            self._compare_scores()
+
+    def comparisons(self) -> Iterable[Comparisons]:
+        return self._comparisons if self._size > 1 else self._compare_episodes()
+
+    def points_of(self, agent: int) -> Array:
+        """(R,): the share of the points that it took in each round, or 0."""
+        points, games = np.zeros((2, len(self.rounds)))
+        for each in self.comparisons():
+            pairs, rounds, won, played = np.broadcast_arrays(*each.points())
+            for side, taken in enumerate((won, played - won)):
+                own = self._layout.rivals[pairs, side] == agent
+                points += np.bincount(rounds[own], taken[own], len(points))
+                games += np.bincount(rounds[own], played[own], len(games))
+        return points / np.maximum(games, 1)
 
     def _set_repeats_apart(self) -> None:
         """Equal moves under different deals are not a repeat, so each gets its own fingerprint."""
@@ -57,66 +88,95 @@ class Chunk:
             apart[firsts] = fingerprints[firsts]
         self.round_fingerprints = apart
 
-    def _add(self, rounds: range, blocks: dict[Group, Results]) -> None:
-        """Take B blocks that cover the same R rounds."""
-        span = slice(rounds.start - self.rounds.start, rounds.stop - self.rounds.start)
-        groups = np.array([self._layout.index[group] for group in blocks])
-        # Both are (B, R, rotations), the scores for each seat.
-        shape = len(blocks), len(rounds), self._players
-        fingerprints = np.array([each.fingerprints for each in blocks.values()]).reshape(shape)
-        scores = np.array([each.scores for each in blocks.values()]).swapaxes(0, 1)
-        scores = scores.reshape(self._players, *shape)
+    def _add(self, blocks: Blocks) -> None:
+        """The blocks hold U rounds in all, counting a round once for each group that plays it."""
+        layout, size = self._layout, self._size
+        lengths = [len(placement.rounds) for placement, _ in blocks]
+        groups = np.repeat([layout.index[placement.group] for placement, _ in blocks], lengths)
+        rounds = np.concatenate([np.arange(p.rounds.start, p.rounds.stop) for p, _ in blocks])
+        rounds -= self.rounds.start
+
+        fingerprints = np.concatenate([each.fingerprints for _, each in blocks]).reshape(-1, size)
+        for rotation, salts in enumerate(layout.salts):
+            # Mixed, or the bits of equal games would cancel in their round's sum.
+            salted = derive_keys(fingerprints[:, rotation] ^ salts[groups], 0)
+            self.game_fingerprints.append(salted)
+            np.add.at(self.round_fingerprints, rounds, salted)
+
+        members = layout.members.take(groups, axis=1)  # (K, U)
+        scores = _scores_by_member(blocks, size)
         self.lowest = min(self.lowest, float(scores.min()))
         self.highest = max(self.highest, float(scores.max()))
-        for rotation in range(self._players):
-            # Mixed, or the bits of equal games would cancel in their round's sum.
-            salts = self._layout.salts[groups, rotation, None]
-            salted = derive_keys(fingerprints[..., rotation] ^ salts, 0)
-            self.game_fingerprints.append(salted)
-            self.round_fingerprints[span] += salted.sum(axis=0)
-            self._add_scores(scores[..., rotation].copy(), groups, span, rotation)
-        for index, (group, results) in zip(groups, blocks.items(), strict=True):
-            self.cut_short += int(np.count_nonzero(results.endings == LIMIT))
-            if len(results.forfeits):
-                self._add_forfeits(results, index, span.start)
-            for name, values in results.stats.items():
-                known = values[np.isfinite(values)]
-                self.stats[name][:, group] += [[known.sum()], [len(known)]]
+        cells = (members * len(self.rounds) + rounds).ravel()
+        np.add.at(self.score_sums.reshape(-1), cells, scores.sum(axis=1, dtype=np.float64).ravel())
+        np.add.at(self.seat_counts.reshape(-1), cells, size)
+        self._compare_seats(scores, members, rounds)
+        if size > 2:
+            self._add_places(scores, members)
+        for placement, results in blocks:
+            self._add_block(placement, results)
 
-    def _add_scores(self, scores: Array, groups: Array, rounds: slice, rotation: int) -> None:
-        """`scores` is (seats, B, R)."""
-        layout = self._layout
-        seated = layout.seats[groups, rotation]  # (B, seats)
-        for agents, rows in zip(seated.T.tolist(), scores, strict=True):
-            for agent, row in zip(agents, rows, strict=True):
-                self.score_sums[agent, rounds] += row
-                self.game_counts[agent, rounds] += 1
-        if self._players == 2:
-            lead = _lead(*scores)
-            for result in LOSS, DRAW, WIN:
-                self.first_seat_results[result] += np.count_nonzero(lead == result - DRAW)
-            rivalries = layout.rivalry[groups]
-            lead[seated[:, 0] != layout.rivals[rivalries, 0]] *= -1
-            self.results[rivalries, rotation, rounds] = DRAW + lead
+    def _compare_seats(self, scores: Array, members: Array, rounds: Array) -> None:
+        """Every two seats are compared, unless one agent has both."""
+        size, rotations = self._size, np.arange(self._size)
+        for one, other in itertools.combinations(range(size), 2):
+            distinct = members[one] != members[other]
+            kept = slice(None) if distinct.all() else distinct
+            first, second = members[one, kept], members[other, kept]
+            higher = (scores[one] > scores[other])[:, kept]  # (rotations, U)
+            lower = (scores[one] < scores[other])[:, kept]
+            won, lost = ([np.count_nonzero(row) for row in rows] for rows in (higher, lower))
+            record = np.array([won, len(first) - np.add(won, lost), lost]).T
+            self.by_seat[(one - rotations) % size] += record
+            self.by_seat[(other - rotations) % size] += record[:, ::-1]
+            ahead, behind = higher.sum(axis=0, dtype=np.int8), lower.sum(axis=0, dtype=np.int8)
+            wins, losses = np.where(first < second, (ahead, behind), (behind, ahead))
+            pairs, places = self._layout.pair[first, second], rounds[kept].astype(np.int16)
+            self._comparisons.append(Comparisons(pairs, places, wins, losses, np.array(size)))
 
-    def _add_forfeits(self, results: Results, group: int, first_round: int) -> None:
-        lost, seats, endings = results.forfeits.T
-        round_, rotation = np.divmod(lost, self._players)
-        culprits = self._layout.seats[group, rotation, seats]
-        np.add.at(self.forfeits, (culprits, endings), 1)
-        np.add.at(self.forfeited, (culprits, first_round + round_), 1)
-        if self._players == 2:
-            rivals = self._layout.seats[group, rotation, 1 - seats]
-            np.add.at(self.walkovers, (rivals, first_round + round_), 1)
+    def _add_places(self, scores: Array, members: Array) -> None:
+        """Equal scores share their places. A first place is a game in which no rival is level."""
+        for member, agents in enumerate(members):
+            own = (members == agents)[:, None]
+            places = ((scores > scores[member]).sum(0) + (scores >= scores[member]).sum(0) + 1) / 2
+            first = np.where(own, scores, -np.inf).max(0) > np.where(own, -np.inf, scores).max(0)
+            np.add.at(self.place_sums, agents, places.sum(axis=0))
+            np.add.at(self.first_places, agents, first.sum(axis=0) * ~own[:member, 0].any(axis=0))
 
-    def _compare_scores(self) -> None:
+    def _add_block(self, placement: Placement, results: Results) -> None:
+        agents = list(set(placement.group))
+        self.games[agents] += len(results.endings)
+        self.cut_short += int(np.count_nonzero(results.endings == LIMIT))
+        if len(results.forfeits):
+            self._add_forfeits(placement, results)
+        for name, values in results.stats.items():
+            known = values[np.isfinite(values)]
+            self.stats[name][:, agents] += [[known.sum()], [len(known)]]
+
+    def _add_forfeits(self, placement: Placement, results: Results) -> None:
+        (games, seats, endings), group = results.forfeits.T, np.array(placement.group)
+        rounds = games // self._size + placement.rounds.start - self.rounds.start
+        scores, culprits = np.array(results.scores), group[(seats + games) % self._size]
+        np.add.at(self.forfeited, (culprits, rounds), 1)
+        np.add.at(self.unscored_sums, (culprits, rounds), scores[seats, games])
+        _, once = np.unique(games * len(self.games) + culprits, return_index=True)
+        np.add.at(self.forfeits, (culprits[once], endings[once]), 1)
+        if self._size == 2:
+            rivals = group[(1 - seats + games) % 2]
+            np.add.at(self.walkovers, (rivals, rounds), 1)
+            np.add.at(self.unscored_sums, (rivals, rounds), scores[1 - seats, games])
+
+    def _compare_episodes(self) -> Iterator[Comparisons]:
         """On each seed the higher score wins, and a forfeit ranks below any score."""
-        merit = np.where(self.forfeited, -np.inf, self.score_sums)
-        for index in range(0, len(self._layout.rivals), 256):
-            first, second = self._layout.rivals[index : index + 256].T
-            lead = _lead(merit[first], merit[second])
-            played = (self.game_counts[first] > 0) & (self.game_counts[second] > 0)
-            self.results[index : index + 256, 0] = (DRAW + lead) * played
+        merit, played = np.where(self.forfeited, -np.inf, self.score_sums), self.seat_counts > 0
+        rivals, rounds = self._layout.rivals, np.arange(len(self.rounds))
+        for start in range(0, len(rivals), _PAIRS_AT_ONCE):
+            pairs = np.arange(start, min(start + _PAIRS_AT_ONCE, len(rivals)))
+            first, second = rivals[pairs].T
+            both = played[first] & played[second]
+            wins, losses = merit[first] > merit[second], merit[first] < merit[second]
+            counts = (each.astype(np.int8) for each in (wins & both, losses & both, both))
+            yield Comparisons(pairs[:, None], rounds, *counts)
 
 
 class Layout:
@@ -124,21 +184,20 @@ class Layout:
 
     def __init__(self, run: Run) -> None:
         self.index = {group: index for index, group in enumerate(run.plan)}
-        self.rivals = np.array(run.rivals, np.int64).reshape(-1, 2)
-        groups, rotations = np.array(list(run.plan)), range(run.game.players)
+        self.members = np.array(list(run.plan)).T.copy()
+        """(place in the group, group)"""
         self.salts = np.array(
             [
-                [text_key(*run.seated(group, rotation)) for rotation in rotations]
-                for group in run.plan
+                [text_key(*run.seated(group, rotation)) for group in run.plan]
+                for rotation in range(run.game.group_size)
             ]
         )
-        """(group, rotation): sets apart equal games between different agents."""
-        self.seats = np.stack(
-            [np.roll(groups, -rotation, axis=1) for rotation in rotations], axis=1
-        )
-        """(group, rotation, seat): who sits there."""
-        place = {frozenset(pair): index for index, pair in enumerate(run.rivals)}
-        self.rivalry = np.array([place.get(frozenset(group), -1) for group in run.plan])
+        """(rotation, group): sets apart equal games between different agents."""
+        self.rivals = np.array(run.rivals, np.int64).reshape(-1, 2)
+        self.pair = np.zeros((len(run.entrants),) * 2, np.int32)
+        """The place in `rivals` of any two agents who meet."""
+        first, second = self.rivals.T
+        self.pair[first, second] = self.pair[second, first] = np.arange(len(self.rivals))
 
 
 def chunks(store: Store, run: Run, start: int = 0) -> Iterator[Chunk]:
@@ -148,26 +207,30 @@ def chunks(store: Store, run: Run, start: int = 0) -> Iterator[Chunk]:
         by_chunk[placement.rounds.start // CHUNK * CHUNK].append(placement)
     for first in sorted(first for first in by_chunk if first + CHUNK > start):
         chunk = Chunk(run, range(first, min(first + CHUNK, run.round_count)), layout)
-        chunk.fill((each.group, each.rounds, store.results(run, each)) for each in by_chunk[first])
+        chunk.fill((each, store.results(run, each)) for each in by_chunk[first])
         yield chunk
 
 
-def _lead(scores: Array, rival_scores: Array) -> Array:
-    """1, 0 or -1, even between infinities."""
-    lead: Array = (scores > rival_scores).astype(np.int8) - (scores < rival_scores)
-    return lead
+def _scores_by_member(blocks: Blocks, size: int) -> Array:
+    """(place in the group, rotation, U). A team's score is its first seat's."""
+    seats = [np.concatenate([each.scores[seat] for _, each in blocks]) for seat in range(size)]
+    return np.array(
+        [
+            [seats[(member - rotation) % size][rotation::size] for rotation in range(size)]
+            for member in range(size)
+        ]
+    )
 
 
-def _by_rounds(
-    blocks: Iterable[tuple[Group, range, Results]],
-) -> Iterator[tuple[range, dict[Group, Results]]]:
+def _batches(blocks: Iterable[tuple[Placement, Results]]) -> Iterator[Blocks]:
     """Many small blocks at a time, since NumPy's cost is mostly per call."""
-    alike: dict[range, dict[Group, Results]] = {}
+    batch: Blocks = []
     games = 0
-    for group, rounds, results in blocks:
-        alike.setdefault(rounds, {})[group] = results
+    for placement, results in blocks:
+        batch.append((placement, results))
         games += len(results.fingerprints)
         if games >= _GAMES_AT_ONCE:
-            yield from alike.items()
-            alike, games = {}, 0
-    yield from alike.items()
+            yield batch
+            batch, games = [], 0
+    if batch:
+        yield batch

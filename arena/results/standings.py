@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from arena.engine.rules import Rank
+from arena.text import Table
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,10 @@ class Standing:
     """Whether the 95% interval of its lead over the next agent lies above zero."""
     never_moved: bool = False
     """Whether it has forfeited without ever making a legal move, which ranks it last."""
+    first_places: int | None = None
+    """With three or more seats: the games in which it outscored every rival."""
+    mean_place: float | None = None
+    """From 1, for always first. Equal scores share their places."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,7 +74,7 @@ class Summary:
     standings: list[Standing]
     """Best first."""
     by_seat: list[Record]
-    """Empty in a one-player game."""
+    """Empty in a one-player or team game."""
     pairings: list[PairingResult]
     score_quantiles: dict[str, float] | None
     """For a lone agent: its lowest, median and highest score, and those between."""
@@ -79,6 +84,17 @@ class Summary:
     """Whether its tables show the ratings."""
     cut_short: int
     """The games that the game's own limit ended."""
+    schedule: str
+    team: bool
+    """Whether one agent takes every seat, so that agents are compared as if there were one."""
+
+    @property
+    def group_size(self) -> int:
+        return 1 if self.team else self.players
+
+    def _matches(self) -> Table | None:
+        """What to print in place of the crosstable."""
+        return None
 
     def _conclusions(self) -> list[str]:
         """Sentences to print below the tables."""

@@ -1,12 +1,13 @@
 """Adds up a run's chunks in flat memory."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 import numpy as np
 
 from arena.engine.records import ENDINGS
 from arena.engine.rules import Array
-from arena.results.rounds import DRAW, LOSS, UNPLAYED, WIN, Chunk, chunks
+from arena.results.rounds import Chunk, chunks
 from arena.results.stats.clusters import RoundPoints, Tally
 from arena.results.stats.distinct import DistinctCounter
 from arena.results.stats.means import MeanScores
@@ -21,8 +22,8 @@ class Totals:
         agents = len(run.entrants)
         self._run = run
         self.records = np.zeros((len(run.rivals), 3), np.int64)  # Wins, draws, losses.
-        self.first_seat = np.zeros(3, np.int64)
-        self.games = np.zeros(agents, np.int64)
+        self.by_seat = np.zeros((run.game.group_size, 3), np.int64)
+        self.games, self.seats, self.first_places, self.place_sums = np.zeros((4, agents))
         self.forfeits = np.zeros((agents, len(ENDINGS)), np.int64)
         self.stats: dict[str, Array] = defaultdict(lambda: np.zeros((2, agents)))
         self.lowest, self.highest = np.inf, -np.inf
@@ -31,17 +32,21 @@ class Totals:
         self._distinct_games, self._distinct_rounds = DistinctCounter(), DistinctCounter()
         self.lone_scores: list[Array] = []
         self.means = MeanScores(agents)
-        self.tally = Tally(agents, np.array(run.rivals, np.int64).reshape(-1, 2))
+        self.tally = _empty_tally(run)
 
     def add(self, chunk: Chunk) -> None:
-        self._add_results(chunk)
+        self.tally.add(chunk.round_fingerprints, self._recorded(chunk))
         self._add_scores(chunk)
-        self.games += chunk.game_counts.sum(axis=1)
+        self.by_seat += chunk.by_seat
+        self.games += chunk.games
+        self.seats += chunk.seat_counts.sum(axis=1)
+        self.first_places += chunk.first_places
+        self.place_sums += chunk.place_sums
         self.forfeits += chunk.forfeits
         self.cut_short += chunk.cut_short
         for name, values in chunk.stats.items():
             self.stats[name] += values
-        played = chunk.game_counts.any(axis=0)
+        played = chunk.seat_counts.any(axis=0)
         if len(self.games) == 1:
             scores = np.where(chunk.forfeited, -np.inf, chunk.score_sums)[0, played]
             self.highest_counted = scores.max(initial=self.highest_counted)
@@ -55,7 +60,7 @@ class Totals:
 
     @property
     def game_count(self) -> int:
-        return int(self.games.sum()) // self._run.game.players
+        return int(self.seats.sum()) // self._run.game.group_size
 
     def distinct(self) -> tuple[int, int]:
         """How many games, and how many rounds, are not repeats."""
@@ -64,25 +69,33 @@ class Totals:
             return games, rounds
         return min(self._distinct_games.count(), games), min(self._distinct_rounds.count(), rounds)
 
-    def _add_results(self, chunk: Chunk) -> None:
-        for column, result in enumerate((WIN, DRAW, LOSS)):
-            self.records[:, column] += np.count_nonzero(chunk.results == result, axis=(1, 2))
-            self.first_seat[column] += chunk.first_seat_results[result]
-        games = (chunk.results != UNPLAYED).sum(axis=1, dtype=np.int8)
-        points = (chunk.results.sum(axis=1, dtype=np.int8) - games * LOSS) / 2
-        self.tally.add(RoundPoints(chunk.round_fingerprints, self.tally.pairs, points, games))
+    def _recorded(self, chunk: Chunk) -> Iterator[RoundPoints]:
+        """The chunk's points, adding each to the pairs' records on the way."""
+        for each in chunk.comparisons():
+            pairs, *counts = np.broadcast_arrays(each.pairs, each.wins, each.games, each.losses)
+            wins, games, losses = (
+                np.bincount(pairs.ravel(), count.ravel(), len(self.records)) for count in counts
+            )
+            self.records += np.array([wins, games - wins - losses, losses], np.int64).T
+            yield each.points()
 
     def _add_scores(self, chunk: Chunk) -> None:
         self.lowest, self.highest = min(self.lowest, chunk.lowest), max(self.highest, chunk.highest)
         sums = chunk.score_sums
-        if chunk.forfeited.any() and (self._run.by_score or self._run.game.players == 1):
+        if chunk.forfeited.any() and (self._run.by_score or self._run.game.group_size == 1):
             # Stored scores go, and `total_up` puts the run's extremes in their place.
-            if self._run.game.players == 1:
-                sums = np.where(chunk.forfeited, 0, sums)
-            else:
-                sums = sums + chunk.forfeited - chunk.walkovers
+            sums = sums - chunk.unscored_sums
             self.means.add_unscored(chunk.round_fingerprints, chunk.forfeited, chunk.walkovers)
-        self.means.add(chunk.round_fingerprints, sums, chunk.game_counts)
+        self.means.add(chunk.round_fingerprints, sums, chunk.seat_counts)
+
+
+def _empty_tally(run: Run) -> Tally:
+    size, pairs = run.game.group_size, np.array(run.rivals, np.int64).reshape(-1, 2)
+    if size == 1 or run.planned_games * size >= len(pairs) * run.round_count:
+        return Tally(len(run.entrants), pairs, size)
+    from arena.results.stats.sparse import SparseTally  # It is slow to import.
+
+    return SparseTally(len(run.entrants), pairs, size)
 
 
 def total_up(store: Store, run: Run) -> Totals:

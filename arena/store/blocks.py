@@ -1,5 +1,6 @@
 """A block is one group's games over a range of rounds. It is stored as a single row."""
 
+import itertools
 import json
 import zlib
 from collections.abc import Iterable, Iterator
@@ -26,6 +27,22 @@ class Block:
     def within(self, rounds: range) -> "Block":
         kept = _games_of(rounds, self.rounds, self.group)
         return Block(self.group, rounds, self.games.part(kept.start, kept.stop))
+
+    def scores_by_member(self) -> Array:
+        """(games, place in the group)"""
+        size, scores = len(self.group), self.games.outcomes["scores"]
+        seats = (np.arange(size) - np.arange(len(scores))[:, None]) % size
+        return np.take_along_axis(scores, seats, axis=1)
+
+    def first_wins(self) -> dict[tuple[int, int], int]:
+        """By winner and loser, the index of the first such game in which nobody forfeited."""
+        scores, sound = self.scores_by_member(), self.games.outcomes["culprit"] == NOBODY
+        found: dict[tuple[int, int], int] = {}
+        for (one, winner), (other, loser) in itertools.permutations(enumerate(self.group), 2):
+            if winner != loser and (won := sound & (scores[:, one] > scores[:, other])).any():
+                index = int(won.argmax())
+                found[winner, loser] = min(index, found.get((winner, loser), index))
+        return found
 
     def line(self, run: Run, index: int) -> dict[str, Any]:
         round_ = self.rounds[index // len(self.group)]

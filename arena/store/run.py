@@ -111,9 +111,9 @@ class Hypothesis(BaseModel, frozen=True):
     """`--games`, if it was given."""
 
 
-def ranks_by_score(rank: Rank | None, players: int) -> bool:
+def ranks_by_score(rank: Rank | None, group_size: int) -> bool:
     """Whether the mean score orders the standings and decides a comparison."""
-    return rank == "score" or (rank is None and players == 1)
+    return rank == "score" or (rank is None and group_size == 1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,6 +127,7 @@ class Run:
     opening_plies: int
     openings: list[list[int]] = field(default_factory=list)
     """The lines of `--openings`, which the rounds take in turn."""
+    openings_file: Text | None = None
     limits: Limits = field(default_factory=Limits)
     isolate: bool = False
 
@@ -136,6 +137,11 @@ class Run:
     gauntlet: list[str] = field(default_factory=list)
     """If any labels are given, entrants are compared only with those."""
     hypothesis: Hypothesis | None = None
+    budget: int | None = None
+    stages: int | None = None
+    seeding: list[str] = field(default_factory=list)
+    """A knockout's labels, the top seed first."""
+    seeded_by: str | None = None
 
     rank: Rank | None = None
     """As the user or the game chose. None is by wins, or with one player by score with ratings."""
@@ -147,10 +153,12 @@ class Run:
     entrants: list[EntrantVersion]
     waves: SkipValidation[list[Wave]] = field(default_factory=list)
     """The games that count. The store keeps any others, in case they come to count again."""
+    games_to_come: int = 0
+    """About how many the schedule has yet to ask for."""
 
     @property
     def by_score(self) -> bool:
-        return ranks_by_score(self.rank, self.game.players)
+        return ranks_by_score(self.rank, self.game.group_size)
 
     @cached_property
     def labels(self) -> list[str]:
@@ -176,7 +184,7 @@ class Run:
     @cached_property
     def rivals(self) -> list[tuple[int, int]]:
         """The pairs of entrants that are compared: those who meet, or who share seeds."""
-        if self.game.players > 1:
+        if self.game.group_size > 1:
             met = (itertools.combinations(sorted(set(group)), 2) for group in self.plan)
             return sorted(set(itertools.chain.from_iterable(met)))
         pairs = itertools.combinations(range(len(self.entrants)), 2)
@@ -194,6 +202,10 @@ class Run:
         if label not in self.labels:
             raise unknown("agent", label, self.labels, f"in the run '{self.name}'")
         return self.entrants[self.labels.index(label)]
+
+    def group_of(self, seated: list[str]) -> Group:
+        labels = min(seated[seat:] + seated[:seat] for seat in range(len(seated)))
+        return tuple(map(self.labels.index, labels))
 
     def key(self, group: Group) -> str:
         """Stays the same whoever else enters, and changes with any member's version."""

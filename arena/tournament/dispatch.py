@@ -33,11 +33,10 @@ _QUICK_SECONDS = 1e-3  # For one move in each of those games.
 
 
 class BlockQueue:
-    def __init__(self, missing: Mapping[Group, list[range]], in_step: bool = False) -> None:
+    def __init__(self, in_step: bool = False) -> None:
         """`in_step` takes the earliest rounds first, instead of one group after another."""
-        order = sorted(missing, key=_reuse_order)
-        self._queue = deque((group, gap) for group in order for gap in missing[group])
-        self.rounds_left = sum(len(gap) for _, gap in self._queue)
+        self._queue: deque[tuple[Group, range]] = deque()
+        self.rounds_left = 0
         self.blocks_are_long = False
         self._in_step = in_step
         self._largest = CHUNK
@@ -46,6 +45,12 @@ class BlockQueue:
         self._lone_step: dict[Group, float] = {}
         self._size_by_group: dict[Group, int] = {}
         self._size_by_entrant: dict[int, int] = {}
+
+    def fill(self, missing: Mapping[Group, list[range]]) -> None:
+        """Begin a wave. What earlier ones showed of the entrants' speed is kept."""
+        order = sorted(missing, key=_reuse_order)
+        self._queue = deque((group, gap) for group in order for gap in missing[group])
+        self.rounds_left = sum(len(gap) for _, gap in self._queue)
 
     def begin_with(self, entrant: int, rounds: int) -> None:
         """Skip growing from one round, for an entrant that has proved quick."""
@@ -59,7 +64,7 @@ class BlockQueue:
         """
         self._largest = math.ceil(self.rounds_left / workers)
 
-    def seconds_left(self) -> float:
+    def seconds_left(self, rounds_to_come: int) -> float:
         """On one core. A group not yet timed is as slow as its slower agent has been at best."""
         by_entrant: dict[int, float] = {}
         for group, seconds in self._seconds_a_round.items():
@@ -71,7 +76,8 @@ class BlockQueue:
             guess = max(by_entrant.get(entrant, typical) for entrant in group)
             return self._seconds_a_round.get(group, guess)
 
-        return sum(len(gap) * seconds_a_round(group) for group, gap in self._queue)
+        queued = sum(len(gap) * seconds_a_round(group) for group, gap in self._queue)
+        return queued + rounds_to_come * typical
 
     def take(self) -> tuple[Group, range]:
         if self._in_step:

@@ -1,12 +1,14 @@
 """Plays the games that a run's schedule asks for, and commits them as they finish."""
 
 import contextlib
+import functools
 import sys
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from dataclasses import dataclass, field
 
 import cloudpickle
+from rich.progress import Progress, TaskID
 
 from arena.engine.openings import Openings
 from arena.errors import ArenaError, describe
@@ -16,7 +18,7 @@ from arena.loading.recipes import Entrant
 from arena.store.run import Run
 from arena.terminal import notice, notice_once, progress_bar
 from arena.tournament.dispatch import BlockQueue, first_block_size
-from arena.tournament.schedules import Schedule
+from arena.tournament.schedules.base import Schedule
 from arena.tournament.versions import Versions
 from arena.tournament.workers import LocalWorkers, Played, Task, Workers, play_task
 from arena.tournament.writer import COMMIT_SECONDS, BlockWriter
@@ -42,6 +44,9 @@ class Runner:
     workers: Workers | None
     """A cluster, or processes on this machine once they are worth starting."""
     _queue: BlockQueue = field(init=False)
+    _spent: float = 0.0
+    """Seconds of play in this process."""
+    _judged_at: float = 0.0
 
     def play(self) -> Run:
         """Play wave after wave until the schedule ends the run."""
@@ -50,13 +55,16 @@ class Runner:
             notice(f"'{name}' has all its games, so there is nothing to play.")
         elif done := store.count_games(self.run):
             notice(f"Resuming '{name}': {self._count(done)} are already stored.")
+        self._queue = BlockQueue(in_step=self.schedule.stops_early)
         with contextlib.ExitStack() as stack:
             stack.callback(self._store_outputs)
+            bar = stack.enter_context(progress_bar())
+            task = bar.add_task(name, total=None, status="")
             while missing:
-                self._queue = BlockQueue(missing, in_step=self.schedule.stops_early)
-                self._play_wave(stack)
+                self._queue.fill(missing)
+                self._play_wave(stack, functools.partial(self._show_progress, bar, task))
                 before, self.run = self.run, self.schedule.advance(self.run)
-                if self.run is before:
+                if self.run == before:
                     break
                 store.save(self.run)
                 missing = store.missing(self.run)
@@ -66,33 +74,45 @@ class Runner:
         if updates := self.versions.programs_outputs():
             self.schedule.store.add(self.run, [], {}, updates)
 
-    def _play_wave(self, stack: contextlib.ExitStack) -> None:
+    def _play_wave(self, stack: contextlib.ExitStack, show: Callable[[int], None]) -> None:
         run, stops_early = self.run, self.schedule.stops_early
-        done = run.planned_games - self._queue.rounds_left * run.game.players
+        done = run.planned_games - self._queue.rounds_left * run.game.group_size
         arrivals = self._arrivals(stack)
         writer = BlockWriter(self.schedule.store, run, self.versions)
-        with progress_bar() as bar, contextlib.closing(arrivals), contextlib.closing(writer):
-            total = None if stops_early else run.planned_games
-            task = bar.add_task(run.name, total=total, completed=done, status="")
+        with contextlib.closing(arrivals), contextlib.closing(writer):
+            show(done)
             for arrived in arrivals:
                 stored = writer.take(arrived, may_lag=not stops_early)
                 if stored and self.schedule.rounds_needed(run) is not None:
                     return
                 done += sum(len(played.block.games) for played in arrived)
-                bar.update(task, completed=done, status=self._count(done))
+                show(done)
+
+    def _show_progress(self, bar: Progress, task: TaskID, done: int) -> None:
+        total = None if self.schedule.stops_early else self._expected_games
+        bar.update(task, total=total, completed=done, status=self._count(done))
+
+    @property
+    def _expected_games(self) -> int:
+        return self.run.planned_games + self.run.games_to_come
 
     def _count(self, done: int) -> str:
         limit = "at most " if self.schedule.stops_early else ""
-        return f"{done:,} of {limit}{self.run.planned_games:,} games"
+        return f"{done:,} of {limit}{self._expected_games:,} games"
 
     def _arrivals(self, stack: contextlib.ExitStack) -> Arrivals:
         self._size_first_blocks()
         if self.workers is None:
             yield from self._play_here(until_workers_pay=self.jobs > 1)
             if self._queue.rounds_left > 1 and self._can_travel():
-                self.workers = LocalWorkers(min(self.jobs, self._queue.rounds_left))
+                rounds = self._queue.rounds_left + self._rounds_to_come
+                self.workers = LocalWorkers(min(self.jobs, rounds))
                 stack.callback(self.workers.close)
         yield from self._play_in(self.workers) if self.workers else self._play_here(False)
+
+    @property
+    def _rounds_to_come(self) -> int:
+        return self.run.games_to_come // self.run.game.group_size
 
     def _size_first_blocks(self) -> None:
         for index, entrant in enumerate(self.entrants):
@@ -103,18 +123,17 @@ class Runner:
                         self._queue.begin_with(index, size)
 
     def _play_here(self, until_workers_pay: bool) -> Arrivals:
-        spent = judged_at = 0.0
         while self._queue.rounds_left:
             played = play_task(self._next_task(), self.loaded)
             growing = self._queue.learn(played) >= 4 * len(played.block.rounds)
             yield [played]
-            spent += played.seconds
+            self._spent += played.seconds
             # A block that may still grow costs far more a round than the later ones will.
             sample = _LONG_SAMPLE_SECONDS if growing else _SAMPLE_SECONDS
-            if until_workers_pay and spent - judged_at > sample:
-                judged_at, left = spent, self._queue.seconds_left()
+            if until_workers_pay and self._spent - self._judged_at > sample:
+                self._judged_at, left = self._spent, self._queue.seconds_left(self._rounds_to_come)
                 # A comparison's cap says little; one that has gone on long is likely to go on.
-                left = min(left, 2 * spent) if self.schedule.stops_early else left
+                left = min(left, 2 * self._spent) if self.schedule.stops_early else left
                 if left > _WORTH_WORKERS_SECONDS:
                     return
 

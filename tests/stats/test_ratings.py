@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from arena.results.stats.bradley_terry import ELO
-from arena.results.stats.clusters import RoundPoints
 from arena.results.stats.ratings import rate
 
 BENCHMARK = Path(__file__).parents[2] / "benchmarks" / "rating_coverage.py"
@@ -22,7 +21,7 @@ def rounds_of(results, games=2, identical=False):
     if identical:
         prints[:] = prints[0]
     played = np.where(np.isnan(points), 0, games)
-    return RoundPoints(prints, np.array(list(results)), np.nan_to_num(points), played)
+    return simulated.Window(prints, np.array(list(results)), np.nan_to_num(points), played)
 
 
 def table_of(window, agents=None, anchor=None):
@@ -114,7 +113,9 @@ def test_an_anchor_sits_at_zero_and_others_are_differences_from_it():
 def test_the_table_does_not_depend_on_how_rounds_are_split_into_windows():
     whole = simulated.one_player(np.random.default_rng(0), np.linspace(-200, 200, 5), 60)
     parts = (
-        RoundPoints(whole.fingerprints[cut], whole.pairs, whole.points[:, cut], whole.games[:, cut])
+        simulated.Window(
+            whole.fingerprints[cut], whole.pairs, whole.points[:, cut], whole.games[:, cut]
+        )
         for cut in (slice(0, 1), slice(1, 1), slice(1, 60))
     )
     assert rate(simulated.tally(5, parts)).low == pytest.approx(table_of(whole).low)

@@ -4,7 +4,8 @@ import pytest
 import arena
 from arena.store.run import Fixture
 from arena.store.runs import Store
-from arena.tournament.schedules import SCHEDULES, RoundRobin
+from arena.tournament.schedules import SCHEDULES
+from arena.tournament.schedules.round_robin import RoundRobin
 from tournament.watching import outcome
 
 AGENTS = ["a=random", "b=random", "c=random-static"]

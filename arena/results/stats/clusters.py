@@ -5,8 +5,8 @@ that repeat are not even that. Each round goes to a bucket chosen by its fingerp
 there; unrelated rounds that also meet have independent errors, so sums of squares stay unbiased.
 """
 
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from collections.abc import Iterable
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,41 +46,60 @@ def t_95(freedom: float) -> float:
     return float(stdtrit(freedom, 0.975))
 
 
-@dataclass(frozen=True)
-class RoundPoints:
-    """A chunk of R rounds over P pairings. A round belongs to one chunk only."""
+class RoundPoints(NamedTuple):
+    """Results in some of a chunk's rounds. The arrays broadcast, and an entry may repeat."""
 
-    fingerprints: Integers  # (R,) well-mixed hashes, equal for rounds that repeat move for move
-    pairs: Integers  # (P, 2) agent indices, the same in every chunk
-    points: Numbers  # (P, R) won by the pair's first agent; a draw is half
-    games: Integers  # (P, R) 2 with two players, 1 comparison with one player, 0 if not played
+    pairs: Integers  # places in the tally's `pairs`
+    rounds: Integers  # places in the chunk
+    points: Numbers  # won by the pair's first agent; a draw is half
+    games: Integers  # comparisons, which may be 0
 
 
 class Tally:
     """Has a column only for each of the B buckets in use: a large league has few rounds."""
 
-    def __init__(self, agents: int, pairs: Integers) -> None:
-        self.agents = agents
-        self.pairs = pairs
-        self.points: Floats = np.zeros((len(pairs), 0))  # (P, B)
-        self.games: Floats = np.zeros((len(pairs), 0))  # (P, B)
+    def __init__(self, agents: int, pairs: Integers, group_size: int) -> None:
+        self.agents, self.group_size = agents, group_size
+        self.pairs = pairs  # (P, 2) agent indices
+        self.points: Any = np.zeros((len(pairs), 0))  # (P, B)
+        self.games: Any = np.zeros((len(pairs), 0))  # (P, B)
         self.rounds: Floats = np.zeros(0)  # (B,)
-        self.most_games = 0  # Of one pairing in one round.
         self._columns = np.full(BUCKETS, _UNUSED)
 
-    def add(self, chunk: RoundPoints) -> None:
-        columns = self._columns_for(bucket_of(chunk.fingerprints))
-        pairings = np.arange(len(self.pairs))
-        fold(self.points, pairings, columns, chunk.points)
-        fold(self.games, pairings, columns, chunk.games)
-        self.rounds += np.bincount(columns, chunk.games.any(axis=0), len(self.rounds))
-        self.most_games = max(self.most_games, int(chunk.games.max(initial=0)))
+    def add(self, fingerprints: Integers, results: Iterable[RoundPoints]) -> None:
+        """Take a chunk. Its rounds' fingerprints are well mixed, and equal for repeats."""
+        columns = self._columns_for(bucket_of(fingerprints))
+        played = np.zeros(len(columns), np.bool_)
+        for each in results:
+            pairs, rounds, points, games = (part.ravel() for part in np.broadcast_arrays(*each))
+            self._fold(pairs, columns[rounds], points.astype(np.float64), games.astype(np.float64))
+            played[rounds[games > 0]] = True
+        self.rounds += np.bincount(columns, played, len(self.rounds))
+
+    def by_agent(self, expected: Floats) -> tuple[Floats, Floats]:
+        """Both (A, B): points above each pair's `expected` share of them, and games."""
+        (first, second), buckets = self.pairs.T, np.arange(len(self.rounds))
+        residual = self.points - self.games * expected[:, None]
+        surplus, games = np.zeros((2, self.agents, len(buckets)))
+        fold(surplus, first, buckets, residual)
+        fold(surplus, second, buckets, -residual)
+        fold(games, first, buckets, self.games)
+        fold(games, second, buckets, self.games)
+        return surplus, games
+
+    def _fold(self, pairs: Integers, columns: Integers, points: Floats, games: Floats) -> None:
+        cells = pairs.astype(np.intp) * len(self.rounds) + columns
+        np.add.at(self.points.reshape(-1), cells, points)
+        np.add.at(self.games.reshape(-1), cells, games)
 
     def _columns_for(self, buckets: Integers) -> Integers:
         new = np.unique(buckets[self._columns[buckets] == _UNUSED])
         if len(new):
             self._columns[new] = len(self.rounds) + np.arange(len(new))
             self.rounds = np.pad(self.rounds, (0, len(new)))
-            self.points = np.pad(self.points, ((0, 0), (0, len(new))))
-            self.games = np.pad(self.games, ((0, 0), (0, len(new))))
+            self._widen(len(new))
         return self._columns[buckets]
+
+    def _widen(self, columns: int) -> None:
+        self.points = np.pad(self.points, ((0, 0), (0, columns)))
+        self.games = np.pad(self.games, ((0, 0), (0, columns)))

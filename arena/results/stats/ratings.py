@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import expit, ndtri
 
 from arena.results.stats.bradley_terry import ELO, PRIOR_PRECISION, BradleyTerry
-from arena.results.stats.clusters import Floats, Tally, effective_clusters, fold, t_95
+from arena.results.stats.clusters import Floats, Tally, effective_clusters, t_95
 
 Z_95 = float(ndtri(0.975))
 # The model's opinion of the noise counts as this many degrees of freedom. With three, a run of
@@ -28,25 +28,18 @@ class Residuals:
     scatter: Floats  # (A, A) sum over clusters of products of agents' points above expectation
     clusters: Floats  # (A,) independent clusters that each agent's games are worth
     repetition: float  # how many times the typical round occurs
-    one_player: bool  # whether all of an agent's results in a round come from one score
+    group_size: int
 
 
 def measure_residuals(strengths: Floats, tally: Tally) -> Residuals:
     first, second = tally.pairs.T
-    buckets = np.arange(len(tally.rounds))
-    residual = tally.points - tally.games * expit(strengths[first] - strengths[second])[:, None]
-    surplus, games = np.zeros((2, tally.agents, len(buckets)))
-    fold(surplus, first, buckets, residual)
-    fold(surplus, second, buckets, -residual)
-    fold(games, first, buckets, tally.games)
-    fold(games, second, buckets, tally.games)
-
+    surplus, games = tally.by_agent(expit(strengths[first] - strengths[second]))
     played = max(1.0, float(tally.rounds.sum()))
     return Residuals(
         scatter=surplus @ surplus.T,
         clusters=np.array([effective_clusters(sizes, at_most=played) for sizes in games]),
         repetition=played / effective_clusters(tally.rounds, at_most=played),
-        one_player=tally.most_games == 1,
+        group_size=tally.group_size,
     )
 
 
@@ -59,7 +52,7 @@ class Uncertainty:
         )
         self._scatter = residuals.scatter / repetition**2
         self._clusters = residuals.clusters
-        self._one_player = residuals.one_player
+        self._group_size = residuals.group_size
         self._best = self._model.fit()
         self._information = self._model.information(self._best)
         self._covariance = np.linalg.inv(self._model.hessian(self._best)).astype(np.float64)
@@ -92,7 +85,7 @@ class Uncertainty:
         independent = float(by_pairing.sum())
         if independent < 1e-60:  # No game bears on this contrast.
             return 0.0
-        modelled = self._shared_score_variance(per_point) if self._one_player else independent
+        modelled = independent if self._group_size == 2 else self._shared_score_variance(per_point)
 
         clusters = float(contrast @ contrast / (contrast**2 @ (1 / self._clusters)))
         if clusters < 1 + 1e-9:
@@ -115,7 +108,15 @@ class Uncertainty:
         """The variance when two comparisons that use the same score have correlation 1/3."""
         deviations = np.sqrt(self._information) * per_point
         by_agent = self._model.net_by_agent(deviations)
-        return float(deviations @ deviations + by_agent @ by_agent) / 3
+        own, across = float(deviations @ deviations), float(by_agent @ by_agent)
+        if self._group_size == 1:
+            return (own + across) / 3
+        agents = self._model.agents
+        seats = max(1, self._group_size / agents)  # That one agent takes in a game.
+        rivals = 2 * len(deviations) / agents
+        # The chance that a game against one rival also holds a given other.
+        together = min(1, (self._group_size - 2) / max(rivals - 1, 1))
+        return (own * (2 * seats + 1) + seats * together * (across - 2 * own)) / 3
 
 
 class Ratings:

@@ -1,0 +1,119 @@
+"""Spends a budget of games where they do most to settle the ranking."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import expit
+
+from arena.engine.rules import Array
+from arena.errors import InputError
+from arena.results.scoreboard import Scoreboard
+from arena.store.run import Run, Wave
+from arena.tournament.schedules.base import RatedSchedule, drawn_order, in_new_rounds
+
+_GROWTH = 1 / 8  # A wave adds this share to the games so far.
+_FIXTURES_EACH = 3  # In one wave, for the average entrant.
+_LEAST_SHARE = 1 / 2  # Of the mean number of games. Anyone with less plays first.
+
+
+class Adaptive(RatedSchedule):
+    """It keeps a stored run's games, and chooses only the further ones."""
+
+    def check(self, run: Run) -> None:
+        super().check(run)
+        size, kept = run.game.group_size, self._kept(run)
+        new = len(run.entrants) - len({member for each in kept for member in each.group})
+        spent = size * sum(stop - start for _, start, stop in kept)
+        least = spent + size * (new if kept else math.ceil(new / size))
+        if self.expected_games(run) < least:
+            raise InputError(f"--budget must be at least {least:,} for every entrant to play")
+
+    def expected_games(self, run: Run) -> int:
+        """With no budget: half of a round robin's, or with three or more seats as many."""
+        size, agents = run.game.group_size, len(run.entrants)
+        usual = run.rounds * agents * (max(agents - 1, 2) if size == 2 else 2) // 2
+        return (run.budget or max(usual, size * agents)) // size * size
+
+    def next_wave(self, run: Run) -> Wave:
+        if not run.waves and (kept := self._kept(run)):
+            return kept
+        size, order = run.game.group_size, drawn_order(run)
+        left = (self.expected_games(run) - run.planned_games) // size
+        if left < 1:
+            return []
+        groups = []
+        for members, rounds in _choose(self.scoreboard(run).in_order(order), size):
+            if rounds := min(rounds, left):
+                groups.append(([order[each] for each in members], rounds))
+                left -= rounds
+        return in_new_rounds(run, groups)
+
+    def _kept(self, run: Run) -> Wave:
+        kept, left = [], self.expected_games(run) // run.game.group_size
+        for fixture in self.stored_fixtures(run):
+            if rounds := min(fixture.stop - fixture.start, left):
+                kept.append(fixture._replace(stop=fixture.start + rounds))
+                left -= rounds
+        return kept
+
+
+def _choose(board: Scoreboard, size: int) -> Iterator[tuple[list[int], int]]:
+    """The next wave's groups, each with its number of rounds, the most pressing first."""
+    gains, played = _Gains(board), board.games.sum(axis=1) // (size * (size - 1))
+    if (behind := played <= _LEAST_SHARE * played.mean()).any():
+        # By small steps, since a newcomer's first results show whom it should play next.
+        for agent in played.argsort(kind="stable").tolist():
+            if behind[agent]:
+                rounds = max(1, int(played[agent]) // 2)
+                group = gains.take([agent], size, rounds, prefer=behind & (played == 0))
+                behind[group] = False
+                yield group, rounds
+        return
+    fewest = math.ceil(len(played) / size)
+    total = max(fewest, int(_GROWTH * played.sum() / size))
+    count = min(total, _FIXTURES_EACH * fewest)
+    for _ in range(count):
+        yield gains.take([], size, total // count, prefer=behind), total // count
+
+
+class _Gains:
+    """How far one more game between each two entrants would cut the expected misordered pairs."""
+
+    def __init__(self, board: Scoreboard) -> None:
+        model = board.model()
+        strengths = model.fit()
+        hessian = model.hessian(strengths)
+        covariance = np.linalg.inv(hessian)
+        gaps = strengths[:, None] - strengths
+        variances = _of_differences(covariance) + np.eye(len(gaps))
+        # A pair matters by the chance that its gap is near enough to zero to change sign.
+        doubt = np.exp(-np.minimum(gaps**2 / variances / 2, 200)) / np.sqrt(variances)
+        weights = np.diag(doubt.sum(axis=1)) - doubt
+        chance = expit(gaps / np.sqrt(1 + np.pi * variances / 8))  # Allowing for unsure ratings.
+        self._information = chance * (1 - chance)
+        reach = _of_differences(covariance @ weights @ covariance)
+        gains = self._information * reach / (1 + self._information * variances)
+        self._gains = (gains / gains.max()).round(9) + 1e-9  # So that rounding breaks no tie.
+        np.fill_diagonal(self._gains, 0)
+        self._known, self._coming = np.diag(hessian), np.zeros(len(gaps))
+
+    def take(self, group: list[int], size: int, rounds: int, prefer: Array) -> list[int]:
+        """Fill `group` with the entrants that gain most, and discount their further games."""
+        left = (self._known / (self._known + self._coming)) ** 2
+        if not group:
+            group = [int((self._gains * (left[:, None] + left)).argmax()) // len(left)]
+        while len(group) < size:
+            gains = (self._gains[group] * (left[group, None] + left)).sum(axis=0)
+            gains += prefer * gains.max()
+            gains[group] = -1
+            group.append(int(gains.argmax()))
+        information = self._information[np.ix_(group, group)]
+        self._coming[group] += rounds * size * (information.sum(axis=1) - information.diagonal())
+        return group
+
+
+def _of_differences(covariance: Array) -> Array:
+    variances = np.diag(covariance)
+    differences: Array = variances[:, None] + variances - 2 * covariance
+    return differences
