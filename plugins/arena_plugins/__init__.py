@@ -32,8 +32,8 @@ def arena_agents() -> list[arena.AgentSpec]:
         arena.AgentSpec(
             "scripted",
             "arena_plugins.scripted.agent:Scripted",
-            "A strong reference for each one-player game. It reads the state.",
-            games=["flappy", "2048", "zelda", "minecraft"],
+            "A strong reference for each one-player or team game. It reads the state.",
+            games=["flappy", "2048", "zelda", "minecraft", "pursuit"],
         ),
         arena.AgentSpec(
             "rl-mlp",

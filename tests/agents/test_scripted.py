@@ -7,14 +7,22 @@ import arena
 from arena.engine.live import LiveGames
 from arena_games.flappy import flappy
 from arena_games.minecraft import minecraft
+from arena_games.pursuit import grid, pursuit
 from arena_games.twenty48 import twenty48
 from arena_games.zelda import zelda
 from arena_plugins import arena_agents
 from arena_plugins.scripted.agent import Scripted
 from arena_plugins.scripted.minecraft import shortest_tour
+from arena_plugins.scripted.pursuit import expected_prey
 from arena_plugins.scripted.twenty48 import LOST, _heuristic
 
-RULES = {"flappy": flappy, "2048": twenty48, "zelda": zelda, "minecraft": minecraft}
+RULES = {
+    "flappy": flappy,
+    "2048": twenty48,
+    "zelda": zelda,
+    "minecraft": minecraft,
+    "pursuit": pursuit,
+}
 
 
 def load(name, **options):
@@ -52,11 +60,13 @@ def test_the_spec_names_its_games_and_admits_to_reading_the_state():
         ("minecraft", {"turn": 90}, 10, "blocks", 7),
         ("minecraft", {"turn": 3}, 10, "blocks", 4),
         ("minecraft", {"reach": 0.5}, 10, "blocks", 7),
+        ("pursuit", {}, 200, "caught", 4.8),
+        ("pursuit", {"players": 2}, 200, "caught", 3.4),
     ],
 )
 def test_it_plays_well(name, options, games, figure, least):
     game = load(name, **options)
-    assert np.mean([game.rules.stats(state)[figure] for state in play(game, range(games))]) >= least
+    assert np.mean([game.stats(state)[figure] for state in play(game, range(games))]) >= least
 
 
 def test_it_never_hits_stone():
@@ -86,6 +96,17 @@ def test_play_is_the_same_alone_in_a_batch_and_interpreted(name):
     together = play(game, range(4), moves)
     game.compiled = False
     assert play(game, [3], moves).tobytes() == together[3:].tobytes()
+
+
+def test_it_knows_where_prey_will_run():
+    game, field, games = load("pursuit"), grid.field(10), 4000
+    table = LiveGames(game, np.arange(games), np.arange(games))
+    table.states["hunters"], table.states["prey"] = [0, 1, 2, 10, 11], [99, 74, 74, 55, 9]
+    expected = expected_prey(table.states[0], field.targets, field.distances)
+    for _ in range(game.players):
+        table.play(table.batch(), np.full(games, grid.STAY))
+    seen = np.bincount(table.states["prey"].ravel(), minlength=100) / games
+    assert seen == pytest.approx(expected, abs=0.04)
 
 
 def move_values(game, state, depth):

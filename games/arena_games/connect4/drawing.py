@@ -9,11 +9,12 @@ from arena import State
 from arena_games.connect4 import pieces
 from arena_games.connect4.rules import owner, size
 from arena_games.connect4.view import Layout
+from arena_games.painting import OPAQUE, put, stroke
 
 Cell = tuple[int, int]
 Piece = Callable[[int, int], pygame.Surface]
 
-OPAQUE, FADED, GHOST = 255, 185, 70
+FADED, GHOST = 185, 70
 HIGHLIGHT = "#ffffff"
 
 
@@ -28,8 +29,8 @@ def draw_rack(
     _draw_position(state, surface, layout, pieces.stone, None if last is None else top_stone(last))
     if pointed is not None:
         stone = pieces.stone(int(state["player"]), layout.pitch)
-        _put(surface, stone, layout.centre(-1.2, pointed), OPAQUE)
-        _put(surface, stone, layout.centre(top_stone(pointed)[0] - 1, pointed), GHOST)
+        put(surface, stone, layout.centre(-1.2, pointed), OPAQUE)
+        put(surface, stone, layout.centre(top_stone(pointed)[0] - 1, pointed), GHOST)
 
 
 def draw_slate(
@@ -40,7 +41,7 @@ def draw_slate(
     _draw_position(state, surface, layout, pieces.mark, latest)
     if pointed is not None:
         mark = pieces.mark(int(state["player"]), layout.pitch)
-        _put(surface, mark, layout.centre(*divmod(pointed, layout.cols)), GHOST)
+        put(surface, mark, layout.centre(*divmod(pointed, layout.cols)), GHOST)
 
 
 def _draw_position(
@@ -53,10 +54,10 @@ def _draw_position(
     winning = {cell for line in lines for cell in line}
     for cell, player in owners.items():
         alpha = FADED if winning and cell not in winning else OPAQUE
-        _put(surface, piece(player, layout.pitch), layout.centre(*cell), alpha)
+        put(surface, piece(player, layout.pitch), layout.centre(*cell), alpha)
     for line in lines:
         ends = (pygame.Vector2(layout.centre(*cell)) for cell in (line[0], line[-1]))
-        pieces.stroke(surface, HIGHLIGHT, next(ends), next(ends), min(layout.pitch / 18, 4))
+        stroke(surface, HIGHLIGHT, next(ends), next(ends), min(layout.pitch / 18, 4))
     if latest is not None:
         radius = max(3, min(layout.pitch / 7, 10))
         pygame.draw.aacircle(surface, HIGHLIGHT, layout.centre(*latest), radius)
@@ -68,10 +69,3 @@ def _winning_lines(owners: dict[Cell, int], length: int) -> Iterator[list[Cell]]
             line = [(row + down * step, col + across * step) for step in range(length)]
             if all(owners.get(cell) == player for cell in line):
                 yield line
-
-
-def _put(
-    surface: pygame.Surface, piece: pygame.Surface, centre: tuple[float, float], alpha: int
-) -> None:
-    piece.set_alpha(alpha)
-    surface.blit(piece, piece.get_rect(center=centre))

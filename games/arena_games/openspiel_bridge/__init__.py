@@ -10,6 +10,7 @@ from pyspiel import GameType
 import arena
 from arena_games.foreign.options import parameter_names, refusal
 from arena_games.openspiel_bridge.catalogue import Loader
+from arena_games.openspiel_bridge.resampling import find_resampler
 from arena_games.openspiel_bridge.rules import Bridge
 
 OPENING_PLIES = 4
@@ -21,6 +22,7 @@ def openspiel(
     game: str = "",
     observation: Literal["current", "history"] | None = None,
     max_steps: Annotated[int, Field(ge=1, le=1_000_000)] = 10_000,
+    team: bool | None = None,
     **options: Any,
 ) -> arena.Rules:
     loader = Loader(game, options, own=parameter_names(openspiel))
@@ -34,7 +36,10 @@ def openspiel(
         shape = measure()
     except RuntimeError as error:  # Some promise an array that they do not have.
         raise refusal(loader.owner, options, error) from error
-    bridge = Bridge(loader, history, secrets)
+    # A generator inside OpenSpiel cannot be reseeded, so a copy would tell the future.
+    resampler = None if loader.draws_its_own_chance else find_resampler(loader.original)
+    bridge = Bridge(loader, history, secrets, resampler)
+    team = _is_team(loader.owner, theirs, team)
     takes_openings = (
         not (secrets or chance)
         and theirs.max_game_length() >= _LEAST_LENGTH_FOR_OPENINGS
@@ -51,17 +56,27 @@ def openspiel(
         max_steps=max_steps,
         opening_plies=OPENING_PLIES if takes_openings else 0,
         chance=chance,
-        # A generator inside OpenSpiel cannot be reseeded, so a copy would tell the future.
-        copyable=not (secrets or loader.draws_its_own_chance),
-        rank="score" if _counts_points(theirs) else None,
+        resample=bridge.resample if resampler else None,
+        copyable=bool(resampler) or not (secrets or loader.draws_its_own_chance),
+        team=team,
+        rank="score" if _counts_points(theirs) and not team else None,
         text=bridge.text,
     )
+
+
+def _is_team(owner: str, game: Any, wanted: bool | None) -> bool:
+    """Two seats are rivals unless asked, so that a league can try agents as each other's partner."""
+    shared = game.get_type().utility == GameType.Utility.IDENTICAL
+    if wanted and not shared:
+        raise arena.InputError(f"{owner} cannot be a team, as its seats do not share one score")
+    return bool(shared and game.num_players() > 2) if wanted is None else wanted
 
 
 def _counts_points(game: Any) -> bool:
     """Whether returns can be other than those of a win, a draw and a loss."""
     opposed = game.get_type().utility in (GameType.Utility.ZERO_SUM, GameType.Utility.CONSTANT_SUM)
-    plain = (game.min_utility(), game.max_utility()) in ((-1, 1), (0, 1))
+    bounds = game.min_utility(), game.max_utility()
+    plain = bounds in ((-1, 1), (0, 1), (-1, game.num_players() - 1))
     return game.num_players() > 1 and not (opposed and plain)
 
 

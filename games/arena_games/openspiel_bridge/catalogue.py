@@ -25,7 +25,9 @@ class Loader:
         try:
             self._parameters = pyspiel.game_parameters_from_string(typed) | given
             del self._parameters["name"]
-            self.game = self.load()
+            self.original = pyspiel.load_game(self._name, self._parameters)
+            self.simultaneous = self.original.get_type().dynamics == GameType.Dynamics.SIMULTANEOUS
+            self.game = self._in_turns(self.original)
             self.game.new_initial_state()
         except (RuntimeError, LookupError, ValueError) as error:
             raise refusal(self.owner, options, error) from error
@@ -36,12 +38,12 @@ class Loader:
         if self.draws_its_own_chance and _SEED not in defaults:
             raise arena.InputError(f"{self.owner} draws its own chance, and takes no seed")
 
-    def load(self, seed: int | None = None) -> Any:
+    def load(self, seed: int) -> Any:
+        return self._in_turns(pyspiel.load_game(self._name, self._parameters | {_SEED: seed}))
+
+    def _in_turns(self, game: Any) -> Any:
         """Players who move at once take turns instead, without seeing each other's choice."""
-        seeding = {} if seed is None else {_SEED: seed}
-        game = pyspiel.load_game(self._name, self._parameters | seeding)
-        at_once = game.get_type().dynamics == GameType.Dynamics.SIMULTANEOUS
-        return pyspiel.convert_to_turn_based(game) if at_once else game
+        return pyspiel.convert_to_turn_based(game) if self.simultaneous else game
 
     def _read(self, name: str, value: Any, default: Any) -> Any:
         """OpenSpiel insists on the type of the default: 7.0 for a float, and never 7."""

@@ -10,6 +10,7 @@ import arena
 from arena import Array, State
 from arena_games.foreign.episodes import seed_from
 from arena_games.openspiel_bridge.catalogue import Loader
+from arena_games.openspiel_bridge.resampling import Resampler
 
 _MOST_MOVES_NAMED = 30
 
@@ -20,16 +21,30 @@ class Bridge:
     history: bool
     """Whether to observe all that a player has seen, or only what it sees now."""
     secrets: bool
+    resampler: Resampler | None
 
     def start(self, state: State) -> None:
         loader = self.loader
         game = loader.load(seed_from(state)) if loader.draws_its_own_chance else loader.game
         state["theirs"] = game.new_initial_state()
+        if loader.simultaneous:
+            state["held"] = 0  # How many of the latest actions wait for the rest of their tick.
         _settle(state)
 
     def step(self, state: State, action: int) -> None:
-        state["theirs"].apply_action(int(action))
+        theirs = state["theirs"]
+        if self.loader.simultaneous:
+            ticks = theirs.simultaneous_game_state().move_number()
+            theirs.apply_action(int(action))
+            waits = theirs.simultaneous_game_state().move_number() == ticks
+            state["held"] = state["held"] + 1 if waits else 0
+        else:
+            theirs.apply_action(int(action))
         _settle(state)
+
+    def resample(self, state: State) -> None:
+        assert self.resampler
+        state["theirs"] = self.resampler(state)
 
     def legal(self, state: State, mask: Array) -> None:
         mask[state["theirs"].legal_actions()] = True
@@ -66,6 +81,10 @@ def _settle(state: State) -> None:
 
 def _known_to(theirs: Any, player: int) -> str:
     kind = theirs.get_game().get_type()
-    if kind.provides_information_state_string:
-        return str(theirs.information_state_string(player))
-    return str(theirs.observation_string(player)) if kind.provides_observation_string else ""
+    offered = [
+        (kind.provides_information_state_string, theirs.information_state_string),
+        (kind.provides_observation_string, theirs.observation_string),
+    ]
+    texts = (str(describe(player)) for provided, describe in offered if provided)
+    # Some, such as `repeated_leduc_poker`, describe the whole state, with the rival's cards.
+    return next((text for text in texts if theirs.num_players() == 1 or text != str(theirs)), "")

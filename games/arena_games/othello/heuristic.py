@@ -3,7 +3,6 @@
 import numpy as np
 
 from arena import State
-from arena_games.connect4.heuristic import _count_bits as count_bits
 from arena_games.othello.rules import find_moves, has_disc
 
 MOVE, CORNER, EDGE_BY_OPEN_CORNER, DIAGONAL_TO_OPEN_CORNER, ANCHORED = 4, 30, -5, -14, 5
@@ -16,7 +15,9 @@ def evaluate(state: State) -> float:
     find_moves(state, 1 - mover, replies)
     balance = 0
     for row in range(size):
-        balance += MOVE * (count_bits(int(state["moves"][row])) - count_bits(int(replies[row])))
+        own, rival = int(state["moves"][row]), int(replies[row])
+        for col in range(size):
+            balance += MOVE * ((own >> col & 1) - (rival >> col & 1))
     for row in (0, size - 1):
         for col in (0, size - 1):
             balance += _corner(state, mover, row, col) - _corner(state, 1 - mover, row, col)

@@ -1,4 +1,4 @@
-"""PettingZoo's turn-based environments as games."""
+"""PettingZoo's environments, turn-based and parallel, as games."""
 
 import functools
 from dataclasses import replace
@@ -12,26 +12,27 @@ import arena
 from arena_games.foreign import episodes, spaces
 from arena_games.foreign.modules import own_files
 from arena_games.foreign.options import constructor_options, parameter_names, refusal
-from arena_games.pettingzoo_bridge.catalogue import find_spec, load_constructor
-from arena_games.pettingzoo_bridge.rules import MASK, OBSERVATION, Bridge
+from arena_games.pettingzoo_bridge.catalogue import find_specs, load_constructor
+from arena_games.pettingzoo_bridge.rules import MASK, OBSERVATION, ParallelBridge, TurnsBridge
 from arena_games.pettingzoo_bridge.scoring import counts_points
 
 EPISODES_AT_ONCE = 64
 
 
 def from_pettingzoo(
-    id: str = "", max_steps: Annotated[int, Field(ge=1, le=1_000_000)] = 10_000, **options: Any
+    id: str = "",
+    max_steps: Annotated[int, Field(ge=1, le=1_000_000)] = 10_000,
+    parallel: bool | None = None,
+    team: bool = False,
+    **options: Any,
 ) -> arena.Rules:
-    spec, owner = find_spec(id), f"pettingzoo:{id}"
-    own = parameter_names(from_pettingzoo)
-    options = constructor_options(owner, load_constructor(owner, spec), options, own)
-    make = functools.partial(pettingzoo.make, "aec", spec, **options)
-    # Nothing promises that a reset leaves no trace, so each game gets a new environment.
-    pool = episodes.Pool(owner, make, reuse=False)
-    try:
-        environment = pool.sample()
-    except Exception as error:
-        raise refusal(owner, options, error) from error
+    specs, owner = find_specs(id), f"pettingzoo:{id}"
+    api = "parallel" if parallel or (parallel is None and "aec" not in specs) else "aec"
+    pool, environment = _open(owner, specs, api, options)
+    many = len(environment.possible_agents) > 2
+    if parallel is None and many and api == "aec" and "parallel" in specs:
+        api = "parallel"  # Taking turns, a later seat might see what the earlier ones did.
+        pool, environment = _open(owner, specs, api, options)
     seats = list(environment.possible_agents)
     seen = _shared(owner, "observation", [environment.observation_space(seat) for seat in seats])
     masked = isinstance(seen, Dict) and MASK in seen.spaces
@@ -40,7 +41,8 @@ def from_pettingzoo(
     actions = spaces.actions(
         owner, _shared(owner, "action", [environment.action_space(seat) for seat in seats])
     )
-    bridge = Bridge(pool, seats, observations, actions, masked, paired)
+    kind = ParallelBridge if api == "parallel" else TurnsBridge
+    bridge = kind(pool, seats, observations, actions, masked, paired, team)
     drawable = "rgb_array" in environment.metadata.get("render_modes", ())
     rules = arena.Rules(
         players=len(seats),
@@ -51,6 +53,8 @@ def from_pettingzoo(
         step=bridge.step,
         observe=bridge.observe,
         max_steps=max_steps,
+        simultaneous=api == "parallel",
+        team=team,
         # PettingZoo does not say which games have chance or secrets, so assume both.
         chance=True,
         copyable=False,
@@ -59,7 +63,28 @@ def from_pettingzoo(
         canvas=(560, 560),
         files=own_files(id, environment.unwrapped),
     )
-    return replace(rules, rank="score") if len(seats) > 1 and counts_points(rules) else rules
+    rivals = len(seats) > 1 and not team
+    return replace(rules, rank="score") if rivals and counts_points(rules) else rules
+
+
+def _open(
+    owner: str, specs: dict[str, pettingzoo.EnvSpec], api: str, options: dict[str, Any]
+) -> tuple[episodes.Pool, Any]:
+    """A pool of the environments, and one to look at."""
+    if api not in specs:
+        raise arena.InputError(f"{owner} is registered only as {min(specs)}; leave out `parallel`")
+    own = parameter_names(from_pettingzoo)
+    options = constructor_options(owner, load_constructor(owner, specs[api]), options, own)
+    make = functools.partial(pettingzoo.make, api, specs[api], **options)
+    # Nothing promises that a reset leaves no trace, so each game gets a new environment.
+    pool = episodes.Pool(owner, make, reuse=False)
+    try:
+        environment = pool.sample()
+        if not environment.possible_agents:
+            raise ValueError("it has no possible_agents")
+    except Exception as error:
+        raise refusal(owner, options, error) from error
+    return pool, environment
 
 
 def _shared(owner: str, kind: str, by_seat: list[Space[Any]]) -> Any:

@@ -1,5 +1,6 @@
 """Finds an environment in PettingZoo's registry, and says what to install when it is missing."""
 
+import contextlib
 import pkgutil
 import sys
 from collections.abc import Callable
@@ -13,20 +14,26 @@ from arena_games.foreign.modules import split_id
 from arena_games.foreign.options import hint
 
 
-def find_spec(typed: str) -> pettingzoo.EnvSpec:
-    """`typed` is an id, or `module:id` where importing the module registers it."""
+def find_specs(typed: str) -> dict[str, pettingzoo.EnvSpec]:
+    """The environment as "aec", "parallel" or both.
+
+    `typed` is an id, or `module:id` where importing the module registers it.
+    """
     if not typed:
         raise arena.InputError("name an environment, as in pettingzoo:classic/connect_four_v3")
     _, name = split_id("pettingzoo", typed)
-    try:
-        return pettingzoo.spec("aec", name)
-    except PettingZooRegistryError as error:
-        message = f"unknown PettingZoo environment '{name}'; {hint(name, names())}"
-        raise arena.InputError(message) from error
+    specs = {}
+    for api in ("aec", "parallel"):
+        with contextlib.suppress(PettingZooRegistryError):
+            specs[api] = pettingzoo.spec(api, name)
+    if not specs:
+        raise arena.InputError(f"unknown PettingZoo environment '{name}'; {hint(name, names())}")
+    return specs
 
 
 def names() -> list[str]:
-    return [each.replace("-v", "_v") for each in pettingzoo.aec_registry]
+    ids = dict.fromkeys([*pettingzoo.aec_registry, *pettingzoo.parallel_registry])
+    return [each.replace("-v", "_v") for each in ids]
 
 
 def load_constructor(owner: str, spec: pettingzoo.EnvSpec) -> Callable[..., Any]:

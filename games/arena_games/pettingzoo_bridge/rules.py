@@ -1,5 +1,6 @@
 """A PettingZoo environment as arena's rules. The state holds the running episode."""
 
+from abc import ABC, abstractmethod
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -32,6 +33,14 @@ class TurnsEpisode(Episode):
     def over(self) -> bool:
         return all(map(self._is_out, self.environment.agents))
 
+    @property
+    def truncated(self) -> bool:
+        return not all(self.environment.terminations.values())
+
+    @property
+    def infos(self) -> Any:
+        return self.environment.infos
+
     def view(self, agent: Any) -> Any:
         """Kept until the next move, as both the mask and the observation come from it."""
         if agent not in self._views:
@@ -42,8 +51,34 @@ class TurnsEpisode(Episode):
         return bool(self.environment.terminations[agent] or self.environment.truncations[agent])
 
 
+class ParallelEpisode(Episode):
+    def _reset(self, seed: int) -> None:
+        views, self.infos = self.environment.reset(seed=seed)
+        self.scores: Counter[Any] = Counter()
+        self._views = dict(views)
+        self.living = list(self.environment.agents)
+        self.truncated = False
+
+    def _step(self, action: dict[Any, Any]) -> None:
+        views, rewards, terminated, truncated, self.infos = self.environment.step(dict(action))
+        self._views.update(views)
+        self.scores.update(rewards)
+        # Some environments leave an agent that is out among their `agents`.
+        out = {agent for flags in (terminated, truncated) for agent in flags if flags[agent]}
+        self.living = [agent for agent in self.environment.agents if agent not in out]
+        self.truncated = not all(terminated.get(agent) for agent in out)
+
+    @property
+    def over(self) -> bool:
+        return not self.living
+
+    def view(self, agent: Any) -> Any:
+        """The last one given, for an agent that is out; None for one that has yet to join."""
+        return self._views[agent] if agent in self.living else self._views.get(agent)
+
+
 @dataclass(frozen=True)
-class Bridge:
+class Bridge(ABC):
     pool: Pool
     seats: list[Any]
     observations: Observations
@@ -52,19 +87,18 @@ class Bridge:
     """Whether an observation holds its mask. If not, a mask may be in the info."""
     paired: bool
     """Whether it holds only the mask and an `observation`, which is then all that agents see."""
+    team: bool
 
-    def start(self, state: State) -> None:
-        state["episode"] = TurnsEpisode(self.pool, seed_from(state))
-        self._follow(state)
+    @abstractmethod
+    def start(self, state: State) -> None: ...
 
-    def step(self, state: State, action: Any) -> None:
-        state["episode"].act(self.actions.translate(action))
-        self._follow(state)
+    @abstractmethod
+    def step(self, state: State, action: Any) -> None: ...
 
     def legal(self, state: State, mask: Array) -> None:
         episode, agent = state["episode"], self.seats[state["player"]]
-        holder = episode.view(agent) if self.masked else episode.environment.infos.get(agent, {})
-        given = holder.get(MASK)
+        holder = episode.view(agent) if self.masked else (episode.infos or {}).get(agent)
+        given = (holder or {}).get(MASK)
         if given is not None and np.size(given) != len(mask):
             raise ValueError(f"its {MASK} has {np.size(given)} entries for {len(mask)} actions")
         mask[:] = True if given is None else np.ravel(given)
@@ -73,10 +107,42 @@ class Bridge:
         view = state["episode"].view(self.seats[state["player"]])
         out[:] = self.observations.translate(view[OBSERVATION] if self.paired else view)
 
-    def _follow(self, state: State) -> None:
+    def _copy_result(self, state: State) -> None:
         episode = state["episode"]
-        environment = episode.environment
-        state["player"] = self.seats.index(environment.agent_selection)
-        state["score"][:] = [episode.scores[agent] for agent in self.seats]
+        scores = [episode.scores[agent] for agent in self.seats]
+        state["score"][:] = np.mean(scores) if self.team else scores
         state["done"] = episode.over
-        state["truncated"] = episode.over and not all(environment.terminations.values())
+        state["truncated"] = episode.over and episode.truncated
+
+
+class TurnsBridge(Bridge):
+    def start(self, state: State) -> None:
+        state["episode"] = TurnsEpisode(self.pool, seed_from(state))
+        self._follow(state)
+
+    def step(self, state: State, action: Any) -> None:
+        state["episode"].act(self.actions.translate(action))
+        self._follow(state)
+
+    def _follow(self, state: State) -> None:
+        state["player"] = self.seats.index(state["episode"].environment.agent_selection)
+        self._copy_result(state)
+
+
+class ParallelBridge(Bridge):
+    def start(self, state: State) -> None:
+        state["episode"] = ParallelEpisode(self.pool, seed_from(state))
+        self._follow(state)
+
+    def step(self, state: State, action: Array) -> None:
+        episode, chosen = state["episode"], dict(zip(self.seats, action, strict=True))
+        episode.act({agent: self.actions.translate(chosen[agent]) for agent in episode.living})
+        self._follow(state)
+
+    def observe(self, state: State, out: Array) -> None:
+        if state["episode"].view(self.seats[state["player"]]) is not None:
+            super().observe(state, out)
+
+    def _follow(self, state: State) -> None:
+        state["acting"][:] = [agent in state["episode"].living for agent in self.seats]
+        self._copy_result(state)

@@ -10,10 +10,8 @@ CANVAS = (SIDE, SIDE + BAR)
 LEAST_MARGIN = 16
 SIDES = ("A", "B", "C", "D", "E")
 NOTATION = ("n", "ne", "e", "se", "s", "sw", "w", "nw", "stay")
-KEYS = {
-    **{"up": 0, "right": 2, "down": 4, "left": 6, "space": 8},
-    **{key: action for action, key in enumerate("wedcxzaqs")},  # The block of keys around S.
-}
+KEYS = {key: action for action, key in enumerate("wedcxzaqs")}  # The block of keys around S.
+KEYS |= {"up": 0, "right": 2, "down": 4, "left": 6, "space": 8}
 
 
 def layout(size: int) -> tuple[int, int]:

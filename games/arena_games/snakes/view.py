@@ -3,7 +3,7 @@
 from arena import State
 from arena_games.snakes.rules import TRAIL
 
-CANVAS = (540, 584)
+CANVAS = (560, 560)
 SIDES = ("A", "B", "C", "D")
 DIRECTIONS = ("up", "right", "down", "left")
 GROUND = ".#*"  # Empty, wall and wreck.

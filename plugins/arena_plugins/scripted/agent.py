@@ -1,4 +1,4 @@
-"""A strong reference player for each one-player game. It reads the state, not the observation."""
+"""A strong reference for each one-player or team game. It reads the state, not the observation."""
 
 from collections.abc import Callable
 from typing import Annotated
@@ -8,7 +8,7 @@ from pydantic import Field
 
 import arena
 from arena import Array, Game
-from arena_plugins.scripted import flappy, minecraft, twenty48, zelda
+from arena_plugins.scripted import flappy, minecraft, pursuit, twenty48, zelda
 
 _SCRATCH_STATES = 64  # More than any of the searches needs.
 
@@ -24,6 +24,7 @@ class Scripted(arena.Agent):
             "2048": (twenty48.choose, (depth,)),
             "zelda": (zelda.choose, (game.rules.max_steps,)),
             "minecraft": (minecraft.choose, ()),
+            "pursuit": (pursuit.choose, ()),
         }
         self.choose, self.settings = players[game.name]
         if depth > 2:
