@@ -50,11 +50,13 @@ class _Observed(Agent):
     batch_size = 1
     uses_history = True
 
-    def __init__(self, agent: Agent, play: _Play, deadline: float) -> None:
+    def __init__(self, agent: Agent, play: _Play, deadline: float, first: bool) -> None:
         self._agent, self._play, self._deadline = agent, play, deadline
+        self._first = first  # Of a team, whose seats are all prepared for each game.
 
     def prepare(self) -> None:
-        self._play.actions.append([])
+        if self._first:
+            self._play.actions.append([])
         with self._noting_forfeits():
             self._agent.prepare()
 
@@ -111,6 +113,11 @@ class AgentCheck:
     def _agent(self) -> Agent:
         return self._loaded.agent(self._entrant, self._limits)
 
+    def _seated(self) -> list[LabelledAgent]:
+        """The entrant has every seat of a team, and otherwise one."""
+        seats = self._game.players if self._game.rules.team else 1
+        return self._loaded.seated([self._entrant] * seats, self._limits)
+
     def _loads(self) -> Finding:
         started = time.monotonic()
         problem = self._loaded.problem(self._entrant, self._limits)
@@ -122,7 +129,7 @@ class AgentCheck:
             self._played = self._play(range(-(-self._games // self._game.group_size)), np.inf)
         else:
             self._played = self._play(range(_MOST_ROUNDS), _MOST_SECONDS, _PLAYING_SECONDS)
-        self.log += self._agent.take_log()
+        self.log += "".join(each.agent.take_log() for each in self._seated())
         if isinstance(self._agent, ProcessAgent) and self._agent.warnings:
             return "warning", "\n".join(self._agent.warnings)
         return "ok", f"in {seconds:.1f} s, of {self._limits.load_time:g} s allowed"
@@ -178,12 +185,12 @@ class AgentCheck:
         if self._loaded.problem(self._entrant, self._limits):
             return play
         openings = Openings(game, usual_plies(game), self._seed, Purpose.MATCH)
-        started = working_clock()
-        observed = _Observed(self._agent, play, started + seconds)
+        seated, started = self._seated(), working_clock()
         players = [
-            LabelledAgent(self._entrant.info.label, observed),
-            *[LabelledAgent("", RandomMoves(game))] * (game.players - 1),
+            LabelledAgent(each.label, _Observed(each.agent, play, started + seconds, seat == 0))
+            for seat, each in enumerate(seated)
         ]
+        players += [LabelledAgent("", RandomMoves(game))] * (game.players - len(players))
         for number in rounds:
             one = range(number, number + 1)
             try:

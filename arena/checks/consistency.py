@@ -2,21 +2,19 @@
 
 import contextlib
 import itertools
-import pickle
 import random
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from numbers import Real
 
 import numpy as np
 
 from arena.checks.playthrough import Playthrough, Recording, first_difference, first_index
+from arena.engine.forfeits import plays_on
 from arena.engine.game import Game
-from arena.engine.rules import Array, Symmetry
-from arena.views.moments import Moment
+from arena.engine.rules import Array, State, Symmetry
 
 _ROUNDING = 0.01  # Of an observation's range: shades may be cut to whole numbers, halves may not.
 _COPIES_A_GAME = 8
-_EARLY, _MOVES_TRIED = 30, 4
 _GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 _SHARED = "keep everything that changes in the state, not in a global or a closure"
 
@@ -71,25 +69,6 @@ def through_copies(game: Game, recording: Recording) -> None:
                 f"copies share the generator in state['{name}'], which tells search the future; "
                 "use arena.random_int, or set copyable=False"
             )
-
-
-def with_other_moves(game: Game, recording: Recording) -> None:
-    """A move that changes the state but not what the rival sees is a secret, which a copy tells."""
-    play = Playthrough(game, recording.seed)
-    for recorded in itertools.islice(play.follow(recording), min(len(recording.moves), _EARLY)):
-        twins = []
-        for move in np.flatnonzero(recorded.legal)[:_MOVES_TRIED].tolist():
-            twins.append(twin := play.fork())
-            twin.play(move)
-        first, *others = (twin.visible() for twin in twins)
-        if first.done or first.player == recorded.player or any(map(first.difference, others)):
-            continue
-        with contextlib.suppress(pickle.PickleError, TypeError, AttributeError):
-            if len({game.position_key(twin.state) for twin in twins}) > 1:
-                raise play.flaw(
-                    "the next player sees the same after different moves, but the state differs;\n"
-                    "if the move is secret, set copyable=False, or agents that search will peek"
-                )
 
 
 def with_buffers_reused(game: Game, recording: Recording) -> None:
@@ -178,31 +157,61 @@ def _mirror(game: Game, recording: Recording, symmetry: Symmetry, problem: str) 
 
 def shown(game: Game, recording: Recording) -> None:
     """Draws the first position and the last, and takes the figures of a finished game."""
-    from arena.views.painter import Painter
-
     play, rules = Playthrough(game, recording.seed), game.rules
     for played, _ in enumerate(play.follow(recording)):
         if rules.draw and played in (0, len(recording.moves)):
-            last = play.moves[-1] if played else None
-            with play.blaming():
-                Painter(game).scene(Moment(play.live, [], 0, action=last))
+            play.picture(last=play.moves[-1] if played else None)
     if rules.stats and play.state["done"]:
+        for name in () if callable(rules.stats) else rules.stats:
+            if not _holds_number(play.state, name):
+                raise play.flaw(f"stats lists {name!r}, which is no field that holds one number")
         with play.blaming():
             stats = game.stats(play.state)
         if not isinstance(stats, Mapping) or not all(map(_is_finite, stats.values())):
             raise play.flaw(f"stats returned {stats!r}, not a dict of numbers")
 
 
+def _holds_number(state: State, name: str) -> bool:
+    try:
+        return _is_finite(state[name])
+    except (LookupError, ValueError):  # A record raises the second.
+        return False
+
+
 def compiled_too(game: Game, compiled: Game, recording: Recording) -> None:
     problem = "plain Python, then compiled code, played other games; compute in int64 and float64"
     plain, fast = Playthrough(game, recording.seed), Playthrough(compiled, recording.seed)
     for recorded, _ in zip(plain.follow(recording), fast.follow(recording), strict=True):
-        for name in plain.state.dtype.names:
-            if found := first_difference(f"state['{name}']", plain.state[name], fast.state[name]):
-                raise fast.flaw(f"{problem}\n{found}")
+        if found := _field_difference(plain.state, fast.state):
+            raise fast.flaw(f"{problem}\n{found}")
         fast.expect(recorded, problem)
         if found := first_difference("evaluate, shaping", plain.estimates(), fast.estimates()):
             raise fast.flaw(f"{problem}\n{found}")
+
+
+def compiled_branches_too(game: Game, compiled: Game, recording: Recording) -> None:
+    """The same for the two rules that a game which is played out never calls."""
+    plain, fast = Playthrough(game, recording.seed), Playthrough(compiled, recording.seed)
+    for _ in zip(plain.sample(recording), fast.sample(recording), strict=True):
+        for (rule, one), (_, other) in zip(_branches(plain), _branches(fast), strict=True):
+            if found := _field_difference(one, other):
+                raise fast.flaw(f"{rule} differs in plain Python and in compiled code\n{found}")
+
+
+def _branches(play: Playthrough) -> Iterator[tuple[str, State]]:
+    if play.game.rules.resample and play.game.rules.copyable:
+        with play.blaming():
+            copies = play.live.batch().states
+        yield "resample", copies[0]
+    if play.game.rules.eliminate and plays_on(play.game):
+        twin = play.fork()
+        twin.eliminate([play.state["player"]])
+        yield "eliminate", twin.state
+
+
+def _field_difference(one: State, other: State) -> str | None:
+    found = (first_difference(f"state['{key}']", one[key], other[key]) for key in one.dtype.names)
+    return next(filter(None, found), None)
 
 
 def _compare(play: Playthrough, recording: Recording, otherwise: str) -> None:

@@ -2,27 +2,26 @@
 
 import copy
 from collections.abc import Callable, Iterator
-from numbers import Integral
 
 import numpy as np
 
-from arena.checks import consistency
+from arena.checks import consistency, positions, secrets
 from arena.checks.fresh_process import FreshProcess, heavy_imports
 from arena.checks.playthrough import (
     Flaw,
     Playthrough,
     Recording,
     Visible,
-    first_index,
     interpreted,
     watchdog,
 )
 from arena.checks.steps import Finding, Step
 from arena.engine.agent import as_forfeit
 from arena.engine.compilation import kernels
+from arena.engine.forfeits import plays_on
 from arena.engine.game import Game
 from arena.engine.openings import Openings, usual_plies
-from arena.engine.rules import Rules
+from arena.engine.rules import MAX_SEATS, Rules
 from arena.engine.seeds import Purpose
 from arena.errors import ArenaError, InputError
 from arena.loading.games import GameSource
@@ -59,6 +58,9 @@ class GameCheck:
             Step("dtype", self._dtype),
             Step("copies", self._copies),
             Step("secrets", self._secrets),
+            Step("choices", self._choices),
+            Step("resample", self._resample),
+            Step("forfeits", self._forfeits),
             Step("openings", self._openings),
             Step("symmetry", self._symmetry),
             Step("shows", self._shows),
@@ -74,6 +76,8 @@ class GameCheck:
             return "failed", as_forfeit(error.__cause__ or error).detail
         self._game = interpreted(self._loaded)
         rules = self._game.rules
+        if rules.players > MAX_SEATS:
+            return "failed", f"it has {rules.players} players, and arena seats at most {MAX_SEATS}"
         actions = rules.actions if self._game.discrete else f"Box{rules.actions.shape}"
         seen = f"{rules.observation.dtype}{list(rules.observation.shape)}"
         return "ok", f"players: {rules.players}; actions: {actions}; observation: {seen}"
@@ -99,17 +103,17 @@ class GameCheck:
         return "ok", f"random games: {len(self._recordings):,}; moves: {moves:,}"
 
     def _state(self) -> Finding:
-        self._inspect(_state_problem)
+        self._inspect(positions.state_problem)
         return "ok", "player, score and done make sense"
 
     def _legal(self) -> Finding:
         if not self._game.discrete:
             return "skipped", "its actions are continuous"
-        self._inspect(_legal_problem)
+        self._inspect(positions.legal_problem)
         return "ok", "every unfinished position has a move"
 
     def _bounds(self) -> Finding:
-        self._inspect(_bounds_problem)
+        self._inspect(positions.bounds_problem)
         first, *rest = (each.observation for each in self._seen())
         if all(np.array_equal(first, other) for other in rest):
             return "warning", "the observation never changes; fill it in place, as in out[:] = ..."
@@ -165,11 +169,41 @@ class GameCheck:
     def _secrets(self) -> Finding:
         if not (self._game.rules.copyable and self._game.discrete and self._game.players > 1):
             return "skipped", "no rival can look into its state"
+        if self._game.rules.simultaneous:
+            return "skipped", "arena holds its choices back"
         try:
-            self._for_each_recording(consistency.with_other_moves, 10)
+            self._for_each_recording(secrets.with_other_moves, 10)
         except Flaw as flaw:
             return "warning", str(flaw)
+        if self._game.rules.resample:
+            return "ok", "no move was found that only a copy would show"
         return "ok", "each move shows in what the next player sees"
+
+    def _choices(self) -> Finding:
+        if not self._game.rules.simultaneous:
+            return "skipped", "it does not set simultaneous"
+        self._for_each_recording(secrets.with_other_choices, 5)
+        return "ok", "nothing shows a choice before the tick is played"
+
+    def _resample(self) -> Finding:
+        if not self._game.rules.resample:
+            return "skipped", "it has none"
+        if not self._game.rules.copyable:
+            return "warning", "it is never used, since copyable=False hands out no copies"
+        tried = self._recordings[:10]
+        differed = [secrets.resampled(self._game, recording) for recording in tried]
+        if not any(differed):
+            whole = all(recording.seen[-1].done for recording in tried)
+            problem = "it changed nothing, so copies tell any secret; change the state in place"
+            return "failed" if whole else "warning", problem
+        pairs = secrets.with_other_deals(self._game, self._seeds[0])
+        return "ok", f"copies look the same to the mover; pairs of deals compared: {pairs}"
+
+    def _forfeits(self) -> Finding:
+        if not (self._game.rules.eliminate and plays_on(self._game)):
+            return "skipped", "it eliminates nobody"
+        self._for_each_recording(positions.after_forfeits, 20)
+        return "ok", "it goes on after eliminate"
 
     def _openings(self) -> Finding:
         if not (plies := usual_plies(self._game)):
@@ -199,8 +233,11 @@ class GameCheck:
             return "skipped", "it declares no record, so it runs as plain Python"
         if not self._loaded.compiled:
             return "skipped", "ARENA_COMPILE is 0"
-        for recording in self._recordings:
+        rules = self._game.rules
+        for number, recording in enumerate(self._recordings):
             consistency.compiled_too(self._game, self._loaded, recording)
+            if number < 5 and (rules.resample or rules.eliminate):
+                consistency.compiled_branches_too(self._game, self._loaded, recording)
             if refusal := kernels.refused.get(self._loaded._code_hash):
                 return "failed", f"{refusal}\nuntil that is fixed, it runs as plain Python"
         return "ok", "it plays the same games as plain Python"
@@ -246,32 +283,3 @@ def _replay_afresh(source: GameSource, recordings: list[Recording]) -> None:
     game = interpreted(source.load())
     for recording in reversed(recordings):
         consistency.in_another_process(game, recording)
-
-
-def _state_problem(game: Game, visible: Visible) -> str | None:
-    player, score = visible.player, visible.score
-    if not isinstance(player, Integral) or not 0 <= int(player) < game.players:
-        return f"player is {player}, but the seats are {list(range(game.players))}"
-    if score.shape != (game.players,) or score.dtype.kind not in "iuf":
-        return f"score is {score}, not one number for each player; assign to state['score'][seat]"
-    if not np.isfinite(score).all():
-        return f"score is {score}, which is not finite"
-    if visible.truncated and not visible.done:
-        return "truncated is set without done"
-    return None
-
-
-def _legal_problem(game: Game, visible: Visible) -> str | None:
-    if not visible.done and not visible.legal.any():
-        return "no action is legal, but done is not set; end the game, or add a move that passes"
-    return None
-
-
-def _bounds_problem(game: Game, visible: Visible) -> str | None:
-    space, seen = game.rules.observation, visible.observation
-    outside = ~((space.low <= seen) & (seen <= space.high) & np.isfinite(seen))
-    if not outside.any():
-        return None
-    place = first_index(outside)
-    bounds = f"{space.low[place]:g} to {space.high[place]:g}"
-    return f"observation{list(place)} is {seen[place]:g}, outside its Box's {bounds}"

@@ -2,11 +2,12 @@
 
 import contextlib
 import copy
+import itertools
 import signal
 import sys
 import textwrap
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -15,14 +16,18 @@ import numpy as np
 from arena.checks.steps import Failure
 from arena.engine.agent import as_forfeit
 from arena.engine.compilation.kernels import kernel
+from arena.engine.forfeits import NEVER, eliminate_culprits
 from arena.engine.game import Game
 from arena.engine.live import LiveGames
 from arena.engine.referee import read_actions
 from arena.engine.rules import Array, State
 from arena.engine.states import States
 from arena.errors import GameFault, describe
+from arena.views.captions import position_text
+from arena.views.moments import Moment
 
 _ONLY_ROW = np.zeros(1, np.int64)
+_SAMPLES_A_GAME = 6
 PATIENCE_SECONDS = 20  # Of processor time, so that a busy machine does not count.
 
 
@@ -55,6 +60,21 @@ class Visible:
             if found := first_difference(name, getattr(self, name), getattr(other, name)):
                 return found
         return None
+
+
+@dataclass(frozen=True)
+class Appearance:
+    """All that an agent or a person is shown of a state."""
+
+    visible: Visible
+    text: str
+    picture: bytes
+
+    def difference(self, other: "Appearance") -> str | None:
+        lines = itertools.zip_longest(self.text.splitlines(), other.text.splitlines())
+        texts = (f"text has {one!r}, then {two!r}" for one, two in lines if one != two)
+        drawing = "draw paints another picture" if self.picture != other.picture else None
+        return self.visible.difference(other.visible) or next(texts, drawing)
 
 
 @dataclass
@@ -91,6 +111,18 @@ class Playthrough:
             flags = state["player"], state["done"], state["truncated"]
             return Visible(*flags, np.array(state["score"]), self.mask(), observation)
 
+    def appearance(self) -> Appearance:
+        rules = self.game.rules
+        with self.blaming():
+            text = position_text(Moment(self.live, [], 0)) if rules.text else ""
+        return Appearance(self.visible(), text, self.picture() if rules.draw else b"")
+
+    def picture(self, last: Any = None) -> bytes:
+        from arena.views.painter import Painter  # Most games can be checked without pygame.
+
+        with self.blaming():
+            return Painter(self.game).scene(Moment(self.live, [], 0, action=last)).get_buffer().raw
+
     def estimates(self) -> tuple[float, float]:
         """What `evaluate` and `shaping` say."""
         with self.blaming():
@@ -111,12 +143,26 @@ class Playthrough:
         if not legal:
             raise self.flaw(f"the move {move} cannot be played")
 
+    def eliminate(self, culprits: Sequence[int]) -> None:
+        """As the referee does whenever the turn comes to a seat that has forfeited."""
+        guilty = np.isin(np.arange(self.game.players), culprits)
+        with self.blaming():
+            eliminate_culprits(self.live, np.where(guilty, 0, NEVER)[None])
+
     def follow(self, recording: Recording) -> Iterator[Visible]:
         """Play what is left of `recording`, pausing to yield each position that it recorded."""
         yield recording.seen[len(self.moves)]
         for move in recording.moves[len(self.moves) :]:
             self.play(move)
             yield recording.seen[len(self.moves)]
+
+    def sample(self, recording: Recording) -> Iterator[int]:
+        """Follow `recording`, pausing at a few unfinished positions to yield the moves played."""
+        stride = len(recording.moves) // _SAMPLES_A_GAME + 1
+        for played, _ in enumerate(self.follow(recording)):
+            # The seed shifts the positions, so that over several games every seat is tried.
+            if (played + self.seed) % stride == 0 and self.can_move():
+                yield played
 
     def expect(self, recorded: Visible, otherwise: str) -> None:
         if difference := recorded.difference(self.visible()):
@@ -135,6 +181,15 @@ class Playthrough:
 
     def flaw(self, problem: str) -> Flaw:
         return Flaw(problem, self.seed, self.moves)
+
+    @contextlib.contextmanager
+    def prefixing(self, circumstance: str) -> Iterator[None]:
+        """For a game that branches off here in a way that moves alone cannot reproduce."""
+        moves = list(self.moves)
+        try:
+            yield
+        except Flaw as flaw:
+            raise Flaw(f"{circumstance}\n{flaw.problem}", self.seed, moves) from flaw
 
     @contextlib.contextmanager
     def blaming(self) -> Iterator[None]:

@@ -10,6 +10,8 @@ import arena
 import arena_games
 from arena.testing import check_agent, check_game, state_after
 from broken_games import broken
+from broken_secrets import broken_secret
+from party_games import party
 from toy_games import toy
 
 BRIDGED = {
@@ -88,6 +90,77 @@ def test_a_broken_game_fails_the_step_at_fault(same_process, flaw, step, detail)
     assert re.search(detail, found[step])
 
 
+@pytest.mark.parametrize(
+    "game",
+    [
+        *map(broken_secret, ["cards", "bids", "animated", "race"]),
+        party("dice", "players=8"),
+        party("bids", "team=true"),
+        party("bids", "eliminates=true"),
+        "openspiel:matrix_rps",
+    ],
+)
+def test_many_seats_and_sound_secrets_raise_no_alarm(same_process, game):
+    steps = arena.check(game, games=10).steps
+    alarms = [step.detail for step in steps if step.status in ("failed", "warning")]
+    assert [alarm for alarm in alarms if "observation never changes" not in alarm] == []
+
+
+@pytest.mark.filterwarnings("ignore:overflow")
+@pytest.mark.parametrize(
+    ("flaw", "step", "detail"),
+    [
+        ("nine-seats", "loads", "at most 8"),
+        ("selfish-team", "state", "a team's seats share one"),
+        ("no-such-stat", "shows", "stats lists 'tick'"),
+        ("array-stat", "shows", "stats lists 'score'"),
+        ("observes-choice", "choices", r"observation\[0\] is"),
+        ("legal-by-choice", "choices", r"legal\[\d\] is"),
+        ("tells-choice", "choices", "text has"),
+        ("draws-choice", "choices", "draw paints another picture"),
+        ("deals-own-hand", "resample", r"observation\[\d\] is"),
+        ("legal-by-secret", "resample", r"legal\[\d\] is"),
+        ("deals-scores", "resample", r"score\[0\] is"),
+        ("deals-turn", "resample", "player is"),
+        ("deals-nothing", "resample", "changed nothing"),
+        ("keeps-deck", "resample", r"leaves a secret in state\['deck'\]"),
+        ("keeps-one-hand", "resample", r"leaves a secret in state\['hands'\]"),
+        ("deals-by-own-random", "resample", "two results"),
+        ("deals-nonsense", "resample", "(?s)played on from a resampled copy.*IndexError"),
+        ("tells-card", "resample", "text has"),
+        ("draws-card", "resample", "draw paints another picture"),
+        ("keeps-turn", "forfeits", "must pass the turn on"),
+        ("passes-to-nobody", "forfeits", "have forfeited here"),
+        ("eliminate-overflows", "compiled", r"(?s)eliminate differs.*state\['wide'\]"),
+    ],
+)
+def test_a_fault_with_seats_or_secrets_fails_its_step(same_process, flaw, step, detail):
+    found = failures(arena.check(broken_secret(flaw), games=10))
+    assert list(found) == [step]
+    assert re.search(detail, found[step])
+
+
+def test_a_secret_move_that_resample_leaves_is_warned_of(same_process):
+    steps = {step.name: step for step in arena.check(broken_secret("keeps-move"), games=10).steps}
+    assert (steps["secrets"].status, "state['note']" in steps["secrets"].detail) == (
+        "warning",
+        True,
+    )
+
+
+@pytest.mark.parametrize(("options", "moves"), [("players=4", 4 * 3), ("team=true", 4 * 9)])
+def test_an_agent_is_tried_in_one_seat_or_in_all_of_a_team(options, moves):
+    report = arena.check(party("bids", options), lambda turn: turn.player % 3, games=4)
+    steps = {step.name: step for step in report.steps}
+    assert {step.status for step in report.steps} == {"ok"}
+    assert steps["runs"].detail == f"moves made: {moves}; games ended: 4"
+
+
+def test_an_agent_that_fails_only_in_a_teams_last_seat_is_caught():
+    report = arena.check(party("bids", "team=true"), lambda turn: 2 * turn.player, games=1)
+    assert list(failures(report)) == ["legal"]
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a timer")
 def test_a_rule_that_loops_for_ever_is_interrupted_and_named(same_process, monkeypatch):
     check_game(broken("none"))  # Loading Numba must not count.
@@ -153,4 +226,5 @@ def test_a_move_that_only_a_copy_of_the_state_would_show_is_warned_of(
 ):
     steps = {step.name: step for step in arena.check(toy("pennies", f"{copyable=}")).steps}
     assert steps["secrets"].status == status
-    assert ("set copyable=False" in steps["secrets"].detail) == copyable
+    for remedy in ("simultaneous=True", "resample", "copyable=False"):
+        assert (remedy in steps["secrets"].detail) == copyable
