@@ -98,7 +98,7 @@ def test_a_player_sees_its_own_card_and_nothing_of_the_other():
     assert len(set(seen_by_deal.values())) == 3
 
     copies = []
-    play("openspiel:kuhn_poker", lambda turn: copies.append(turn.state) or 0, games=2)
+    play("openspiel:liars_dice", lambda turn: copies.append(turn.state) or turn.legal[0], games=2)
     assert set(copies) == {None}
 
 
@@ -129,15 +129,19 @@ def test_less_usual_openspiel_games_repeat_from_their_seeds(game):
         ("openspiel:otello", "random", "did you mean 'othello'"),
         ("openspiel:go,size=5", "random", "did you mean 'board_size'"),
         ("openspiel:go,board_size=big", "random", "board_size=big: should be a valid integer"),
-        ("openspiel:hearts", "random", "has 4 players"),
+        ("openspiel:kuhn_poker,players=9", "random", "has 9 players"),
+        ("openspiel:hearts,team=true", "random", "do not share one score"),
         ("openspiel:mfg_garnet", "random", "not played in turns"),
         ("openspiel:othello,observation=history", "random", "only observation=current"),
-        ("openspiel:kuhn_poker", "mcts", "hands out copies"),
+        ("openspiel:gin_rummy", "mcts", "hands out copies"),
+        ("openspiel:goofspiel,imp_info=true", "mcts", "hands out copies"),
+        ("openspiel:universal_poker,numPlayers=3,blind='1 2 0',stack='9 9 9'", "mcts", "copies"),
         ("openspiel:backgammon", "alphabeta", "without chance"),
         ("pettingzoo", "random", "as in pettingzoo:classic/connect_four_v3"),
         ("pettingzoo:connect_four", "random", "did you mean 'classic/connect_four_v3'"),
         ("pettingzoo:classic/go_v6,size=5", "random", "did you mean 'board_size'"),
         ("pettingzoo:classic/rps_v2,num_actions=4", "random", "must be an odd number"),
+        ("pettingzoo:classic/go_v6,parallel=true", "random", "registered only as aec"),
         ("pettingzoo:atari/pong_v3", "random", r"pip install \"pettingzoo\[atari\]\""),
     ],
 )

@@ -65,7 +65,7 @@ def openspiel(
 
 
 def _is_team(owner: str, game: Any, wanted: bool | None) -> bool:
-    """Two seats are rivals unless asked, so that a league can try agents as each other's partner."""
+    """Two seats are rivals unless asked, so that a league can try agents as partners."""
     shared = game.get_type().utility == GameType.Utility.IDENTICAL
     if wanted and not shared:
         raise arena.InputError(f"{owner} cannot be a team, as its seats do not share one score")

@@ -24,7 +24,7 @@ def find_resampler(game: Any) -> Resampler | None:
     kind, parameters = game.get_type(), game.get_parameters()
     if kind.dynamics == GameType.Dynamics.SIMULTANEOUS:
         hidden = kind.information == GameType.Information.IMPERFECT_INFORMATION
-        return None if hidden else _with_other_choices
+        return None if hidden or game.num_players() == 1 else _with_other_choices
     sound = {
         "bargaining": not parameters.get("prob_end"),
         "blackjack": True,

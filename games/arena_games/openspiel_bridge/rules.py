@@ -85,6 +85,7 @@ def _known_to(theirs: Any, player: int) -> str:
         (kind.provides_information_state_string, theirs.information_state_string),
         (kind.provides_observation_string, theirs.observation_string),
     ]
-    texts = (str(describe(player)) for provided, describe in offered if provided)
+    texts = (str(describe(player)).rstrip() for provided, describe in offered if provided)
     # Some, such as `repeated_leduc_poker`, describe the whole state, with the rival's cards.
-    return next((text for text in texts if theirs.num_players() == 1 or text != str(theirs)), "")
+    whole = str(theirs).rstrip() if theirs.num_players() > 1 else None
+    return next((text for text in texts if text != whole), "")

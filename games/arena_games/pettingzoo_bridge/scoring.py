@@ -7,7 +7,7 @@ from gymnasium.spaces import Discrete
 
 import arena
 
-_MOST_GAMES, _MOST_STEPS = 30, 200
+_MOST_GAMES, _MOST_STEPS = 30, 200  # Steps for each rival.
 
 
 def counts_points(rules: arena.Rules) -> bool:
@@ -20,7 +20,7 @@ def counts_points(rules: arena.Rules) -> bool:
         for seed in range(_MOST_GAMES):
             (state,) = arena.start_states(game, np.array([seed]))
             while not state["done"]:
-                if state["score"].any() or (steps := steps + 1) > _MOST_STEPS:
+                if state["score"].any() or (steps := steps + 1) > _MOST_STEPS * (game.players - 1):
                     return bool(state["score"].any())
                 game.legal(state, mask)
                 game.step(state, arena.random_action(mask, arena.derive_key(seed, steps)))
