@@ -69,6 +69,25 @@ def test_the_plugin_pages_game_and_agent_play(folder):
     assert (best.agent, best.wins, worst.forfeits) == ("alphabeta", 10, 0)
 
 
+def test_the_card_game_passes_its_check_and_search_wins_tricks(folder):
+    (folder / "tricks.py").write_text(examples("docs/secrets.md", "python")[0])
+    assert {step.status for step in arena.check("tricks.py").steps} == {"ok", "skipped"}
+    result = arena.match("tricks.py", ["mcts:20", "random", "random-static"], games=90, jobs=1)
+    assert result.standings[0].agent == "mcts:20"
+
+
+def test_the_simultaneous_game_passes_its_check_and_search_cannot_peek(folder, monkeypatch):
+    (folder / "rps.py").write_text(examples("docs/secrets.md", "python")[1])
+    assert {step.status for step in arena.check("rps.py").steps} == {"ok", "skipped"}
+    monkeypatch.setenv("ARENA_COMPILE", "0")  # Compiling the search would take longer.
+    arena.match("rps.py:throws=1", "mcts:12", "random", games=400, jobs=1)
+    for seat in range(2):
+        scores = [
+            line["scores"][seat] for line in arena.export() if "mcts" in line["players"][seat]
+        ]
+        assert abs(sum(scores) / len(scores)) < 0.2
+
+
 def test_the_checking_pages_tests_pass(folder):
     game, agent, *_ = examples("docs/plugins.md", "python")
     (folder / "nim.py").write_text(game)

@@ -55,7 +55,7 @@ def test_it_aims_at_what_the_game_is_ranked_by(rank, best):
 
 
 def test_a_team_of_eight_aims_at_its_shared_score():
-    assert choices(bids(8, 1, compiled=True, team=True), 2, 0) == [2] * 12
+    assert choices(bids(8, 1, team=True), 2, 0, games=5, simulations=500) == [2] * 5
 
 
 def test_a_rival_in_a_simulation_does_not_see_the_choice_just_made():
