@@ -1,6 +1,7 @@
 """`train`."""
 
 import contextlib
+import functools
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -27,6 +28,7 @@ from arena.text import number
 from arena.training.loop import Budget, TrainingRun, trainer_signature
 from arena.training.pool import MOST_MEMBERS, POOL, Pool
 from arena.training.saver import ModelSaver
+from arena.training.seats import in_other_seats
 
 DEFAULT_SECONDS = 60
 
@@ -44,6 +46,7 @@ class Trained:
     model: str
     path: Path
     info: ModelInfo
+    _has_rivals: bool = False
 
     def __fspath__(self) -> str:
         return self.model
@@ -64,10 +67,9 @@ class Trained:
 
     def __repr__(self) -> str:
         words = ["arena", "match", self.info.game_label, self.model]
-        if self.info.opponent not in (None, POOL):
-            words.append(self.info.opponent)
-        elif self.info.curve[-1].results:  # Two players, and a match with itself shows nothing.
-            words.append(example_names()["rival"])
+        if self._has_rivals:  # A match with itself shows nothing.
+            met = None if self.info.opponent == POOL else self.info.opponent
+            words.append(met or example_names()["rival"])
         score = self.info.score
         scored = (
             "no validation score" if score is None else f"a validation score of {number(score)}"
@@ -143,7 +145,7 @@ def train(
             name = stack.enter_context(models.claim(save, f"{info.game}-{info.agent}"))
         del resumed  # So that a large model is freed once a better one replaces it.
         _run(training, budget, f"Training {agent}", models, name)
-    trained = Trained(name, models.path(name), training.model.info)
+    trained = Trained(name, models.path(name), training.model.info, context.game.group_size > 1)
     if training.interrupted:
         notice(f"{trained}\nTo go on, repeat the command with --resume --save {trained.model}")
         raise KeyboardInterrupt
@@ -154,7 +156,7 @@ def _run(training: TrainingRun, budget: Budget, title: str, models: ModelFolder,
     saver = ModelSaver(training, models, name)
 
     def on_interval(interval: Interval, latest: Model) -> None:
-        notice(_progress_line(interval, latest.info.opponent, training.trainer.status()))
+        notice(_progress_line(interval, latest.info.opponent, training))
         saver.on_interval(latest)
 
     try:
@@ -236,20 +238,23 @@ def _opponent(
         return None, None
     if context.game.players == 1:
         raise InputError(f"{context.source.label} has one player, so it takes no --opponent")
+    if context.game.rules.team:
+        notice("In a team, --opponent names the learner's teammates. It is validated without them.")
     if opponent == POOL:
         return POOL, Pool(context.game)
     entrant = context.roster.single(opponent, "--opponent")
     if problem := loaded.problem(entrant, context.limits):
         raise InputError(f"the opponent {entrant.info.label} cannot start: {problem.cause}")
-    return entrant.info.spec, loaded.agent(entrant, context.limits)
+    build = functools.partial(loaded.agent, entrant, context.limits)
+    return entrant.info.spec, in_other_seats(context.game, build, entrant.recipe.in_process)
 
 
-def _progress_line(interval: Interval, opponent: str | None, status: str) -> str:
+def _progress_line(interval: Interval, opponent: str | None, training: TrainingRun) -> str:
     parts = [f"{interval.seconds:6.1f} s", f"{interval.steps:>13,} steps"]
-    if status:
+    if status := training.trainer.status():
         parts.append(status)
     if interval.training_results:
-        side = "training" if opponent else "first seat"
+        side = "first seat" if training.both_sides else "training"
         parts.append("{} {}-{}-{}".format(side, *interval.training_results))
     if interval.results:
         rival = "random moves" if opponent in (None, POOL) else opponent

@@ -1,4 +1,4 @@
-"""Many games as a learner sees them: openings and the opponent's moves are played for it."""
+"""Many games as a learner sees them: openings and the other seats' moves are played for it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from arena.engine.live import Batch, LiveGames
 from arena.engine.referee import explain_illegal, read_actions
 from arena.engine.rules import Array
 from arena.errors import ArenaError, GameFault
+from arena.training.seats import aims_for_score, comparisons, holds_one_seat
 
 _RESTART_ATTEMPTS = 1000
 
@@ -21,7 +22,7 @@ class Transitions:
     """What followed one action in each game, from the side of the player who chose it."""
 
     rewards: Array
-    """The change in score with shaping; for two players, half the change in the lead."""
+    """The change in score with shaping; unless `Training.by_score`, less the seats' mean change."""
     observations: Array
     """The next mover's, from before any restart: at a time limit, the true last observation."""
     legal: Array
@@ -30,9 +31,12 @@ class Transitions:
     """The game really ended, so nothing follows to bootstrap from."""
     truncated: Array
     mover_changed: Array
-    """The next observation is the other player's: in self-play, or at the end of a game."""
+    """The next observation is the other player's: in self-play, or at the end of a game.
+
+    Only where two rivals take turns with no `resample`. Elsewhere it is always the learner's own.
+    """
     outcomes: Array
-    """1, 0 or -1 where a two-player game has just ended; otherwise 0."""
+    """Where a game has just ended, the sign of the rivals beaten less those lost to; else 0."""
 
 
 def check_finite(game: Game, observations: Array) -> Array:
@@ -109,9 +113,14 @@ class Episodes:
     def _standing(self, seats: Array) -> Array:
         scores = self._live.column("score")
         scores[:, 0] += self._live.shaping()
-        if self.game.players == 1:
+        if self.game.group_size == 1:
             return scores[:, 0]
-        return np.where(seats == 0, 0.5, -0.5) * (scores[:, 0] - scores[:, 1])
+        own = scores[np.arange(len(seats)), seats]
+        if aims_for_score(self.game):
+            return own
+        if self.game.players == 2:  # The same as below, but for rounding.
+            return np.where(seats == 0, 0.5, -0.5) * (scores[:, 0] - scores[:, 1])
+        return own - scores.mean(axis=1)
 
 
 class Environments(Episodes):
@@ -139,26 +148,50 @@ class Environments(Episodes):
         self._play_for_others()
 
         done, truncated = self._live.column("done"), self._live.column("truncated")
-        leads = self._live.column("score") @ (1, -1) if self.game.players == 2 else 0.0
-        first_seat_outcomes = np.sign(leads).astype(np.int64) * done
-        if self.game.players == 2:
-            self._count_results(first_seat_outcomes[done], self._seats[done])
+        outcomes = np.zeros(len(self), np.int64)
+        if self.game.group_size > 1 and done.any():
+            outcomes[done] = self._count_results(done, movers)
+        rewards = self._standing(movers) - before
+        if holds_one_seat(self.game):
+            legal = self._turn_to_learner(done, truncated)
+        else:
+            legal = self._live.masks()
         transitions = Transitions(
-            rewards=self._standing(movers) - before,
+            rewards=rewards,
             observations=check_finite(self.game, self._live.observe(self.batch.rows)),
-            legal=self._live.masks(),
+            legal=legal,
             terminated=done & ~truncated,
             truncated=truncated,
             mover_changed=self._live.column("player") != movers,
-            outcomes=np.where(movers == 0, first_seat_outcomes, -first_seat_outcomes),
+            outcomes=outcomes,
         )
         self.batch = self._restart_finished()
         return transitions
 
-    def _count_results(self, first_seat_outcomes: Array, seats: Array) -> None:
-        """The learner's wins, draws and losses; in self-play, the first seat's."""
-        flip = np.where(seats == 0, 1, -1) if self._opponent else 1
-        self._results += np.bincount(1 - first_seat_outcomes * flip, minlength=3)
+    def _count_results(self, done: Array, movers: Array) -> Array:
+        """Count the learner's results, or else the first seat's. Returns the movers' outcomes."""
+        scores = self._live.column("score")[done]
+        counted = self._seats[done] if self._opponent else np.zeros(len(scores), np.int64)
+        self._results += np.bincount(1 - comparisons(scores, counted).ravel(), minlength=3)
+        return np.sign(comparisons(scores, movers[done]).sum(axis=1))
+
+    def _turn_to_learner(self, done: Array, truncated: Array) -> Array:
+        """Show each finished game from the learner's seat. Returns the legal actions.
+
+        A limit is a real ending for a seat that was already out, so it is cleared in `truncated`.
+        """
+        simultaneous, states = self.game.rules.simultaneous, self._live.states
+        rows = np.flatnonzero(done & (self._live.column("player") != self._seats))
+        legal = self._live.masks()
+        for row in rows.tolist():
+            states[row]["player"] = self._seats[row]
+        if simultaneous and truncated.any():
+            truncated &= self._live.column("acting")[np.arange(len(self)), self._seats] != 0
+            for row in np.flatnonzero(done & ~truncated).tolist():
+                states[row]["truncated"] = False
+            return self._live.masks()
+        legal[rows] = True  # Rules do not say what is legal out of turn.
+        return legal
 
     def _restart_finished(self) -> Batch:
         for _ in range(_RESTART_ATTEMPTS):

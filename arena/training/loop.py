@@ -23,6 +23,7 @@ from arena.training.trainer import Trainer, Training
 from arena.training.validation import Validation, Verdict
 
 INTERVALS = 20
+_STEPS_PER_COPY = 2048  # In self-play from one seat, how stale the other seats' weights may grow.
 _LEARNING_PER_VALIDATION = 6  # Under a time budget, validation gets at most a seventh of it.
 _LEAST_VALIDATION_SECONDS, _VALIDATION_SHARE = 10.0, 0.1  # What one may take, of a time budget.
 
@@ -57,6 +58,16 @@ class TrainingRun:
         self._info = info
         self._origin = info.model_dump(mode="json", include={"agent", "options", "game", "seed"})
         self._training = Training(game, info.seed, jobs, opponent)
+        self.both_sides = game.players == 2 and self._training.opponent is None
+        """Whether the learner moves for both sides."""
+        if self.both_sides and game.hides_actions:
+            notice(
+                f"Self-play assumes that both players see the whole position. If {game.name} "
+                "has secrets, train with --opponent pool."
+            )
+        if self._training._copies:
+            self._training._copies.uses_history = getattr(spec.load(), "uses_history", False)
+        self._copied_at = 0
         self.trainer: Trainer = trainer_signature(spec).call(info.options, self._training)
         player = agent_signature(spec)
         self._build: Callable[[Model], Agent] = lambda model: player.call({}, game, model)
@@ -96,6 +107,8 @@ class TrainingRun:
             while not finished:
                 self._training.progress = min(1.0, self._spent(budget) / end)
                 self.steps += self.trainer.learn()
+                if self.steps - self._copied_at >= _STEPS_PER_COPY:
+                    self._copy_learner()
                 self.seconds = learned_until = working_clock() - started
                 finished = self.interrupted or self._spent(budget) >= end
                 if finished or self._spent(budget) >= due:
@@ -139,6 +152,12 @@ class TrainingRun:
         self._training.rng.bit_generator.state = facts["rng"]
         self.trainer.restore(arrays)
         self._best, self.curve = model, list(model.info.curve)
+        self._copy_learner()
+
+    def _copy_learner(self) -> None:
+        if copies := self._training._copies:
+            copies.become(self._build(_frozen(self._latest())))
+            self._copied_at = self.steps
 
     def fill_pool(self, new_members: list[Model]) -> None:
         if self._pool:

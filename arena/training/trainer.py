@@ -11,6 +11,7 @@ from arena.engine.referee import games_at_once
 from arena.engine.rules import Array
 from arena.engine.seeds import Purpose, game_seeds
 from arena.training.environments import Environments, Episodes
+from arena.training.seats import OwnCopies, aims_for_score, holds_one_seat
 
 
 class Training:
@@ -20,8 +21,11 @@ class Training:
         self.game = game
         self.jobs = jobs
         """How many cores the trainer may use."""
-        self.opponent = opponent
-        """None in self-play and in one-player games."""
+        self._copies = OwnCopies(game) if opponent is None and holds_one_seat(game) else None
+        self.opponent = opponent or self._copies
+        """Plays every other seat. None with one player, or if the learner moves for both sides."""
+        self.by_score = aims_for_score(game)
+        """Whether rewards are the learner's own score, and not its lead."""
         self.rng = np.random.default_rng(seed)
         """Saved and restored with the checkpoint."""
         self.progress = 0.0
@@ -46,12 +50,14 @@ class Training:
     def play(self, agent: Agent, seeds: Array) -> tuple[Array, int]:
         """Let `agent` play one game per seed against the opponent, `games_at_once` at most.
 
-        Returns its score with shaping in each (half its lead, with two players), and its moves.
+        Returns the sum of its `Transitions.rewards` in each, and its moves. In a team's self-play
+        it takes every seat.
         """
-        return Episodes(self.game, seeds, self.opponent, self._plies(None))._play_out(agent)
+        others = None if self._copies and self.game.rules.team else self.opponent
+        return Episodes(self.game, seeds, others, self._plies(None))._play_out(agent)
 
     def _plies(self, wanted: int | None) -> int:
-        if self.game.players == 1:
+        if self.game.group_size == 1:
             return 0
         return self.game.rules.opening_plies if wanted is None else wanted
 

@@ -20,12 +20,13 @@ from arena.store.models import Model
 from arena.terminal import notice_once
 from arena.training.environments import check_finite
 from arena.training.pool import MOST_MEMBERS
+from arena.training.seats import aims_for_score, comparisons
 
 _FEWEST_EPISODES, _MOST_EPISODES = 32, 200
 _COMPILED_STEPS = 100_000  # Short episodes are cheap, so there are more of them.
-_ROUNDS = 200
+_GAMES = 400
 _ROUNDS_AGAINST_POOL = 10
-_ROUNDS_AGAINST_SLOW_OPPONENT = 20
+_GAMES_AGAINST_SLOW_OPPONENT = 40
 _GROWTH = 6
 _REPORT_SECONDS, _LONG_SECONDS = 0.5, 3.0
 
@@ -47,6 +48,7 @@ class _Supervised(Agent):
     def __init__(self, game: Game, agent: Agent, on_move: Callable[[], None]) -> None:
         super().__init__(game)
         self._agent, self._on_move, self.batch_size = agent, on_move, agent.batch_size
+        self.uses_history = agent.uses_history
 
     def prepare(self) -> None:
         self._agent.prepare()
@@ -76,7 +78,7 @@ class Validation:
         self._seed = seed
         self._opponent = opponent
         self._build = build
-        self._rounds = max(1, games // game.players) if games else _usual_rounds(game, opponent)
+        self._rounds = max(1, games // game.group_size) if games else _usual_rounds(game, opponent)
         self._openings = Openings(game, usual_plies(game), seed, Purpose.VALIDATION)
         self._seconds, self._is_quick = np.inf, False
         self.on_progress: Callable[[str], object] = lambda status: None
@@ -87,26 +89,30 @@ class Validation:
         Within `seconds`, if any are given, a slow game is judged on as many rounds as fit.
         """
         self._seconds = seconds or np.inf
-        in_self_play = self._game.players > 1 and self._opponent is None and best is not None
+        in_self_play = self._game.group_size > 1 and self._opponent is None and best is not None
         if in_self_play:
             self._seconds /= 2
         best_score = -np.inf if best is None or best.info.score is None else best.info.score
-        rival = None if self._game.players == 1 else self._opponent or RandomMoves(self._game)
+        rival = None if self._game.group_size == 1 else self._opponent or RandomMoves(self._game)
         scores = self._play(model, rival, self._rounds)
         if len(scores) == 0:
             return Verdict(None, None, best=True)
-        if rival is None:
-            return Verdict(score := float(scores.mean()), None, score >= best_score)
-        leads = _leads(scores)
-        results = int((leads > 0).sum()), int((leads == 0).sum()), int((leads < 0).sum())
-        score = float(leads.mean())
+        if aims_for_score(self._game):
+            score, results = float(scores[:, 0].mean()), None
+        else:
+            leads = _leads(scores)
+            results = int((leads > 0).sum()), int((leads == 0).sum()), int((leads < 0).sum())
+            score = float(leads.mean())
         if best and in_self_play:
-            duel = _leads(self._play(model, self._build(best), self._rounds))
-            return Verdict(score, results, bool(duel.sum() >= 0))
+            duel = self._play(model, self._build(best), self._rounds)
+            margins = duel[:, :1] - duel[:, 1:] if results is None else _leads(duel)
+            return Verdict(score, results, bool(margins.sum() >= 0))
         return Verdict(score, results, score >= best_score)
 
     def share(self, model: Model, rival: Agent) -> float:
-        """The share of the points that `model` takes in a few games."""
+        """The share of the points that `model` takes in a few games. Teammates are level."""
+        if self._game.rules.team:
+            return 0.5
         rounds = min(self._rounds, _ROUNDS_AGAINST_POOL)
         leads = _leads(self._play(model, rival, rounds, self._seconds / MOST_MEMBERS))
         return float(leads.mean() + 1) / 2 if len(leads) else 0.5
@@ -114,7 +120,7 @@ class Validation:
     def look_for_unsound_observations(self) -> None:
         """Raises the game's fault, if random play meets one."""
         rival = RandomMoves(self._game)
-        self._play_agent(rival, rival if self._game.players > 1 else None, self._rounds, 3.0)
+        self._play_agent(rival, rival if self._game.group_size > 1 else None, self._rounds, 3.0)
 
     def _play(self, model: Model, rival: Agent | None, count: int, seconds: float = 0) -> Array:
         return self._play_agent(self._build(model), rival, count, seconds or self._seconds)
@@ -146,27 +152,29 @@ class Validation:
         return np.concatenate(played)
 
     def _play_rounds(self, agent: Agent, rival: Agent | None, rounds: range) -> Array:
-        players = [
-            LabelledAgent("model", agent),
-            *([LabelledAgent("rival", rival)] if rival else []),
-        ]
+        model, seats = LabelledAgent("model", agent), self._game.players
+        players = [model, *[LabelledAgent("rival", rival) if rival else model] * (seats - 1)]
         openings = self._openings.of(rounds)
         games = play_rounds(self._game, players, self._seed, rounds, openings, Purpose.VALIDATION)
+        rotations = self._game.group_size
         for index, forfeits in games.forfeits.items():
-            if forfeits[0].seat == index % len(players):
-                raise ArenaError(f"the model forfeited a validation game: {forfeits[0].detail}")
+            for forfeit in forfeits:
+                if rival is None or forfeit.seat == -index % rotations:
+                    raise ArenaError(f"the model forfeited a validation game: {forfeit.detail}")
         scores = games.outcomes["scores"].copy()
-        if rival:
-            scores[1::2] = scores[1::2, ::-1].copy()
+        for rotation in range(1, rotations):
+            scores[rotation::rotations] = np.roll(scores[rotation::rotations], rotation, axis=1)
         return scores
 
 
 def _leads(scores: Array) -> Array:
-    return np.sign(scores[:, 0] - scores[:, 1])
+    """One for each rival in each game."""
+    return comparisons(scores, np.zeros(len(scores), np.int64)).ravel()
 
 
 def _usual_rounds(game: Game, opponent: Agent | None) -> int:
-    if game.players == 1:
+    if game.group_size == 1:
         affordable = _COMPILED_STEPS // game.rules.max_steps if game.rules.record else 0
         return min(max(affordable, _FEWEST_EPISODES), _MOST_EPISODES)
-    return _ROUNDS_AGAINST_SLOW_OPPONENT if opponent and opponent.batch_size == 1 else _ROUNDS
+    slow = opponent and opponent.batch_size == 1
+    return (_GAMES_AGAINST_SLOW_OPPONENT if slow else _GAMES) // game.players

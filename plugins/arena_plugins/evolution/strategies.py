@@ -76,7 +76,7 @@ class EsOptions(arena.Options):
     population: PopulationSize = 64
     """Candidates in a generation."""
     episodes: Episodes | None = None
-    """Games for each candidate: by default 2 with one player, and 16 with two."""
+    """Games for each candidate: by default 2 with one player, and 16 with more."""
     sigma: Sigma = 0.2
     """How far candidates lie from the centre at first. It falls to 40% over the run."""
     learning_rate: LearningRate = 0.05

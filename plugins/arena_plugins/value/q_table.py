@@ -74,7 +74,7 @@ class TableTrainer(arena.Trainer):
     @staticmethod
     def defaults(game: arena.Game) -> dict[str, Any]:
         # Another player can steer the game anywhere, so far more of it must be seen.
-        return {"epsilon": 0.6} if game.players == 2 else {}
+        return {"epsilon": 0.6} if game.group_size > 1 else {}
 
     def learn(self) -> int:
         for _ in range(_TURNS_PER_CALL):

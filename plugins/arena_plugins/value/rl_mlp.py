@@ -38,7 +38,7 @@ class RlOptions(arena.Options):
     win_reward: float = 1.0
     draw_reward: float = 0.0
     loss_reward: float = -1.0
-    """With two players, these three replace the game's scores."""
+    """With two players who aim to win, these three replace the game's scores."""
     batch_size: BatchSize = 256
     reuse: Annotated[float, Field(gt=0, le=100)] = 2.0
     """How many times each step is learned from, on average."""
@@ -113,7 +113,7 @@ class ActionValueTrainer(arena.Trainer):
         actions = best_legal(preferences, batch.legal)
         after = self._games.step(actions)
         rewards = after.rewards
-        if self._training.game.players == 2:
+        if self._training.game.players == 2 and not self._training.by_score:
             rewards = self._rewards[after.outcomes + 1] * after.terminated
         self._memory.add(actions, rewards, after)
         return len(batch)

@@ -1,4 +1,4 @@
-"""Evolves one population, or in self-play one for each seat."""
+"""Evolves one population, or one for each side when it moves for both."""
 
 from collections.abc import Callable
 from functools import partial
@@ -125,14 +125,14 @@ class CnsTrainer(GeneticTrainer):
     @staticmethod
     def defaults(game: arena.Game) -> dict[str, Any]:
         # Neighbouring cells of a board can matter quite differently, which takes more genes.
-        board = {"hidden": "32", "compression": 2} if game.players == 2 else {}
+        board = {"hidden": "32", "compression": 2} if game.players > 1 else {}
         return _games_to_play(game) | board
 
 
 def _games_to_play(game: arena.Game) -> dict[str, Any]:
-    """A win or a loss says little, so two players need more. Plain Python can afford fewer."""
+    """A win or a loss says little, so several players need more. Plain Python can afford fewer."""
     compiled = game.rules.record is not None
-    if game.players == 2:
+    if game.players > 1:
         return {"episodes": 64, "retests": 256} if compiled else {"episodes": 8, "retests": 32}
     return {} if compiled else {"episodes": 2, "retests": 4}
 

@@ -133,6 +133,8 @@ class AlphaZeroTrainer(arena.Trainer):
 
     def __init__(self, training: arena.Training, options: AlphaZeroOptions) -> None:
         game = training.game
+        if game.rules.team:
+            raise arena.InputError(f"alphazero needs two rivals, and {game.name} is a team game")
         self._training = training
         self._options = options
         self._replay = Replay(game, options.memory)

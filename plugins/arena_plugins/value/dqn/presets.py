@@ -36,12 +36,14 @@ _BY_GAME: dict[str, Preset] = {
 _ENCODINGS: dict[str, Preset] = {
     "2048": {"encoding": "one-hot"},
     "zelda": {"encoding": "centred", "player_planes": "8/6/7/5", "moves": "5/3/4/2"},
+    "snakes": {"encoding": "centred", "player_planes": "1"},
+    "pursuit": {"encoding": "centred", "player_planes": "0"},
 }
 
 
 def preset(game: arena.Game) -> Preset:
     options: Preset = {}
     options |= _COMPILED if game.rules.record else {}
-    options |= _TWO_PLAYERS if game.players == 2 else {}
+    options |= _TWO_PLAYERS if game.group_size == 2 else {}
     options |= _PICTURES if is_picture(game.rules.observation) else _ENCODINGS.get(game.name, {})
     return options | _BY_GAME.get(game.name, {})

@@ -23,6 +23,11 @@ class Board:
     """An observation as a grid of cells. Leading axes are planes, which combine in each cell."""
 
     def __init__(self, game: arena.Game, options: TdOptions) -> None:
+        if game.players > 2 or game.players != game.group_size:
+            raise arena.InputError(
+                f"td-agent cannot play {game.name}: one value for a position serves only one "
+                "player or two rivals; rl-mlp and ddqn take teams and more seats"
+            )
         space = game.rules.observation
         low, high = float(space.low.min()), float(space.high.max())
         if not (high - low < _WIDEST_RANGE and low.is_integer() and high.is_integer()):
