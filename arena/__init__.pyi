@@ -43,6 +43,7 @@ from .errors import ArenaError as ArenaError
 from .errors import GameFault as GameFault
 from .errors import InputError as InputError
 from .interop.pettingzoo import pettingzoo_env as pettingzoo_env
+from .interop.pettingzoo import pettingzoo_parallel_env as pettingzoo_parallel_env
 from .interop.single import gym_env as gym_env
 from .interop.vector import gym_vector_env as gym_vector_env
 from .plugins.hooks import hookimpl as hookimpl

@@ -57,12 +57,18 @@ class GameAecEnv(AECEnv[str, Any, Any]):  # type: ignore[misc]
         self._follow_state(culprit=mover if illegal else None)
 
     def observe(self, agent: str) -> Any:
+        return self.view(agent, moves=agent == self.agent_selection)
+
+    def view(self, agent: str, moves: bool) -> Any:
+        """What `agent` sees, with its legal actions if it `moves`."""
+        state, mover = self._state, self._state["player"]
         self._games.seats[0] = seat = self.possible_agents.index(agent)
+        state["player"] = seat if moves else mover
         result = self._games.look()
+        state["player"] = mover
         if not self._games.game.discrete:
             return result.observations[0]
-        moves = seat == self._state["player"] and not self._state["done"]
-        mask = (result.masks[0] & moves).astype(np.int8)
+        mask = (result.masks[0] & (moves and not state["done"])).astype(np.int8)
         return {"observation": result.observations[0], "action_mask": mask}
 
     def render(self) -> Any:

@@ -83,7 +83,7 @@ def gym_env(
     render_mode: str | None = None,
     **options: Any,
 ) -> gymnasium.Env[Array, Any]:
-    """A game as a Gymnasium environment. With two players, `opponent` takes the other seat."""
+    """A game as a Gymnasium environment. `opponent` takes every other seat."""
     if render_mode == "human":
         drawn = gym_env(game, opponent, seat=seat, render_mode="rgb_array", **options)
         return gymnasium.wrappers.HumanRendering(drawn)

@@ -1,4 +1,4 @@
-"""Games as an outside learner sees them: it holds one seat, and an opponent plays the other."""
+"""Games as an outside learner sees them: it holds one seat, and an opponent plays the rest."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -9,6 +9,7 @@ from gymnasium.spaces import Box
 from arena.engine.agent import Agent, Forfeit, as_forfeit, history_wanted
 from arena.engine.chance import derive_key
 from arena.engine.compilation.kernels import kernel
+from arena.engine.forfeits import NEVER, eliminate_culprits, plays_on, with_culprits_last
 from arena.engine.game import Game
 from arena.engine.live import Batch, LiveGames
 from arena.engine.referee import explain_illegal, quote, read_actions
@@ -21,6 +22,7 @@ from arena.loading.context import Context, name_of_game
 from arena.loading.games import game_source
 from arena.loading.names import parse_name
 from arena.loading.roster import AgentLike
+from arena.training.seats import in_other_seats
 
 _START_ATTEMPTS = 1000
 _TRAINING = Purpose.TRAINING.value
@@ -64,7 +66,7 @@ class SteppedGames:
             self._scores_seen[rows] = 0
             if self._opponent is None:
                 return
-            self.seats[rows] = keys % 2 if self._seat is None else self._seat
+            self.seats[rows] = keys % self.game.players if self._seat is None else self._seat
             self._let_opponent_move(new_game=True)
             rows = rows[self.live.column("done")[rows]]
             if len(rows) == 0:
@@ -73,12 +75,39 @@ class SteppedGames:
 
     def play(self, actions: object) -> Array:
         """One action in each unfinished game. Returns which were illegal, and so ended theirs."""
-        checked = self._read(actions)
+        checked = self.read(actions)
         illegal = np.zeros(len(checked), np.bool_)
         self.live.run(_play_discrete if self.game.discrete else _play_continuous, checked, illegal)
+        if self.game.discrete and 1 in illegal.tobytes():  # Quicker than `any` on a small batch.
+            self._forfeit(np.flatnonzero(illegal))
         if self._opponent:
             self._let_opponent_move(new_game=False)
         return illegal
+
+    def _forfeit(self, rows: Array) -> None:
+        """End these games with the scores of a forfeit in a league."""
+        game, culprits = self.game, self.live.column("player")
+        among_rivals = self._opponent is not None and plays_on(game)
+        if among_rivals:
+            self._play_on(rows)
+        for row in rows.tolist():
+            state = self.live.states[row]
+            state["done"], state["truncated"] = True, False
+            if among_rivals:
+                state["score"][:] = with_culprits_last(game, state["score"], [culprits[row]])
+            elif game.group_size > 1:
+                state["score"][:] = np.where(np.arange(game.players) == culprits[row], -1, 1)
+
+    def _play_on(self, rows: Array) -> None:
+        """Finish games without their learner, or a forfeit would be a way out of a bad one."""
+        forfeit_steps = np.full((len(self.seats), self.game.players), NEVER)
+        forfeit_steps[rows, self.seats[rows]] = 0
+        while not self.live.column("done")[rows].all():
+            eliminate_culprits(self.live, forfeit_steps)
+            batch = self.live.batch()
+            batch = batch.where(forfeit_steps[batch.rows, batch.players] == 0)
+            self.live.play(batch, batch.random_actions())
+            self._let_opponent_move(new_game=False)
 
     def look(self) -> StepResult:
         """Rewards are the changes in score since the last look."""
@@ -97,7 +126,7 @@ class SteppedGames:
         if self._opponent:
             self._opponent.close()
 
-    def _read(self, actions: object) -> Array:
+    def read(self, actions: object) -> Array:
         """An action outside the space is the caller's bug, and no move at all."""
         space, count = self.game.rules.actions, len(self.seats)
         given = np.asarray(actions)
@@ -155,11 +184,8 @@ def _play_discrete(game: Game, states: States, actions: Array, illegal: Array) -
         game.legal(state, mask)
         if mask[actions[row]]:
             game.step(state, int(actions[row]))
-            continue
-        illegal[row] = state["done"] = True
-        if game.players > 1:  # The scores of a forfeit in a league.
-            for seat in range(game.players):
-                state["score"][seat] = -1 if seat == state["player"] else 1
+        else:
+            illegal[row] = True
 
 
 @kernel
@@ -214,15 +240,14 @@ def open_games(
         raise InputError(f"num_envs should be from 1 to {most:,} for {label}, not {count}")
     if seat is not None and seat not in range(game.players):
         raise InputError(f"seat should be one of {list(range(game.players))}, not {seat!r}")
-    if game.players > 2:
-        raise InputError(f"{label} has {game.players} players; use arena.pettingzoo_env")
     if game.players == 1:
         if opponent is not None:
             raise InputError(f"{label} has one player, so it takes no opponent")
         return SteppedGames(game, count)
     if opponent is None:
+        players = "two" if game.players == 2 else game.players
         raise InputError(
-            f"{label} has two players; name an opponent, as in opponent=AGENT, "
+            f"{label} has {players} players; name an opponent, as in opponent=AGENT, "
             "or use arena.pettingzoo_env"
         )
     return SteppedGames(game, count, _build(context, opponent, count), seat)
@@ -230,7 +255,8 @@ def open_games(
 
 def _build(context: Context, opponent: AgentLike, count: int) -> Agent:
     entrant = context.roster.single(opponent, "opponent")
-    agent = entrant.recipe.build(context.game, context.limits)
+    game, recipe = context.game, entrant.recipe
+    agent = in_other_seats(game, lambda _: recipe.build(game, context.limits), recipe.in_process)
     if count > (agent.batch_size or count):
         agent.close()
         raise InputError(

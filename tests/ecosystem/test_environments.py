@@ -17,7 +17,7 @@ from toy_games import toy
 
 BRIDGES = {"gym", "openspiel", "pettingzoo", "ple"}
 GAMES = [spec.name for spec in arena_games.arena_games() if spec.name not in BRIDGES]
-TWO_PLAYER = {"connect4", "tictactoe"}
+SEVERAL_SEATS = {"connect4", "tictactoe", "othello", "snakes", "pursuit"}
 
 
 def first_legal(turn):
@@ -27,7 +27,7 @@ def first_legal(turn):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("game", [*GAMES, toy("aim")])
 def test_gymnasiums_checker_passes(game):
-    check_env(arena.gym_env(game, "random" if game in TWO_PLAYER else None))
+    check_env(arena.gym_env(game, "random" if game in SEVERAL_SEATS else None))
 
 
 @pytest.mark.filterwarnings("ignore:Observation", "ignore:The observation")
