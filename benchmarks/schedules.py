@@ -105,7 +105,7 @@ def league(rng: Generator, run: Run, elo: Array) -> tuple[Ratings, int]:
         board.add(pairs, results[-1:])
     tally = Tally(len(elo), pairs, run.game.players)
     tally.add(rng.integers(2**62, size=run.round_count), results)
-    return rate(tally), run.planned_games
+    return rate(tally, None, run.paired_by_results), run.planned_games
 
 
 def coverage(rng: Generator, run: Run, span: int, intervals: int) -> tuple[float, float]:

@@ -19,11 +19,6 @@ _TOO_FEW = "too few games"
 _RESULTS = ("Won", "Drawn", "Lost")
 _PIPED_WIDTH = 160
 SEAT_NAMES = ("First", "Second", "Third", "Fourth", "Fifth", "Sixth", "Seventh", "Eighth")
-_SCHEDULE_NOTES = {
-    "knockout": "Agents rank by the stage that they reached.",
-    "swiss": "Agents met different rivals. The ratings allow for that, and the counts do not.",
-}
-_SCHEDULE_NOTES["adaptive"] = _SCHEDULE_NOTES["swiss"]
 
 
 def headline(result: Summary) -> str:
@@ -48,11 +43,21 @@ def standings_table(result: Summary) -> Table:
     )
 
 
-def standings_note(result: Summary, standings: Sequence[Standing]) -> str:
-    """For a table of these rows."""
-    notes = [_SCHEDULE_NOTES.get(result.schedule, "")]
+def schedule_notes(result: Summary) -> list[str]:
+    """How to read standings that are not those of a two-player round robin."""
+    notes = []
+    if result.schedule == "knockout":
+        notes.append("Agents rank by the stage that they reached.")
+    if result.schedule in ("swiss", "adaptive"):
+        notes.append("Agents met different rivals. Ratings allow for that, and the counts do not.")
     if result.group_size > 2:
         notes.append("Won, Drawn and Lost compare the agent with each rival in each game.")
+    return notes
+
+
+def standings_note(result: Summary, standings: Sequence[Standing]) -> str:
+    """For a table of these rows."""
+    notes = schedule_notes(result)
     if any(each.clear_of_next is False for each in standings):
         notes.append(f"{_TIED} These games cannot separate this agent from the next.")
     if any(each.never_moved for each in standings):

@@ -95,7 +95,7 @@ def _result(store: Store, run: Run, bracket: Bracket) -> tuple[Result, Order]:
     records[first, second], records[second, first] = totals.records, totals.records[:, ::-1]
 
     anchor = labels.index(run.anchor) if run.anchor else None
-    ratings = rate(totals.tally, anchor) if agents > 1 else None
+    ratings = rate(totals.tally, anchor, run.paired_by_results) if agents > 1 else None
     scores = np.array(totals.means.intervals(totals.lowest, totals.highest))
     if run.game.group_size > 1 and totals.highest > totals.lowest:
         scores = scores.clip(totals.lowest, totals.highest)

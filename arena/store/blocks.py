@@ -1,9 +1,10 @@
 """A block is one group's games over a range of rounds. It is stored as a single row."""
 
+import bisect
 import itertools
 import json
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass
 from typing import Any, NamedTuple
 
@@ -83,8 +84,11 @@ class Results:
     stats: dict[str, Array]
 
 
-def overlap(rounds: range, others: range) -> range:
-    return range(max(rounds.start, others.start), min(rounds.stop, others.stop))
+def overlaps(rounds: range, others: Sequence[range]) -> list[range]:
+    """The parts of `rounds` that lie in `others`, which ascend and do not overlap."""
+    first = bisect.bisect_right(others, rounds.start, key=lambda each: each.stop)
+    last = bisect.bisect_left(others, rounds.stop, key=lambda each: each.start)
+    return [range(max(rounds.start, e.start), min(rounds.stop, e.stop)) for e in others[first:last]]
 
 
 def gaps(wanted: range, stored: Iterable[range]) -> list[range]:

@@ -160,6 +160,10 @@ class Run:
     def by_score(self) -> bool:
         return ranks_by_score(self.rank, self.game.group_size)
 
+    @property
+    def paired_by_results(self) -> bool:
+        return self.schedule in ("swiss", "adaptive", "knockout")
+
     @cached_property
     def labels(self) -> list[str]:
         return [entrant.label for entrant in self.entrants]

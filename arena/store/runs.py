@@ -24,7 +24,7 @@ from arena.store.blocks import (
     decode_results,
     encode,
     gaps,
-    overlap,
+    overlaps,
 )
 from arena.store.database import RUN_TABLES, Database, Row
 from arena.store.names import numbered
@@ -155,7 +155,7 @@ class Store:
         placements, number = [], 0
         for group, planned in run.plan.items():
             for stored, *where in sorted(by_key[run.key(group)], key=lambda row: row[0].start):
-                for rounds in filter(None, (overlap(stored, each) for each in planned)):
+                for rounds in overlaps(stored, planned):
                     placements.append(Placement(number, group, rounds, stored, *where))
                     number += len(rounds) * len(group)
         return placements
@@ -165,11 +165,11 @@ class Store:
         stored = defaultdict(list)
         for placement in self.placements(run):
             stored[placement.group].append(placement.rounds)
-        return {
-            group: unplayed
+        unplayed = {
+            group: [gap for each in planned for gap in gaps(each, overlaps(each, stored[group]))]
             for group, planned in run.plan.items()
-            if (unplayed := [gap for each in planned for gap in gaps(each, stored[group])])
         }
+        return {group: rounds for group, rounds in unplayed.items() if rounds}
 
     def count_games(self, run: Run) -> int:
         return sum(len(placement.numbers) for placement in self.placements(run))

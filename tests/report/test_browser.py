@@ -1,10 +1,12 @@
 """Reports in a real browser."""
 
+import itertools
 import re
 
 import pytest
 
 import arena
+from party_games import party
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -178,3 +180,35 @@ def test_training_is_drawn_for_a_model_and_for_its_snapshots(visit):
     assert [(label, int(rating)) for label, rating in dots] == [(a, ratings[a]) for a in in_order]
     page.locator("#training .agent").click()
     expect(top_panel(page)).to_contain_text(trained.info.command)
+
+
+def test_a_bracket_shows_each_match_and_opens_its_games(visit):
+    agents = ["a=random", "b=random", "c=random"]
+    result = arena.league("toys.py", agents, schedule="knockout", games=4, jobs=1)
+    page = visit(arena.report(replays=2), width=390)
+    expect(page.locator(".lead")).to_have_text(f"{result.champion} is the champion.")
+    winners = [match.winner for stage in result.bracket for match in stage]
+    expect(page.locator(".match .through .agent")).to_have_text(winners)
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    page.locator(".match").last.get_by_title("Their games").first.click()
+    expect(top_panel(page).locator("tbody tr")).to_have_count(result.bracket[-1][0].games)
+
+
+def test_with_many_seats_a_cell_lists_its_comparisons_and_a_replay_steps_by_ticks(visit):
+    agents = ["a=random", "b=random", "c=random"]
+    result = arena.league(party("bids", "players=4"), agents, games=12, jobs=1)
+    first, second = (standing.agent for standing in result.standings[:2])
+    page = visit(arena.report(), "#pairing-1-2")
+    expected = [
+        (str(line["number"]), "Won" if a > b else "Lost" if a < b else "Drawn")
+        for line in arena.export()
+        for (one, a), (other, b) in itertools.permutations(
+            zip(line["players"], line["scores"], strict=True), 2
+        )
+        if (one, other) == (first, second)
+    ]
+    rows = cells(top_panel(page).locator("tbody tr"))
+    assert sorted((row[0], row[1]) for row in rows) == sorted(expected)
+    top_panel(page).get_by_text("Watch").first.click()
+    expect(page.locator(".players > span")).to_have_count(4)
+    expect(page.get_by_role("slider")).to_have_attribute("max", "3")

@@ -1,6 +1,5 @@
 import runpy
 import tracemalloc
-from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -124,7 +123,7 @@ def test_the_table_does_not_depend_on_how_rounds_are_split_into_windows():
 def test_a_long_run_takes_flat_memory_and_keeps_narrowing():
     rng = np.random.default_rng(0)
     window = rounds_of({(0, 1): [0, 1, 1, 2] * 1024})
-    windows = (replace(window, fingerprints=simulated.fingerprints(rng, 4096)) for _ in range(250))
+    windows = (window._replace(fingerprints=simulated.fingerprints(rng, 4096)) for _ in range(250))
     tracemalloc.start()
     table = rate(simulated.tally(2, windows))
     peak = tracemalloc.get_traced_memory()[1]

@@ -19,6 +19,9 @@ Z_95 = float(ndtri(0.975))
 # The model's opinion of the noise counts as this many degrees of freedom. With three, a run of
 # nothing but draws gets about the width that the rule of three gives it.
 MODEL_FREEDOM = 3.0
+# Pairing by results sets the lucky against the lucky, so luck is slow to cancel. Simulation shows
+# that errors grow by up to this share, where the games cannot tell the rivals apart.
+SELECTION = 0.6
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ def measure_residuals(strengths: Floats, tally: Tally) -> Residuals:
 
 
 class Uncertainty:
-    def __init__(self, model: BradleyTerry, residuals: Residuals) -> None:
+    def __init__(self, model: BradleyTerry, residuals: Residuals, paired_by_results: bool) -> None:
         # Repeats add no evidence, so the likelihood is scaled down to its distinct rounds.
         repetition = residuals.repetition
         self._model = replace(
@@ -56,6 +59,7 @@ class Uncertainty:
         self._best = self._model.fit()
         self._information = self._model.information(self._best)
         self._covariance = np.linalg.inv(self._model.hessian(self._best)).astype(np.float64)
+        self._widening = SELECTION * self._closeness() if paired_by_results else None
 
     def interval(self, contrast: Floats) -> tuple[float, float]:
         """The interval of `contrast @ strengths`."""
@@ -73,10 +77,20 @@ class Uncertainty:
         below, above = (
             half_width * self._model.reach(self._best, side, rise) for side in (-step, step)
         )
+        if self._widening is not None:
+            bearing = self._information * self._model.gaps(influence) ** 2
+            widening = 1 + float(bearing @ self._widening) / max(float(bearing.sum()), 1e-300)
+            below, above = below * widening, above * widening
         # However noisy, results cannot leave us knowing less than the prior did.
         widest = Z_95 * math.sqrt(contrast @ contrast / PRIOR_PRECISION)
         centre = float(contrast @ self._best)
         return centre - min(below, widest), centre + min(above, widest)
+
+    def _closeness(self) -> Floats:
+        """For each pairing, from 1 if its gap could well be luck down to 0 if it could not."""
+        first, second, spread = self._model.first, self._model.second, self._covariance
+        variances = spread[first, first] + spread[second, second] - 2 * spread[first, second]
+        return np.exp(-(self._model.gaps(self._best) ** 2) / variances / (2 * Z_95**2))
 
     def _squared_error(self, contrast: Floats, influence: Floats) -> float:
         """The games' part of the squared half-width: measured and modelled noise, pooled."""
@@ -149,11 +163,11 @@ class Ratings:
         return ELO * min(low, estimate), ELO * max(high, estimate)
 
 
-def rate(tally: Tally, anchor: int | None = None) -> Ratings:
+def rate(tally: Tally, anchor: int | None = None, paired_by_results: bool = False) -> Ratings:
     """Ratings centred on 0, or with the agent `anchor` at exactly 0 and with no uncertainty."""
     model = BradleyTerry.from_tally(tally)
     strengths = model.fit()
-    uncertainty = Uncertainty(model, measure_residuals(strengths, tally))
+    uncertainty = Uncertainty(model, measure_residuals(strengths, tally), paired_by_results)
     return Ratings(strengths, uncertainty, _origin(model, anchor))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import expit
 
+from arena.engine.chance import derive_keys, text_key
 from arena.engine.rules import Array
 from arena.errors import InputError
 from arena.results.scoreboard import Scoreboard
@@ -15,6 +16,9 @@ from arena.tournament.schedules.base import RatedSchedule, drawn_order, in_new_r
 _GROWTH = 1 / 8  # A wave adds this share to the games so far.
 _FIXTURES_EACH = 3  # In one wave, for the average entrant.
 _LEAST_SHARE = 1 / 2  # Of the mean number of games. Anyone with less plays first.
+# Rivals are drawn by lot, weighted by this power of a game's information. Always taking the
+# nearest would match the lucky with the lucky, and so keep their errors from cancelling.
+_NEARNESS = 7
 
 
 class Adaptive(RatedSchedule):
@@ -42,8 +46,8 @@ class Adaptive(RatedSchedule):
         left = (self.expected_games(run) - run.planned_games) // size
         if left < 1:
             return []
-        groups = []
-        for members, rounds in _choose(self.scoreboard(run).in_order(order), size):
+        groups, key = [], text_key("wave", run.seed, run.round_count)
+        for members, rounds in _choose(self.scoreboard(run).in_order(order), size, key):
             if rounds := min(rounds, left):
                 groups.append(([order[each] for each in members], rounds))
                 left -= rounds
@@ -58,15 +62,15 @@ class Adaptive(RatedSchedule):
         return kept
 
 
-def _choose(board: Scoreboard, size: int) -> Iterator[tuple[list[int], int]]:
+def _choose(board: Scoreboard, size: int, key: int) -> Iterator[tuple[list[int], int]]:
     """The next wave's groups, each with its number of rounds, the most pressing first."""
-    gains, played = _Gains(board), board.games.sum(axis=1) // (size * (size - 1))
+    pairer, played = _Pairer(board, key), board.games.sum(axis=1) // (size * (size - 1))
     if (behind := played <= _LEAST_SHARE * played.mean()).any():
         # By small steps, since a newcomer's first results show whom it should play next.
         for agent in played.argsort(kind="stable").tolist():
             if behind[agent]:
                 rounds = max(1, int(played[agent]) // 2)
-                group = gains.take([agent], size, rounds, prefer=behind & (played == 0))
+                group = pairer.take([agent], size, rounds, prefer=behind & (played == 0))
                 behind[group] = False
                 yield group, rounds
         return
@@ -74,13 +78,14 @@ def _choose(board: Scoreboard, size: int) -> Iterator[tuple[list[int], int]]:
     total = max(fewest, int(_GROWTH * played.sum() / size))
     count = min(total, _FIXTURES_EACH * fewest)
     for _ in range(count):
-        yield gains.take([], size, total // count, prefer=behind), total // count
+        yield pairer.take([], size, total // count, prefer=behind), total // count
 
 
-class _Gains:
-    """How far one more game between each two entrants would cut the expected misordered pairs."""
+class _Pairer:
+    """A game's gain is how far it would cut the expected number of misordered pairs."""
 
-    def __init__(self, board: Scoreboard) -> None:
+    def __init__(self, board: Scoreboard, key: int) -> None:
+        self._key = key
         model = board.model()
         strengths = model.fit()
         hessian = model.hessian(strengths)
@@ -89,25 +94,26 @@ class _Gains:
         variances = _of_differences(covariance) + np.eye(len(gaps))
         # A pair matters by the chance that its gap is near enough to zero to change sign.
         doubt = np.exp(-np.minimum(gaps**2 / variances / 2, 200)) / np.sqrt(variances)
+        np.fill_diagonal(doubt, 0)
         weights = np.diag(doubt.sum(axis=1)) - doubt
         chance = expit(gaps / np.sqrt(1 + np.pi * variances / 8))  # Allowing for unsure ratings.
         self._information = chance * (1 - chance)
         reach = _of_differences(covariance @ weights @ covariance)
         gains = self._information * reach / (1 + self._information * variances)
-        self._gains = (gains / gains.max()).round(9) + 1e-9  # So that rounding breaks no tie.
-        np.fill_diagonal(self._gains, 0)
+        self._gains = (gains / gains.max()).max(axis=1).round(9)  # Or rounding would break ties.
         self._known, self._coming = np.diag(hessian), np.zeros(len(gaps))
 
     def take(self, group: list[int], size: int, rounds: int, prefer: Array) -> list[int]:
-        """Fill `group` with the entrants that gain most, and discount their further games."""
-        left = (self._known / (self._known + self._coming)) ** 2
-        if not group:
-            group = [int((self._gains * (left[:, None] + left)).argmax()) // len(left)]
+        """Fill `group`, which if empty begins with the entrant whose games gain most."""
+        unspent = (self._known / (self._known + self._coming)) ** 2  # By this wave's games so far.
+        group = group or [int((self._gains * unspent).argmax())]
         while len(group) < size:
-            gains = (self._gains[group] * (left[group, None] + left)).sum(axis=0)
-            gains += prefer * gains.max()
-            gains[group] = -1
-            group.append(int(gains.argmax()))
+            self._key, *keys = derive_keys(self._key, np.arange(len(unspent) + 1)).tolist()
+            weights = (self._information[group].mean(axis=0) * unspent) ** _NEARNESS
+            lots = weights / -np.log1p(-(np.array(keys) // 2**12 + 0.5) / 2**50)
+            lots += prefer * lots.max()
+            lots[group] = -1
+            group.append(int(lots.argmax()))
         information = self._information[np.ix_(group, group)]
         self._coming[group] += rounds * size * (information.sum(axis=1) - information.diagonal())
         return group

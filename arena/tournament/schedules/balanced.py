@@ -29,18 +29,13 @@ def balanced_fixtures(run: Run, stored: Wave) -> Wave:
         played = int(balance.rounds[owed].min(initial=run.rounds))
         if played < run.rounds:
             # The whole length is set aside, so that more --games only adds rounds.
-            length = _length(played)
+            length = balance.length(played)
             wave.append(Fixture(group, start, start + min(length, run.rounds - played)))
             balance.add(group, length)
             start += length
         elif fixture:
             start = fixture.stop
     return wave
-
-
-def _length(played: int) -> int:
-    """Long fixtures are quick to play. At this pace their imbalance shrinks as fast as noise."""
-    return max(1, math.isqrt(played) // 2)
 
 
 class _Balance:
@@ -51,6 +46,10 @@ class _Balance:
         self.owed = np.array([not run.gauntlet or label in run.gauntlet for label in run.labels])
         self.rounds, self._seats = np.zeros((2, agents), np.int64)
         self._met, self._followed = np.zeros((2, agents, agents), np.int64)
+
+    def length(self, played: int) -> int:
+        """Long fixtures are quick to play, but must stay a small part of each pair's meetings."""
+        return max(1, math.isqrt(played) // 4, played // (16 * len(self.rounds)))
 
     def add(self, group: Group, rounds: int) -> None:
         members = np.unique(group)
@@ -71,7 +70,7 @@ class _Balance:
             return np.resize(order[self._seats[order].argsort(kind="stable")], size)
         members = [owed[self.rounds[owed].argmin()]]
         least = self.rounds[members[0]]
-        ahead = np.maximum(self.rounds - least, 0) // _length(least)
+        ahead = np.maximum(self.rounds - least, 0) // self.length(least)
         while len(members) < size:
             order = order[order != members[-1]]
             members.append(order[np.lexsort((self._met[members].sum(0)[order], ahead[order]))[0]])

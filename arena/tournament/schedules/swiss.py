@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from arena.engine.chance import derive_keys, text_key
 from arena.engine.rules import Array
 from arena.errors import InputError
 from arena.store.run import Run, Wave
@@ -29,9 +30,10 @@ class Swiss(RatedSchedule):
             return []
         order, size = drawn_order(run), run.game.group_size
         board = self.scoreboard(run).in_order(order)
-        games = board.games.sum(axis=1)
-        shares = np.where(games > 0, board.points.sum(axis=1) / np.maximum(games, 1), 0.5)
-        ranked = np.lexsort((-board.model().fit().round(6), -shares)).tolist()
+        # Whole matches and a lot among equals: a finer order would sort the field by luck.
+        matches_won = np.sign(board.points - board.points.T).sum(axis=1)
+        lots = derive_keys(text_key("stage", run.seed, len(run.waves)), np.arange(len(order)))
+        ranked = np.lexsort((lots, -matches_won)).tolist()
 
         played = Counter(member for wave in run.waves for each in wave for member in each.group)
         resting = sorted(ranked, key=lambda i: played[order[i]])[len(order) // size * size :]

@@ -27,25 +27,24 @@ class Candidate:
 
 @dataclass
 class Listing:
-    """The first of a pairing's games."""
+    """The first of a group's games."""
 
     first: int
     """The number of the very first. The others follow on."""
     total: int = 0
     rows: list[list[float]] = field(default_factory=list)
-    """For each game: round, length, ending, culprit, and then the scores by seat."""
+    """For each game: round, length, ending, a bit for each culprit, and then the scores by seat."""
 
 
 class RunDetails:
     """Agents are named by their index among the run's entrants."""
 
     def __init__(self, store: Store, run: Run) -> None:
-        self._listed_rounds = max(
-            1, min(_MOST_LISTED // len(run.plan), _MOST_LISTED_EACH) // run.game.players
-        )
+        size = run.game.group_size
+        self._listed_rounds = max(1, min(_MOST_LISTED // len(run.plan), _MOST_LISTED_EACH) // size)
         self.most_scores = _MOST_SCORES // len(run.entrants)
         self._scores: dict[int, list[Array]] = defaultdict(list)
-        self._by_seat = np.zeros((len(run.entrants), 2, 3), np.int64)  # Wins, draws, losses.
+        self._by_seat = np.zeros((len(run.entrants), size, 3), np.int64)  # Wins, draws, losses.
         self.agent_totals = AgentTotals(run)
         self.lengths: Counter[int] = Counter()
         self.listings: dict[Group, Listing] = {}
@@ -89,26 +88,24 @@ class RunDetails:
                 extremes[agent] = found
 
     def _add_games(self, first: int, block: Block) -> None:
-        outcomes = block.games.outcomes
-        leads = np.sign(outcomes["scores"][:, 0] - outcomes["scores"][:, 1]).astype(np.int64)
-        for rotation, (starter, follower) in enumerate((block.group, block.group[::-1])):
-            record = np.bincount(1 - leads[rotation::2], minlength=3)
-            self._by_seat[starter, 0] += record
-            self._by_seat[follower, 1] += record[::-1]
-        leads[1::2] *= -1  # Now from the side of the pairing's first agent.
-        leads[outcomes["culprit"] != NOBODY] = 0
-        a, b = block.group
-        for rivals, won in (((a, b), leads > 0), ((b, a), leads < 0)):
-            if won.any():
-                self.wins.setdefault(rivals, Candidate(first + int(won.argmax())))
+        size, scores = len(block.group), block.games.outcomes["scores"]
+        for rotation in range(size):
+            seated, games = np.roll(block.group, -rotation), scores[rotation::size]
+            for seat, agent in enumerate(seated):
+                leads = np.sign(games[:, [seat]] - games[:, seated != agent]).astype(np.int64)
+                self._by_seat[agent, seat] += np.bincount(1 - leads.ravel(), minlength=3)
+        for rivals, index in block.first_wins().items():
+            self.wins.setdefault(rivals, Candidate(first + index))
 
     def _list(self, first: int, block: Block, lengths: Array) -> None:
         listing, seats = self.listings.setdefault(block.group, Listing(first)), len(block.group)
         listing.total += len(block.games)
         outcomes = block.games.outcomes[: self._listed_rounds * seats - len(listing.rows)]
         rounds = block.rounds.start + np.arange(len(outcomes)) // seats
-        facts = rounds, lengths[: len(outcomes)], outcomes["ending"], outcomes["culprit"]
-        rows = np.column_stack([*facts, outcomes["scores"]])
+        forfeits = (block.games.forfeits.get(index, ()) for index in range(len(outcomes)))
+        culprits = [sum(1 << each.seat % seats for each in game) for game in forfeits]
+        facts = rounds, lengths[: len(outcomes)], outcomes["ending"], culprits
+        rows = np.column_stack([*facts, outcomes["scores"][:, :seats]])
         # Whole numbers are written shorter as integers.
         whole = np.abs(rows).max(initial=0) < 2**53 and not (rows % 1).any()
         listing.rows += (rows.astype(np.int64) if whole else rows).tolist()

@@ -10,6 +10,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from arena.results.formats import SEAT_NAMES, schedule_notes
 from arena.results.standings import Record
 from arena.terminal import printable
 from arena.text import number
@@ -19,7 +20,7 @@ from arena.views.report.paths import PathShortener
 SIGNATURE = '<meta name="generator" content="arena report">'
 """Marks a file as one that a new report may replace."""
 
-_STYLES = ("page.css", "charts.css", "standings.css", "panels.css", "replay.css")
+_STYLES = ("page.css", "charts.css", "standings.css", "bracket.css", "panels.css", "replay.css")
 # They become one module, so each can use what those before it declare.
 _SCRIPTS = ("page.js", "crosstable.js", "games.js", "replay.js", "panels.js")
 
@@ -46,7 +47,11 @@ def render(template: str, shorten: PathShortener, **context: Any) -> str:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters |= {"number": number, "tidy": tidy, **_FILTERS}
-    environment.globals["Axis"] = Axis
+    environment.globals |= {
+        "Axis": Axis,
+        "SEAT_NAMES": SEAT_NAMES,
+        "schedule_notes": schedule_notes,
+    }
     script = _assets(_SCRIPTS)
     return environment.get_template(template).render(
         signature=Markup(SIGNATURE),

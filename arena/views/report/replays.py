@@ -14,7 +14,7 @@ from arena.store.runs import Store
 from arena.terminal import progress_bar
 from arena.views import captions
 from arena.views.display import seconds_per_step
-from arena.views.moments import Line, Moment, stored_moments
+from arena.views.moments import Line, Moment, stored_moments, whole_ticks
 from arena.views.painter import Painter
 from arena.views.report.details import RunDetails
 from arena.views.report.images import ImageSet, Patch, poster
@@ -90,11 +90,10 @@ class ReplayRenderer:
         steps = len(line["actions"])
         stride = 1 if steps <= _SHORT_GAME else self._stride
         replay = Replay(line, stride * self._period)
-        wanted = range(0, steps, stride)  # The last position waits for the moment with the verdict.
         # The second limit is for an end that proves much dearer than the start.
         limits = [self._spent + share * 2 / 3, self._spent + share * 5 / 4]
         resume, self._shown = 0, None
-        for moment in stored_moments(self._game, line):
+        for moment in whole_ticks(stored_moments(self._game, line)):
             if limits and moment.steps >= resume and self._spent > limits[0]:
                 del limits[0]
                 if steps - moment.steps > _LONGEST_SKIP:
@@ -103,8 +102,10 @@ class ReplayRenderer:
                 resume = steps - moment.steps // 2 if limits else steps
                 if resume > moment.steps:
                     replay.gaps.append(f"{moment.steps:,} to {resume - 1:,}")
-            if moment.line or (moment.steps >= resume and moment.steps in wanted):
+            # The last position waits for the moment with the verdict.
+            if moment.line or (resume <= moment.steps < steps and moment.elapsed % stride == 0):
                 replay.frames.append(self._frame(moment))
+                replay.line = moment.line or line
         if self._shown is not None:
             replay.poster = poster(self._shown)
         self._charges += moment.steps * _STEP_COST + len(replay.poster or "") + len(line["detail"])

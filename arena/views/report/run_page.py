@@ -11,8 +11,9 @@ import numpy as np
 
 from arena.engine.game import Game
 from arena.engine.records import ENDINGS
-from arena.results.formats import records_by_rival
-from arena.results.result import Result, ordered_summary
+from arena.results.bracket import Match, stage_name
+from arena.results.formats import SEAT_NAMES, records_by_rival
+from arena.results.result import Knockout, Result, ordered_summary
 from arena.store.run import Run
 from arena.store.runs import Store
 from arena.terminal import shell_words
@@ -47,6 +48,16 @@ class RunPage:
             self.result, self.ranking, self.details, self.replays, self.replay_command
         )
         return render("run.html", PathShortener(project, specs), page=self, data=data)
+
+    @cached_property
+    def bracket(self) -> dict[str, list[Match]]:
+        """A knockout's matches, by the name of their stage."""
+        stages = self.result.bracket if isinstance(self.result, Knockout) else []
+        return {stage_name(stage): stage for stage in stages}
+
+    @cached_property
+    def rows(self) -> dict[str, Row]:
+        return {row.label: row for row in self.ranking}
 
     @cached_property
     def rating_axis(self) -> Axis:
@@ -141,12 +152,13 @@ def script_data(
 ) -> dict[str, Any]:
     by_label = {row.label: row.rank for row in ranking}
     by_index = {row.index: row.rank for row in ranking}
-    listings = {}
-    for pairing, listing in details.listings.items():
-        seats = [by_index[index] for index in pairing]
-        listings["-".join(map(str, sorted(seats)))] = {"seats": seats, **vars(listing)}
+    listings = [
+        {"seats": [by_index[index] for index in group], **vars(listing)}
+        for group, listing in details.listings.items()
+    ]
     return {
-        "players": result.players,
+        "groupSize": result.group_size,
+        "seatNames": SEAT_NAMES,
         "games": result.games,
         "agents": list(by_label),
         "endings": ENDINGS,

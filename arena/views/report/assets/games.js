@@ -27,7 +27,7 @@ function pairingPanel(rank, rival) {
   panel.agent.append(agentLink(rank));
   panel.rival.append(agentLink(rival));
   panel.tally.append(tally(record));
-  panel.games.append(run.players === 2 ? duelList(rank, rival) : seedList(rank, rival));
+  panel.games.append(run.groupSize > 1 ? duelList(rank, rival) : seedList(rank, rival));
   return panel.content;
 }
 
@@ -45,32 +45,37 @@ function tally(record) {
   return content;
 }
 
-/** The listed games of one agent or two, and how many they played in all. */
+/** The listed games that hold all these agents, and how many such games there are. */
 function gamesOf(...ranks) {
-  const listing = run.listings[ranks.toSorted((a, b) => a - b).join("-")];
-  const games = (listing?.rows ?? []).map(([round, length, ending, culprit, ...scores], index) => ({
-    number: listing.first + index,
-    seats: index % 2 ? listing.seats.toReversed() : listing.seats,
-    forfeit: culprit < 0 ? null : run.endings[ending],
-    round,
-    length,
-    scores,
-  }));
-  return { games, total: listing?.total ?? 0 };
+  const listings = run.listings.filter(({ seats }) => ranks.every((rank) => seats.includes(rank)));
+  const games = listings.flatMap(({ first, seats, rows }) =>
+    rows.map(([round, length, ending, culprits, ...scores], index) => ({
+      number: first + index,
+      seats: seats.map((_, seat) => seats[(seat + index) % seats.length]),
+      forfeit: culprits ? run.endings[ending] : null,
+      culprits,
+      round,
+      length,
+      scores,
+    })),
+  );
+  return { games, total: listings.reduce((sum, { total }) => sum + total, 0) };
 }
 
+/** A row for each comparison, of which a game has several if an agent has several seats. */
 function duelList(rank, rival) {
   const { games, total } = gamesOf(rank, rival);
-  const row = (game) => {
-    const seat = game.seats.indexOf(rank);
-    const result = outcome(game.scores[seat], game.scores[1 - seat]);
-    if (game.forfeit) result.push(" ", forfeitTag(game));
-    return {
-      games: [game],
-      cells: [game.number, result, seat ? "Second" : "First", figure(game.length), gameLink(game)],
-    };
+  const seatsOf = (game, agent) => [...game.seats.keys()].filter((s) => game.seats[s] === agent);
+  const row = (game, seat, other) => {
+    const result = outcome(game.scores[seat], game.scores[other]);
+    if (game.culprits & ((1 << seat) | (1 << other))) result.push(" ", forfeitTag(game));
+    const cells = [game.number, result, run.seatNames[seat], figure(game.length), gameLink(game)];
+    return { games: [game], cells };
   };
-  return gameList(["Game", nameOf(rank), "Seat", "Moves", ""], games.map(row), total);
+  const rows = games.flatMap((game) =>
+    seatsOf(game, rank).flatMap((seat) => seatsOf(game, rival).map((o) => row(game, seat, o))),
+  );
+  return gameList(["Game", nameOf(rank), "Seat", "Moves", ""], rows, total, games.length);
 }
 
 function episodeList(rank) {
@@ -106,7 +111,9 @@ function outcome(ours, theirs) {
   return [element("i", { className }), word];
 }
 
-const forfeitTag = (game) => element("span", { className: "tag" }, game.forfeit);
+// Only the first forfeit's reason is listed, so a game with several names none.
+const forfeitTag = ({ forfeit, culprits }) =>
+  element("span", { className: "tag" }, culprits & (culprits - 1) ? "forfeit" : forfeit);
 const scoreOf = (game) =>
   element("span", { className: "score" }, game.forfeit ? forfeitTag(game) : figure(game.scores[0]));
 const hasReplay = (game) => game.number in run.replays;
@@ -118,7 +125,7 @@ function gameLink(game) {
 }
 
 /** A table that grows on request. Rows that can be watched come first. */
-function gameList(headings, rows, total) {
+function gameList(headings, rows, total, listed = rows.length) {
   const list = stamp("game-list");
   const waiting = rows.toSorted((a, b) => b.games.some(hasReplay) - a.games.some(hasReplay));
   const showMore = () => {
@@ -130,8 +137,8 @@ function gameList(headings, rows, total) {
   };
   list.headings.append(...headings.map((text) => element("th", { scope: "col" }, text)));
   list.more.addEventListener("click", showMore);
-  if (rows.length < total) {
-    list.unlisted.append(`This list has the first ${figure(rows.length)} of ${figure(total)}.`);
+  if (listed < total) {
+    list.unlisted.append(`This list has the first ${figure(listed)} of ${figure(total)}.`);
   }
   showMore();
   return list.content;
