@@ -11,6 +11,7 @@ import pytest
 
 import arena
 from arena.tournament.runner import Runner
+from party_games import party
 from tournament.watching import PATIENCE, alive, family, install_probe, outcome, stored, wait_for
 
 distributed = pytest.importorskip("distributed")
@@ -117,6 +118,15 @@ def test_a_file_that_a_bot_first_opens_in_play_is_sent_for(address, folder):
     (folder / "take.txt").write_text("1")
     result = arena.match("pile", "ann.py", "random", games=6, move_time="1m", cluster=address)
     assert (result.games, [each.forfeits for each in result.standings]) == (6, [0, 0])
+
+
+@pytest.mark.parametrize("schedule", ["round-robin", "adaptive"])
+def test_a_league_of_three_seats_is_the_same_there(address, schedule):
+    agents = [*PAIR, "b=random", lambda turn: 2 if turn.rng.random() < 0.8 else None]
+    flags = {"schedule": schedule, "games": 12}
+    arena.league(party("dice"), agents, name="here", jobs=1, **flags)
+    arena.league(party("dice"), agents, name="there", cluster=address, **flags)
+    assert outcome("there") == outcome("here")
 
 
 def test_a_comparison_stops_at_the_same_round(address, dask):
