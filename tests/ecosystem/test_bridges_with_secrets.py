@@ -181,10 +181,12 @@ def test_a_parallel_team_of_eight_scores_its_mean_reward(lives):
 def test_the_second_seat_cannot_see_the_throw_in_pettingzoos_rps(options):
     game = load_game(f"pettingzoo:classic/rps_v2{options}")
     assert game.rules.simultaneous == bool(options)
-    seen = set()
+    seen, after = set(), set()
     for throw in range(3):
         playing = Playthrough(game, 0)
         for move in (0, 1, throw):
             playing.play(move)
-        seen.add(playing.visible().observation.tobytes())
-    assert len(seen) == 1
+        seen.add((playing.visible().observation.tobytes(), playing.picture()))
+        playing.play(0)
+        after.add(playing.picture())
+    assert (len(seen), len(after)) == (1, 3)

@@ -40,6 +40,9 @@ class Pool:
 class Episode(ABC):
     """One game in a borrowed environment, which goes back when the state lets go of this."""
 
+    _shown: int | None = None
+    """How many of the actions a picture may show, if not all."""
+
     def __init__(self, pool: Pool, seed: int, drawn: bool = False) -> None:
         self._generators = OwnGenerators(pool.random_use, seed)
         self.environment = self._generators.call(pool.take, drawn)
@@ -61,7 +64,7 @@ class Episode(ABC):
     def picture(self) -> arena.Array:
         """Drawn by a twin that follows the game, as being drawable slows some environments."""
         self._twin = twin = self._twin or type(self)(self._pool, self.seed, drawn=True)
-        for action in self._history[len(twin._history) :]:
+        for action in self._history[len(twin._history) : self._shown]:
             twin.act(action)
         return np.asarray(twin.environment.render())
 

@@ -28,6 +28,10 @@ class TurnsEpisode(Episode):
         # A player who is out before the others must still take one last, empty turn.
         while not self.over and self._is_out(environment.agent_selection):
             environment.step(None)
+        # Where the agents really move at once, a picture would show the first one's choice.
+        if environment.metadata.get("is_parallelizable"):
+            cycle_ended = self.over or environment.agent_selection == environment.agents[0]
+            self._shown = len(self._history) if cycle_ended else self._shown or 0
 
     @property
     def over(self) -> bool:
