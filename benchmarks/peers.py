@@ -8,18 +8,20 @@ import pettingzoo
 import pyspiel
 
 
-def open_spiel_games(count: int = 200_000) -> float:
-    """Random Connect Four games a second, played by its C++ loop."""
-    game = pyspiel.load_game("connect_four")
+def open_spiel_games(
+    count: int = 200_000, name: str = "connect_four", clock=time.perf_counter
+) -> float:
+    """Random games a second, played by its C++ loop."""
+    game = pyspiel.load_game(name)
     bots = [pyspiel.make_uniform_random_bot(seat, seat) for seat in range(2)]
-    started = time.perf_counter()
+    started = clock()
     for seed in range(count):
         pyspiel.evaluate_bots(game.new_initial_state(), bots, seed)
-    return count / (time.perf_counter() - started)
+    return count / (clock() - started)
 
 
 def pgx_games(batch: int = 1024, turns: int = 2000) -> float:
-    """The same in one jitted loop, in which a finished game restarts at once."""
+    """Connect Four in one jitted loop, in which a finished game restarts at once."""
     import jax  # Its threads must begin after the caller has chosen their core.
     import jax.numpy as jnp
     import pgx

@@ -117,6 +117,19 @@ def test_an_eliminated_snake_dies_where_it_is_and_the_tick_goes_on():
     assert outcome(table) == ([0, -2, 2], True)
 
 
+def test_a_snake_that_forfeits_comes_last_and_its_games_replay():
+    def lost(turn):
+        return 4
+
+    arena.match("snakes", [lost, "random", "random", "random"], games=12, jobs=1)
+    for line in arena.export():
+        assert line["culprits"] == [line["players"].index("lost")]
+        assert line["scores"][line["culprit"]] == -3
+        assert line["forfeits"][0]["random_moves"] == 0
+    verification = arena.verify()
+    assert (verification.games, verification.mismatches) == (12, {})
+
+
 def check_starts(game, seeds):
     for state in arena.start_states(game, np.arange(seeds)):
         walls, heads = state["grid"] == rules.WALL, state["heads"].astype(int)

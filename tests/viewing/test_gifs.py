@@ -19,6 +19,7 @@ def scenes(path):
     "game",
     [
         *("tictactoe", "flappy", "2048:size=3", "zelda:max_steps=20", "minecraft:max_steps=10"),
+        *("othello:size=4", "snakes", "pursuit:max_steps=3"),
         *("race.py:looks=text", "race.py:looks=pixels", "race.py"),
     ],
 )

@@ -9,6 +9,7 @@ from arena.plugins.registry import registry
 from arena.store.runs import Store
 
 BUILT_IN = ["connect4", "tictactoe", "flappy", "2048", "zelda", "minecraft"]
+BUILT_IN += ["othello:size=4", "pursuit"]
 
 
 def careless(turn):
