@@ -207,7 +207,8 @@ def _to_resume(
         if name not in models:
             raise unknown("model", name, models.names())
         defaults = trainer_options(spec, game, Name(spec.name))
-        given = {"agent": spec.name} | {k: v for k, v in options.items() if v != defaults[k]}
+        changed = {key: value for key, value in options.items() if value != defaults.get(key)}
+        given = {"agent": spec.name} | changed
     return name, given
 
 

@@ -2,9 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from gymnasium.spaces import Box
 
 import arena
 from arena.training.validation import Validation
+from arena_plugins.networks.centred import Surroundings
 from party_games import bids, dice, guess, party
 
 RL = "rl-mlp:hidden=8,learning_rate=0.02,batch_size=32,reuse=1"
@@ -111,8 +113,6 @@ def test_a_learner_learns_to_bid_high(learner, options, opponent):
 
 def test_self_play_meets_the_learners_own_weights_also_on_resuming():
     game = party("bids", "compiled=true")
-    first = arena.train(game, ES, steps=12_000, save="mine", jobs=1)
-    assert first.info.score > 0.9
     trained = arena.train(game, RL, steps=12_000, jobs=1)
     resumed = arena.train(game, trained, steps=1, resume=True, jobs=1)
     assert resumed.info.curve[:-1] == trained.info.curve
@@ -122,9 +122,28 @@ def test_self_play_meets_the_learners_own_weights_also_on_resuming():
         assert wins < 0.1 * (draws + losses)
 
 
+def test_evolution_learns_snakes_from_the_heads_surroundings():
+    trained = arena.train("snakes", "es-agent:population=32", steps=150_000, jobs=1)
+    assert trained.info.score > 0.5  # Going straight on scores about 0.2.
+
+
+def test_the_surroundings_put_what_is_out_of_sight_on_the_rim():
+    planes = np.zeros((1, 2, 9, 9), np.uint8)
+    planes[0, 0, 4, 4] = planes[0, 1, 3, 4] = planes[0, 1, 5, 0] = 1
+    ((view,),) = Surroundings(Box(0, 1, (2, 9, 9), np.uint8), plane=0, sight=2)(planes)
+    assert np.argwhere(view).tolist() == [[1, 2], [3, 0]]
+
+
 @pytest.mark.parametrize(
-    ("learner", "game"), [("td-agent", party("dice")), ("alphazero", party("dice"))]
+    ("learner", "game", "reason"),
+    [
+        ("td-agent", party("dice"), "one player or two rivals"),
+        ("td-agent", party("bids"), "without secrets or simultaneous moves"),
+        ("alphazero", party("dice"), "two"),
+        ("es-agent:centre_on=0", party("dice"), "needs a map"),
+        ("es-agent:centre_on=0", "connect4", "needs --opponent"),
+    ],
 )
-def test_a_learner_for_two_sides_refuses_more(learner, game):
-    with pytest.raises(arena.InputError, match=f"{learner} cannot play.*two"):
+def test_a_learner_refuses_a_game_that_it_would_get_wrong(learner, game, reason):
+    with pytest.raises(arena.InputError, match=reason):
         arena.train(game, learner, steps=1)

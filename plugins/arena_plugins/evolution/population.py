@@ -144,8 +144,8 @@ class Generation:
 
         Self-play needs `rivals`.
         """
-        if self._training.opponent:
-            return self._play_opponent(seeds)
+        if self._training.opponent or self._policy.view:
+            return self._play_hosted(seeds)
         steps = self._game.rules.max_steps
         scores, shaping, _ = self._play_trials(seeds, None, steps, rivals or _NO_RIVALS)
         return scores + shaping
@@ -217,8 +217,8 @@ class Generation:
         )
         return ends, moves, sums
 
-    def _play_opponent(self, seeds: Array) -> Array:
-        """An opponent cannot be compiled in, so the host steps these games."""
+    def _play_hosted(self, seeds: Array) -> Array:
+        """The host steps these games: `_play` has no opponent, no view and at most two sides."""
         owners = np.arange(len(self._candidates)).repeat(len(seeds))
         seeds, results = np.tile(seeds, len(self._candidates)), np.zeros(len(owners))
         for first in range(0, len(owners), self._training.games_at_once):
@@ -236,8 +236,9 @@ class _Candidates(arena.Agent):
         self._policy, self._weights, self._owners, self._sums = policy, weights, owners, sums
 
     def act(self, batch: arena.Batch) -> Array:
-        add_observations(self._sums, batch.observations.reshape(len(batch), -1))
-        return self._policy.act(self._weights, self._owners[batch.rows], batch, batch.observations)
+        seen = self._policy.see(batch)
+        add_observations(self._sums, seen.reshape(len(batch), -1))
+        return self._policy.act(self._weights, self._owners[batch.rows], batch, seen)
 
 
 def check_population(population: int, weights_each: int, limit: int = 100_000_000) -> None:

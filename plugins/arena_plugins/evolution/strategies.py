@@ -1,15 +1,16 @@
 """`es-agent`: evolution strategies, with mirrored sampling, rank shaping and Adam."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 import arena
 from arena import Array
 from arena_plugins.common.training import Episodes, History
 from arena_plugins.evolution.population import Generation, Rivals, check_population
 from arena_plugins.evolution.rehearsal import Rehearsal
+from arena_plugins.networks.centred import Surroundings
 from arena_plugins.networks.layers import Widths, policy_network
 from arena_plugins.networks.mlp import Adam
 from arena_plugins.networks.policy import Normaliser, Policy
@@ -23,6 +24,7 @@ Sigma = Annotated[float, Field(gt=0, le=100)]
 LearningRate = Annotated[float, Field(gt=0, le=10)]
 WeightDecay = Annotated[float, Field(ge=0, le=1)]
 _RIVAL_NOISE = 0.25  # In self-play, the share of random moves that keeps the rival varied.
+_PLAYER_PLANES = {"snakes": 1, "pursuit": 0}
 _LAST_ATTEMPT = 0.8  # Past this share of the budget, a fresh start would not catch up.
 
 
@@ -83,8 +85,18 @@ class EsOptions(arena.Options):
     """Adam's first step size. It falls to a tenth over the run."""
     weight_decay: WeightDecay = 0.002
     history: History = 1
+    centre_on: Annotated[int, Field(ge=0)] | None = None
+    """The plane of a map that marks the player, around whom the network then sees the rest."""
+    sight: Annotated[int, Field(ge=1, le=64)] = 2
+    """With `centre_on`: how many cells the view reaches. Whatever is further lies on its rim."""
     rehearse: bool = True
     """Once episodes pass 500 steps, train on short stretches and above all on their endings."""
+
+    @model_serializer(mode="wrap")
+    def _without_unused_view(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Stored runs know a model by a hash of its options, which these two must not change."""
+        unused = ("centre_on", "sight") if self.centre_on is None else ()
+        return {name: value for name, value in dump(self).items() if name not in unused}
 
 
 class EsTrainer(arena.Trainer):
@@ -95,17 +107,27 @@ class EsTrainer(arena.Trainer):
         self._training = training
         self._options = options
         self._episodes = options.episodes or (2 if game.players == 1 else 16)
-        network = policy_network(game, options.hidden, history=options.history)
+        space, view = game.rules.observation, None
+        if options.centre_on is not None:
+            if game.players > 1 and training.opponent is None:
+                raise arena.InputError("centre_on needs --opponent pool, or an agent, in this game")
+            view = Surroundings(space, options.centre_on, options.sight)
+            space = view.space
+        network = policy_network(game, options.hidden, history=options.history, seen=space)
         check_population(options.population, network.weight_count)
-        self._normaliser = Normaliser(game.rules.observation)
-        self._policy = Policy(game, network, self._normaliser.scaling())
+        self._normaliser = Normaliser(space)
+        self._policy = Policy(game, network, self._normaliser.scaling(), view)
         self._begin_attempt()
+
+    @staticmethod
+    def defaults(game: arena.Game) -> dict[str, Any]:
+        return {"centre_on": _PLAYER_PLANES.get(game.name)}
 
     def _begin_attempt(self) -> None:
         training, options = self._training, self._options
         centre = self._policy.network.initial_weights(training.rng)
         self._strategy = Strategy(centre, options.population, options.weight_decay)
-        rehearses = options.rehearse and Rehearsal.suits(training.game)
+        rehearses = options.rehearse and not self._policy.view and Rehearsal.suits(training.game)
         self._rehearsal = Rehearsal(training) if rehearses else None
         self._begun_at = np.array(training.progress)
 

@@ -126,9 +126,11 @@ def _convolution(inputs: Shape, filters: int, style: Style, first: bool) -> Conv
     return Convolution(planes, rows, cols, filters, side, stride, padded=True)
 
 
-def policy_network(game: arena.Game, hidden: str, channels: str = "0", history: int = 1) -> Network:
-    """From the latest `history` observations to an output for each action."""
-    space = game.rules.observation
+def policy_network(
+    game: arena.Game, hidden: str, channels: str = "0", history: int = 1, seen: Box | None = None
+) -> Network:
+    """From the latest `history` observations, or views of the space `seen`, to the actions."""
+    space = seen or game.rules.observation
     if widths(channels) and len(space.shape) < 2:
         raise arena.InputError(
             f"channels={channels} needs a board or a picture, "

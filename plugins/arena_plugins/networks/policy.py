@@ -7,6 +7,7 @@ from gymnasium.spaces import Box
 
 import arena
 from arena import Array, Game
+from arena_plugins.networks.centred import Surroundings
 from arena_plugins.networks.compiled import Layout, forward_one, lay_out
 from arena_plugins.networks.layers import Network
 
@@ -48,8 +49,11 @@ def add_observations(sums: Array, observations: Array) -> None:
 class Policy:
     """Everything about a player but its weights. `scaling` is a `Normaliser`'s."""
 
-    def __init__(self, game: Game, network: Network, scaling: Array) -> None:
+    def __init__(
+        self, game: Game, network: Network, scaling: Array, view: Surroundings | None = None
+    ) -> None:
         self._game = game
+        self.view = view
         self.network = network
         self.layout = lay_out(network)
         self.scaling = scaling
@@ -60,7 +64,11 @@ class Policy:
 
     def model(self, weights: Array) -> dict[str, Array]:
         """`weights` is one vector, or a row for each seat."""
-        return {"weights": weights, "scaling": self.scaling, **self.network.arrays()}
+        view = {"view": self.view.settings} if self.view else {}
+        return {"weights": weights, "scaling": self.scaling, **self.network.arrays(), **view}
+
+    def see(self, batch: arena.Batch) -> Array:
+        return self.view(batch.observations) if self.view else batch.observations
 
     def normalise(self, stacks: Array) -> Array:
         """A network's inputs, from a replay memory's stacks of one frame."""
@@ -87,12 +95,14 @@ class Policy:
 class MlpAgent(arena.Agent):
     def __init__(self, game: Game, model: arena.Model) -> None:
         self.game = game
-        self._policy = Policy(game, Network.from_arrays(model.weights), model.weights["scaling"])
+        arrays, space = model.weights, game.rules.observation
+        view = Surroundings(space, *arrays["view"].tolist()) if "view" in arrays else None
+        self._policy = Policy(game, Network.from_arrays(arrays), arrays["scaling"], view)
         self._weights = np.atleast_2d(model.weights["weights"])
 
     def act(self, batch: arena.Batch) -> Array:
         owners = batch.players if len(self._weights) > 1 else np.zeros(len(batch), np.int64)
-        return self._policy.act(self._weights, owners, batch, batch.observations)
+        return self._policy.act(self._weights, owners, batch, self._policy.see(batch))
 
 
 def best_legal(values: Array, legal: Array) -> Array:
