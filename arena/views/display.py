@@ -28,7 +28,7 @@ def has_display() -> bool:
 
 
 def seconds_per_step(game: Game) -> float:
-    """Or per tick, at normal speed. Several players' moves take longer to follow than one's."""
+    """The pace of steps or ticks at normal speed. Several players are harder to follow."""
     rate = 6 if game.players == 1 else 3 if game.rules.simultaneous else 1.6
     return 1 / (game.rules.fps or rate)
 

@@ -207,7 +207,7 @@ def test_pettingzoo_env_says_what_to_install(monkeypatch):
 
 def test_the_manuals_examples_run():
     page = (Path(__file__).parents[2] / "docs" / "libraries.md").read_text()
-    for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL)[:2]:
+    for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL)[:3]:
         exec(example, {})
 
 
