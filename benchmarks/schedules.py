@@ -35,6 +35,7 @@ SETTINGS = [  # Schedule, seats, agents, and each --games to try.
     ("swiss", 2, 12, (2, 10, 100)),
     ("swiss", 2, 40, (2, 10, 100)),
     ("swiss", 4, 40, (28, 280)),
+    ("swiss", 8, 40, (64, 640)),
     ("adaptive", 2, 12, (4, 10, 100)),
     ("adaptive", 2, 40, (2, 10, 100)),
     ("adaptive", 4, 40, (40, 400)),

@@ -41,7 +41,7 @@ RESERVED = ("self", "pool")
 _SNAPSHOT = "a snapshot"
 _TRAITS: dict[Trait, tuple[Callable[[Game], bool], str]] = {
     "one-player": (lambda game: game.players == 1, "a one-player game"),
-    "two-player": (lambda game: game.players == 2, "a two-player game"),
+    "two-player": (lambda game: game.group_size == 2, "a two-player game"),
     "discrete": (lambda game: game.discrete, "discrete actions"),
     "continuous": (lambda game: not game.discrete, "continuous actions"),
     "copyable": (lambda game: game.rules.copyable, "a game that hands out copies of its state"),

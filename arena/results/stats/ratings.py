@@ -21,7 +21,7 @@ Z_95 = float(ndtri(0.975))
 MODEL_FREEDOM = 3.0
 # Pairing by results sets the lucky against the lucky, so luck is slow to cancel. Simulation shows
 # that errors grow by up to this share, where the games cannot tell the rivals apart.
-SELECTION = 0.6
+SELECTION, SELECTION_IN_GROUPS = 0.6, 0.9
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,8 @@ class Uncertainty:
         self._best = self._model.fit()
         self._information = self._model.information(self._best)
         self._covariance = np.linalg.inv(self._model.hessian(self._best)).astype(np.float64)
-        self._widening = SELECTION * self._closeness() if paired_by_results else None
+        selection = SELECTION if self._group_size == 2 else SELECTION_IN_GROUPS
+        self._widening = selection * self._closeness() if paired_by_results else None
 
     def interval(self, contrast: Floats) -> tuple[float, float]:
         """The interval of `contrast @ strengths`."""
