@@ -20,6 +20,7 @@ from .api.viewing import replay as replay
 from .api.viewing import verify as verify
 from .api.viewing import watch as watch
 from .bots.child.loader import BotFile as BotFile
+from .bots.outside import Process as Process
 from .bots.turn import Turn as Turn
 from .engine.agent import Agent as Agent
 from .engine.agent import Forfeit as Forfeit
@@ -30,6 +31,8 @@ from .engine.chance import random_int as random_int
 from .engine.chance import random_key as random_key
 from .engine.compilation.kernels import kernel as kernel
 from .engine.game import Game as Game
+from .engine.judged import JudgedRules as JudgedRules
+from .engine.judged import Judgement as Judgement
 from .engine.live import Batch as Batch
 from .engine.live import start_states as start_states
 from .engine.rules import Array as Array
@@ -47,6 +50,7 @@ from .interop.pettingzoo import pettingzoo_parallel_env as pettingzoo_parallel_e
 from .interop.single import gym_env as gym_env
 from .interop.vector import gym_vector_env as gym_vector_env
 from .plugins.hooks import hookimpl as hookimpl
+from .plugins.options import Command as Command
 from .plugins.options import DataFile as DataFile
 from .plugins.options import Options as Options
 from .plugins.options import TextFile as TextFile

@@ -23,6 +23,15 @@ def typed_path(text: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
+def cache_folder(name: str) -> Path:
+    import platformdirs
+
+    return (
+        Path(os.environ.get("ARENA_CACHE") or platformdirs.user_cache_dir("arena")).absolute()
+        / name
+    )
+
+
 def read_bytes(path: Path, limit: int) -> bytes:
     try:
         with path.open("rb") as file:

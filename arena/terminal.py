@@ -1,6 +1,7 @@
 """Notices and progress bars. They go to standard error, leaving standard output to results."""
 
 import contextlib
+import os
 import re
 import shlex
 import sys
@@ -62,6 +63,13 @@ def shell_words(*words: str) -> str:
     if sys.platform == "win32":
         return " ".join(word if _BARE.fullmatch(word) else _double_quoted(word) for word in words)
     return shlex.join(words)
+
+
+def split_command(command: str) -> list[str]:
+    """As a shell would, but on Windows a backslash is part of a path. Raises `ValueError`."""
+    if words := shlex.split(command.replace("\\", "\\\\") if os.sep == "\\" else command):
+        return words
+    raise ValueError("it is empty")
 
 
 def _double_quoted(word: str) -> str:

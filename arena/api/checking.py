@@ -65,6 +65,7 @@ def _check_agent(
     game: str, agent: AgentLike, given: dict[str, Any], games: int | None
 ) -> CheckReport:
     context = set_up(game, given)
+    context.game.require_arrays("arena check")
     with _suggesting_install(agent):
         entrant = context.roster.single(agent, "check")
     with contextlib.closing(LoadedAgents(context.game)) as loaded:

@@ -8,7 +8,7 @@ from importlib.metadata import version
 from typing import Any
 
 from arena.api.scheduling import ChosenSchedule
-from arena.engine.agent import Limits
+from arena.engine.agent import Limits, usual_limits
 from arena.engine.openings import usual_plies
 from arena.engine.records import action_type
 from arena.engine.seed_effect import seed_matters
@@ -60,7 +60,7 @@ def plan_run(
         "games": DEFAULT_GAMES,
         "anchor": None,
         "rank": game.rules.rank,
-        **vars(Limits()),
+        **vars(usual_limits(game)),
     }
     if stored:
         anchor = stored.anchor if stored.anchor in labels else None
@@ -112,7 +112,7 @@ def plan_run(
             else "each: a round uses every seat"
         )
         notice(f"Playing {rounds * size} games {each}.")
-    return replace(run, command=_command(run, values))
+    return replace(run, command=_command(run, values, usual_limits(game)))
 
 
 def _openings(context: Context, stored: Run | None) -> tuple[list[list[int]], str | None]:
@@ -150,6 +150,7 @@ def _stored_game(context: Context) -> StoredGame:
         files_hash=files_hash(context.game),
         chance=seed_matters(context.game),
         team=context.game.rules.team,
+        judged=context.game.rules.judged is not None,
     )
 
 
@@ -213,10 +214,9 @@ def _spelled(flags: dict[str, Any]) -> dict[str, Any]:
     return flags | ({"memory": f"{flags['memory'] / 2**20:g}MB"} if "memory" in flags else {})
 
 
-def _command(run: Run, values: dict[str, Any]) -> str:
+def _command(run: Run, values: dict[str, Any], usual: Limits) -> str:
     """A knockout's entrants are in the order of their seeds, so it needs no other run."""
-    default_limits = vars(Limits())
-    flags = {key: value for key, value in values.items() if value != default_limits.get(key)}
+    flags = {key: value for key, value in values.items() if value != vars(usual).get(key)}
     if run.openings:
         flags |= {"opening_plies": None, "openings": run.openings_file}
     agents = [_as_typed(run.entrant(label)) for label in run.seeding or run.labels]

@@ -9,7 +9,8 @@ from typing import Any
 
 from arena.api.planning import check_continues, plan_run, tell_changes
 from arena.api.scheduling import choose_schedule
-from arena.engine.openings import Openings
+from arena.engine.game import Game
+from arena.engine.openings import Openings, takes_openings
 from arena.engine.seeds import Purpose
 from arena.errors import ArenaError, GameFault, InputError
 from arena.loading.agents import LoadedAgents
@@ -51,7 +52,7 @@ def play_run(
         command = _Command(context, kind, asked or {}, store)
         while True:
             try:
-                return _announce(summarise(store, command.play(field)))
+                return _announce(context.game, summarise(store, command.play(field)))
             except Edited:
                 field = gather_again()
 
@@ -141,9 +142,10 @@ def _join_cluster(
     return ClusterWorkers(address, context.source, entrants, broken)
 
 
-def _announce(result: Result) -> Result:
+def _announce(game: Game, result: Result) -> Result:
     if result.distinct_rounds * 2 < result.rounds:
-        advice = " More --opening-plies would vary them." if result.group_size > 1 else ""
+        varies = takes_openings(game) and not game.rules.simultaneous
+        advice = " More --opening-plies would vary them." * varies
         notice(
             f"Only {result.distinct_rounds:,} of {result.rounds:,} rounds differ, and the "
             f"intervals count repeats once.{advice}"

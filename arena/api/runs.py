@@ -46,6 +46,8 @@ def match(
             raise InputError(f"a match takes {takes}, not {len(seated)}; try a league")
         return Field(seated)
 
+    if frames is not None:
+        context.game.require_arrays("--frames")
     field = entrants()
     folder = None if frames is None else claim_folder(frames)
     result = play_run(context, "match", field, entrants)

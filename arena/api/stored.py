@@ -1,7 +1,7 @@
 """`show`, `export`, `load_model` and `remove`."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Literal, overload
 
@@ -9,7 +9,8 @@ from arena.errors import InputError, unknown
 from arena.files import typed_path
 from arena.loading.config import find_project
 from arena.results.agents import AgentResult, agent_result
-from arena.results.result import Result, summarise
+from arena.results.result import Result, summarise, summarise_part
+from arena.results.where import Where
 from arena.store import models
 from arena.store.model_folder import ModelFolder
 from arena.store.models import Model
@@ -21,15 +22,28 @@ Kind = Literal["run", "model"]
 
 
 @overload
-def show(run: str | None = None, *, anchor: str | None = None) -> Result: ...
+def show(
+    run: str | None = None, *, anchor: str | None = None, where: str | Sequence[str] | None = None
+) -> Result: ...
 @overload
 def show(run: str | None = None, *, agent: str, anchor: str | None = None) -> AgentResult: ...
 def show(
-    run: str | None = None, *, agent: str | None = None, anchor: str | None = None
+    run: str | None = None,
+    *,
+    agent: str | None = None,
+    anchor: str | None = None,
+    where: str | Sequence[str] | None = None,
 ) -> Result | AgentResult:
-    """A stored run's standings, by default the latest's; or one agent's results and log."""
+    """A stored run's standings, by default the latest's; or one agent's results and log.
+
+    `where` counts only the games whose stats meet its conditions, as in `"size<20"`.
+    """
+    if where and agent is not None:
+        raise InputError("give --agent or --where, not both")
     with Store(find_project().home) as store:
         stored = anchored(store.run(run), anchor)
+        if where:
+            return summarise_part(store, stored, Where(where))
         return summarise(store, stored) if agent is None else agent_result(store, stored, agent)
 
 

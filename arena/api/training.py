@@ -107,6 +107,7 @@ def train(
     seconds = None if length.steps else length.time or DEFAULT_SECONDS
     budget = Budget(seconds, length.steps, length.target)
     context = set_up(game, {"seed": seed, "jobs": jobs})
+    context.game.require_arrays("training")
     models = ModelFolder(context.project.home)
     if save is not None:
         _check_model_name(save, context)

@@ -21,9 +21,10 @@ from arena.loading.roster import AgentLike, as_list
 from arena.store.blocks import Block
 from arena.store.run import Run
 from arena.store.runs import Store
-from arena.terminal import notice, progress_bar
+from arena.terminal import notice, printable, progress_bar
 from arena.views.console import narrate
 from arena.views.display import check_speed, has_display
+from arena.views.game_page import write_page
 from arena.views.moments import (
     Line,
     Series,
@@ -47,6 +48,8 @@ def watch(
     """Show agents playing, in a window, a GIF or text. Returns the games seen to their end."""
     check_output(gif, text, speed)
     context = set_up(game, flags)
+    if context.game.rules.judged:
+        raise InputError(f"an outside program judges {game} whole, so there is nothing to watch")
     if gif is None and not text and not has_display():
         raise InputError("there is no display for a window; use --gif FILE or --text")
     named = [*as_list(agent), *([] if opponent is None else [opponent])]
@@ -69,6 +72,7 @@ def play(
     """Take a seat yourself, among agents or other people. Returns the finished games."""
     check_speed(speed)
     context = set_up(game, flags)
+    context.game.require_arrays("arena play")
     seats = seats_with_people(context, [] if agent is None else as_list(agent), second, seat)
     text = text or not _playable_in_window(context.game)
     people = people_in(seats)
@@ -162,16 +166,27 @@ def replay(
     *,
     gif: str | os.PathLike[str] | None = None,
     text: bool = False,
+    html: str | os.PathLike[str] | None = None,
     speed: float = 1.0,
 ) -> Line:
-    """Show the game with this number or id in a window, a GIF or text. Returns its `export`."""
+    """Show the game with this number or id in a window, a GIF or text. Returns its `export`.
+
+    `html` is a file for the game's own viewer, if it has one.
+    """
+    if html is not None and (gif is not None or text):
+        raise InputError("give --html without --gif or --text")
     check_output(gif, text, speed)
     project = find_project()
     with Store(project.home) as store:
         stored = store.run(run)
-        game = stored_rules(stored, project)
         number, block, index = _find(store, stored, number)
     line = {"number": number, **block.line(stored, index)}
+    if stored.game.judged and gif is None and html is None:
+        print(printable(line["output"].rstrip()))
+        return line
+    game = stored_rules(stored, project)
+    if html is not None:
+        return write_page(game, line, typed_path(html))
     if gif is None and not text and not has_display():
         notice("There is no display for a window, so this is --text. --gif FILE draws it.")
         text = True

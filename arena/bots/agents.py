@@ -201,7 +201,7 @@ class PythonBot(ProcessAgent):
             game.options,
             game.rules.copyable,
             space.shape,
-            np.dtype(space.dtype).str,
+            None if game.json else np.dtype(space.dtype).str,
             limits.move_time,
             limits.memory,
         )
@@ -228,9 +228,10 @@ class PythonBot(ProcessAgent):
     def ask(self, process: BotProcess, batch: Batch, clock: Clock) -> Any:
         new_actions = batch._live.history(int(batch.rows[0]), self._actions_sent)
         self._actions_sent += len(new_actions or ())
+        seen = batch.observations
         request: MoveRequest = (
             self._first_move,
-            batch.observations.tobytes(),
+            json.dumps(seen[0]).encode() if self.game.json else seen.tobytes(),
             batch._masks.tobytes(),
             int(batch.players[0]),
             int(batch.keys[0]),
@@ -255,10 +256,14 @@ class PythonBot(ProcessAgent):
             with loading():
                 expect("loading", process.receive(loading_clock), process)
             reply = process.receive(clock)
-        match reply.get("forfeit"):
-            case [reason, str(detail)]:
-                raise Forfeit(reason if reason in get_args(ForfeitReason) else "error", detail)
-        return reply
+        return _unless_forfeit(reply)
+
+
+def _unless_forfeit(reply: Reply) -> Reply:
+    match reply.get("forfeit"):
+        case [reason, str(detail)]:
+            raise Forfeit(reason if reason in get_args(ForfeitReason) else "error", detail)
+    return reply
 
 
 def _packed_state(batch: Batch) -> bytes:
@@ -277,11 +282,26 @@ class _Described:
 
 
 class ProgramBot(ProcessAgent):
+    def __init__(
+        self,
+        game: Game,
+        limits: Limits,
+        command: Sequence[str],
+        folder: Path | None,
+        launched: str = "",
+    ) -> None:
+        """`launched` names the file or agent, if the command is the game's own way to run one."""
+        super().__init__(game, limits, command, folder, launched)
+        self._launched = launched
+
     def greeting(self) -> bytes:
         game, space = self.game, self.game.rules.actions
-        if isinstance(space, Box):
+        actions: dict[str, Any]
+        if game.json:
+            actions = {"json": True}
+        elif isinstance(space, Box):
             low, high = finite_bounds(space)
-            actions: dict[str, Any] = {"low": low.tolist(), "high": high.tolist()}
+            actions = {"low": low.tolist(), "high": high.tolist()}
         else:
             actions = {"count": game.action_count}
         return _line(
@@ -297,13 +317,14 @@ class ProgramBot(ProcessAgent):
         )
 
     def await_loading(self, process: BotProcess, clock: Clock) -> None:
-        clock.complaint += '; it must print {"ready": true} and a newline, and flush'
-        expect("ready", process.receive(clock), process)
+        clock.complaint += self._advice('{"ready": true}')
+        expect("ready", _unless_forfeit(process.receive(clock)), process)
 
     def begin_game(self, process: BotProcess, clock: Clock) -> None:
         process.send(_line(type="new_game"))
 
     def ask(self, process: BotProcess, batch: Batch, clock: Clock) -> Any:
+        seen = batch.observations[0]
         turn = _line(
             type="turn",
             player=int(batch.players[0]),
@@ -312,11 +333,15 @@ class ProgramBot(ProcessAgent):
             time_left=round(clock.left, 6),
             # Alone, it has only its own moves to remember, and an episode can be very long.
             **({"history": batch.history[0]} if self.game.players > 1 else {}),
-            observation=_finite(batch.observations[0]).tolist(),
+            observation=seen if self.game.json else _finite(seen).tolist(),
         )
         process.send(turn)
-        clock.complaint += '; it must print {"action": ...} and a newline, and flush'
-        return expect("action", process.receive(clock), process)
+        clock.complaint += self._advice('{"action": ...}')
+        return expect("action", _unless_forfeit(process.receive(clock)), process)
+
+    def _advice(self, reply: str) -> str:
+        """Not for a game's own launcher, whose user never sees the protocol."""
+        return "" if self._launched else f"; it must print {reply} and a newline, and flush"
 
 
 def _line(**message: Any) -> bytes:

@@ -57,7 +57,8 @@ class BotSetup(NamedTuple):
     game_options: dict[str, Any]
     copyable: bool
     observation_shape: tuple[int, ...]
-    observation_type: str
+    observation_type: str | None
+    """None for JSON."""
     move_time: float
     memory: int
 

@@ -1,11 +1,13 @@
 """`turn.state`: a position to look ahead in."""
 
+import json
 from typing import Any, Self
 
 import numpy as np
 
 from arena.engine.compilation.kernels import kernel
 from arena.engine.game import Game
+from arena.engine.json_values import to_text
 from arena.engine.rules import Array
 from arena.engine.states import States
 
@@ -17,12 +19,12 @@ class Position:
 
     __slots__ = ("_game", "_mask", "_states", "done", "player")
 
-    def __init__(self, game: Game, states: States, action: Any = None) -> None:
+    def __init__(self, game: Game, states: States, action: Any = None, moves: bool = False) -> None:
         """The first of `states`, after `action` if one is given."""
         self._game = game
         self._states = states.take(_FIRST)
         self._mask = np.zeros(game.action_count, np.bool_)
-        moves = action is not None
+        moves = moves or action is not None
         move = action if moves else _any_action(game)
         done, player = _advance(game, self._states, moves, move, self._mask)
         self.done, self.player = bool(done), int(player)
@@ -44,6 +46,8 @@ class Position:
     def play(self, action: Any) -> "Position":
         if self.done:
             raise ValueError(f"cannot play {action!r}; the game is over")
+        if self._game.json:
+            return Position(self._game, self._states, json.loads(to_text(action)), moves=True)
         if not self._game.discrete:
             space: Any = self._game.rules.actions
             point = np.clip(np.reshape(action, space.shape), space.low, space.high)

@@ -167,7 +167,9 @@ def shown(game: Game, recording: Recording) -> None:
                 raise play.flaw(f"stats lists {name!r}, which is no field that holds one number")
         with play.blaming():
             stats = game.stats(play.state)
-        if not isinstance(stats, Mapping) or not all(map(_is_finite, stats.values())):
+        if not isinstance(stats, Mapping) or not all(
+            _is_stat(game, each) for each in stats.values()
+        ):
             raise play.flaw(f"stats returned {stats!r}, not a dict of numbers")
 
 
@@ -217,6 +219,12 @@ def _field_difference(one: State, other: State) -> str | None:
 def _compare(play: Playthrough, recording: Recording, otherwise: str) -> None:
     for recorded in play.follow(recording):
         play.expect(recorded, otherwise)
+
+
+def _is_stat(game: Game, value: object) -> bool:
+    if isinstance(value, list | tuple | np.ndarray) and np.ndim(value) == 1:
+        return len(value) == game.players and all(map(_is_finite, value))
+    return _is_finite(value)
 
 
 def _is_finite(value: object) -> bool:

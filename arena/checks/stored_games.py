@@ -33,12 +33,18 @@ def _compare(game: Game, games: FinishedGames) -> dict[int, str]:
     forfeited = culprits != NOBODY
     for row, forfeits in games.forfeits.items():
         scores[row] = with_culprits_last(game, scores[row], [each.seat for each in forfeits])
+    # A game that the rules themselves ended with a foul is finished, like one that plays on.
+    finished = np.full(len(games), plays_on(game))
+    unnoted = []
+    for row, state in enumerate(live.states) if game.rules.fouls else ():
+        finished[row] |= bool(fouls := game.fouls(state))
+        if not set(fouls) <= {each.seat for each in games.forfeits.get(row, ())}:
+            unnoted.append(row)
     # An agent that cannot start forfeits before the first move, whoever has it.
-    blameable = (culprits == live.column("player")) | (lengths == games.openings) | plays_on(game)
+    blameable = (culprits == live.column("player")) | (lengths == games.openings) | finished
     rightly_ended = np.where(
         forfeited,
-        ((endings == _UNFINISHED) != plays_on(game))
-        & ~np.isin(stored["ending"], [FINISHED, LIMIT]),
+        ((endings == _UNFINISHED) != finished) & ~np.isin(stored["ending"], [FINISHED, LIMIT]),
         endings == stored["ending"],
     )
     rightly_scored = np.isclose(scores, stored["scores"], rtol=1e-12, atol=1e-12).all(axis=1)
@@ -50,6 +56,7 @@ def _compare(game: Game, games: FinishedGames) -> dict[int, str]:
         reasons[row] = f"stored scores {stored['scores'][row].tolist()}, replayed {found}"
     for row in np.flatnonzero(forfeited & ~blameable).tolist():
         reasons[row] = f"seat {culprits[row]} is blamed, but was not to move"
+    reasons |= dict.fromkeys(unnoted, "a seat is disqualified, but is not stored as a culprit")
     for row in np.flatnonzero(~rightly_ended).tolist():
         ending = "unfinished" if endings[row] == _UNFINISHED else ENDINGS[endings[row]]
         reasons[row] = f"stored ending '{ENDINGS[stored['ending'][row]]}', replayed '{ending}'"
@@ -63,7 +70,9 @@ def _replay(game: Game, games: FinishedGames, lengths: Array) -> LiveGames:
     """Each game stops where its actions run out, or at the first that cannot be played."""
     seeds = np.ascontiguousarray(games.outcomes["seed"])
     live, playable = LiveGames(game, seeds, seeds), lengths.copy()
-    actions = games.actions.astype(np.int64 if game.discrete else np.float32)
+    actions = games.actions.astype(
+        object if game.json else np.int64 if game.discrete else np.float32
+    )
     forfeit_steps = np.full((len(games), game.players), NEVER)
     for row, forfeits in games.forfeits.items() if plays_on(game) else ():
         for forfeit in forfeits:

@@ -19,6 +19,10 @@ def show(
     agent: Annotated[
         str | None, Option(metavar="NAME", help="One agent's results, failures and log instead.")
     ] = None,
+    where: Annotated[
+        list[str] | None,
+        Option(metavar="CONDITION", help="Count only the games whose stats meet it: 'size<20'."),
+    ] = None,
     anchor: Anchor = None,
     as_json: Json = None,
 ) -> None:
@@ -28,9 +32,11 @@ def show(
     if agent is not None:
         if form not in (None, "table"):
             raise arena.InputError(f"--agent prints text or --json, not {form}")
+        if where:
+            raise arena.InputError("give --agent or --where, not both")
         printer(as_json)(arena.show(run, agent=agent, anchor=anchor))
         return
-    result = arena.show(run, anchor=anchor)
+    result = arena.show(run, anchor=anchor, where=where)
     if form is None or as_json:
         printer(as_json)(result)
     else:

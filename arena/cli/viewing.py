@@ -65,6 +65,9 @@ def replay(
     ] = None,
     gif: Gif = None,
     text: Text = False,
+    html: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the game's own viewer, if it has one.")
+    ] = None,
     speed: Speed = 1.0,
     verify: Annotated[
         bool, Option("--verify", help="Check the stored scores and endings; exit 1 if any differ.")
@@ -76,8 +79,9 @@ def replay(
         print(verification)
         if not verification:
             raise Exit(1)
-    if gif or text or not verify:
-        _print_verdicts([arena.replay(run, number or 0, gif=gif, text=text, speed=speed)])
+    if gif or text or html or not verify:
+        shown = arena.replay(run, number or 0, gif=gif, text=text, html=html, speed=speed)
+        _print_verdicts([shown])
 
 
 def _print_verdicts(lines: Iterable[dict[str, Any]]) -> None:

@@ -27,6 +27,11 @@ class Limits:
     memory: int = 2**30
 
 
+def usual_limits(game: Game) -> Limits:
+    rules, usual = game.rules, Limits()
+    return Limits(float(rules.move_time or usual.move_time), float(rules.time_bank or 0))
+
+
 class Forfeit(Exception):
     """Raised by an agent to lose the game in hand for a stated reason."""
 

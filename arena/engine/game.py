@@ -12,10 +12,10 @@ from gymnasium.spaces import Box, Discrete
 
 from arena.engine.chance import derive_key, random_key
 from arena.engine.compilation.hashing import code_digest, reachable
-from arena.engine.rules import Array, Rules, State
+from arena.engine.rules import NO_ARRAY, Array, Rules, State, Stats
 from arena.engine.simultaneous import in_turns, unchanged
 from arena.engine.states import States, blank_state, state_words
-from arena.errors import GameFault, describe
+from arena.errors import GameFault, InputError, describe
 
 KERNEL_FUNCTIONS = (
     *("start", "legal", "step", "observe"),
@@ -46,6 +46,7 @@ class Game:
         self.players = rules.players
         self.group_size = 1 if rules.team else rules.players
         """How many entrants share a game."""
+        self.json = rules.json
         self.discrete = isinstance(rules.actions, Discrete)
         self.action_count = int(rules.actions.n) if isinstance(rules.actions, Discrete) else 0
         self.compiled = rules.record is not None and os.environ.get("ARENA_COMPILE") != "0"
@@ -82,7 +83,7 @@ class Game:
         names = self.rules.notation
         return [*names, *map(str, range(len(names), self.action_count))][: self.action_count]
 
-    def stats(self, state: State) -> Mapping[str, float]:
+    def stats(self, state: State) -> Stats:
         stats = self.rules.stats or ()
         return stats(state) if callable(stats) else {name: float(state[name]) for name in stats}
 
@@ -97,7 +98,19 @@ class Game:
         return self._blank.take(np.zeros(count, np.int64))
 
     def blank_observations(self, count: int) -> Array:
+        if self.json:
+            return np.array([{} for _ in range(count)], object)
         return np.zeros(count, self._observation_type)
+
+    def fouls(self, state: State) -> Mapping[int, str]:
+        try:
+            return self.rules.fouls(state) if self.rules.fouls and state["done"] else {}
+        except Exception as error:
+            raise self.fault(error) from error
+
+    def require_arrays(self, use: str) -> None:
+        if self.json:
+            raise InputError(f"{use} needs observations that are arrays, which {self.name} lacks")
 
     def fault(self, error: Exception) -> GameFault:
         """The error to raise when this game's own code raised `error`."""
@@ -107,6 +120,10 @@ class Game:
 
 
 def _check_spaces(rules: Rules) -> None:
+    if {rules.actions == NO_ARRAY, rules.observation == NO_ARRAY} != {rules.json}:
+        raise TypeError("give both `actions` and `observation`, or else `json=True`")
+    if rules.json and rules.record is not None:
+        raise TypeError("a game with `json=True` cannot be compiled, so it takes no `record`")
     if not isinstance(rules.actions, Discrete | Box):
         raise TypeError("`actions` must be a Gymnasium Discrete or Box space")
     if isinstance(rules.actions, Discrete) and rules.actions.start != 0:

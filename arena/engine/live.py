@@ -1,5 +1,6 @@
 """Many games in progress at once, and the batch of them that an agent is shown."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
@@ -10,6 +11,7 @@ from gymnasium.spaces import Box
 from arena.engine.chance import derive_key, derive_keys, random_action
 from arena.engine.compilation.kernels import kernel
 from arena.engine.game import Game
+from arena.engine.json_values import NOT_JSON, to_text
 from arena.engine.rules import Array, finite_bounds
 from arena.engine.simultaneous import held_choices
 from arena.engine.states import States
@@ -39,7 +41,8 @@ class LiveGames:
             self.memories.pop(row, None)
         if self.histories:
             self.histories.update((row, []) for row in rows.tolist())
-        self.run(_start, rows, self.game.blank_states(1), np.ascontiguousarray(seeds, np.int64))
+        start = _start_json if self.game.json else _start
+        self.run(start, rows, self.game.blank_states(1), np.ascontiguousarray(seeds, np.int64))
 
     def batch(self, seat: int = ANY_SEAT, run_key: int = 0) -> "Batch":
         """The unfinished games in which `seat` is to move."""
@@ -62,12 +65,12 @@ class LiveGames:
         if self.game.discrete:
             self.run(_play_discrete, batch.rows, batch._masks, actions, legal)
         else:
-            self.run(_play_continuous, batch.rows, actions, legal)
+            self.run(_play_json if self.game.json else _play_continuous, batch.rows, actions, legal)
         if self.histories is not None:
             for row, action in zip(
                 batch.rows[legal].tolist(), actions[legal].tolist(), strict=True
             ):
-                self.histories[row].append(action)
+                self.histories[row].append(json.loads(action) if self.game.json else action)
         return legal
 
     def play_opening(self, rows: Array, actions: Array) -> None:
@@ -94,7 +97,7 @@ class LiveGames:
 
     def observe(self, rows: Array) -> Array:
         observations = self.game.blank_observations(len(rows))
-        self.run(_observe, rows, observations)
+        self.run(_observe_json if self.game.json else _observe, rows, observations)
         return observations
 
     def masks(self) -> Array:
@@ -196,6 +199,8 @@ class Batch:
     def random_actions(self) -> Array:
         """The uniformly random legal action that each game's key selects."""
         space = self._live.game.rules.actions
+        if self._live.game.json:  # Nothing says which are legal.
+            return np.full(len(self.keys), None)
         if isinstance(space, Box):
             low, high = finite_bounds(space)
             keys = derive_keys(self.keys[:, None], np.arange(low.size))
@@ -217,6 +222,13 @@ def _start(game: Game, states: States, rows: Array, blank: States, seeds: Array)
         # Consecutive seeds are common, and must not give related streams.
         states[rows[index]]["rng"] = derive_key(seeds[index], 0)
         game.start(states[rows[index]])
+
+
+def _start_json(game: Game, states: States, rows: Array, blank: States, seeds: Array) -> None:
+    """Such a game usually wraps another program, which takes the seed itself."""
+    for index, seed in enumerate(seeds.tolist()):
+        blank[0]["seed"] = seed
+        _start(game, states, rows[index : index + 1], blank, seeds[index : index + 1])
 
 
 @kernel
@@ -272,6 +284,17 @@ def _play_continuous(game: Game, states: States, rows: Array, actions: Array, le
         if np.isfinite(actions[index]).all():
             legal[index] = True
             game.step(states[rows[index]], actions[index].astype(np.float64))
+
+
+def _play_json(game: Game, states: States, rows: Array, texts: Array, legal: Array) -> None:
+    legal[:] = texts != NOT_JSON
+    for row, text in zip(rows[legal], texts[legal], strict=True):
+        game.step(states[row], json.loads(text))
+
+
+def _observe_json(game: Game, states: States, rows: Array, observations: Array) -> None:
+    _observe(game, states, rows, observations)
+    observations[:] = [json.loads(to_text(each)) for each in observations]  # Shares no state.
 
 
 @kernel

@@ -14,8 +14,10 @@ from arena.engine.agent import Agent, Forfeit, as_forfeit, history_wanted, unava
 from arena.engine.compilation.kernels import working_clock
 from arena.engine.forfeits import NEVER, SeatForfeit, eliminate_culprits, plays_on
 from arena.engine.game import Game
+from arena.engine.json_values import MAX_ACTION_BYTES, action_texts
 from arena.engine.live import Batch, LiveGames
-from arena.engine.records import NOBODY, FinishedGames, MoveLog, Recorder
+from arena.engine.recorder import MoveLog, Recorder
+from arena.engine.records import NOBODY, FinishedGames
 from arena.engine.reflexes import have_reflexes, play_by_reflex
 from arena.engine.rules import NO_PLY, Array
 from arena.engine.seeds import Purpose, game_keys, game_seeds, run_key
@@ -184,11 +186,23 @@ class _Referee:
                     yield actions
         if len(self._active):
             raise self._game.fault(ValueError("`player` is not one of the game's seats"))
+        if self._game.rules.fouls:
+            self._note_fouls()
         numbers, moves = self._starts.numbers, self._log.moves(self._starts.plies)
         self._recorder.finish(numbers, self.live, moves, np.array(self._seconds))
         for row, forfeits in self._forfeits.items():
             counted = [replace(f, random_moves=self._random_moves[row, f.seat]) for f in forfeits]
             self._recorder.forfeit(int(numbers[row]), counted)
+
+    def _note_fouls(self) -> None:
+        for row, state in enumerate(self.live.states):
+            if row in self._forfeits and not plays_on(self._game):
+                continue
+            known = [forfeit.seat for forfeit in self._forfeits.get(row, ())]
+            for seat, why in self._game.fouls(state).items():
+                if seat not in known:
+                    foul = SeatForfeit(seat, "illegal", why, int(state["steps"]))
+                    self._forfeits.setdefault(row, []).append(foul)
 
     def _play_openings(self) -> Iterator[Array]:
         for actions in np.ascontiguousarray(self._starts.openings.T, np.int64):
@@ -274,6 +288,8 @@ def read_actions(game: Game, returned: Any, count: int) -> Array:
     if not is_sequence or len(returned) != count:
         raise Forfeit("illegal", f"returned {quote(returned)} instead of one action for each game")
     space = game.rules.actions
+    if game.json:
+        return action_texts(returned)
     if isinstance(space, Box):
         if not (isinstance(returned, np.ndarray) and _is_numeric(returned, (count, *space.shape))):
             returned = np.array([_read_point(value, space.shape) for value in returned])
@@ -306,6 +322,9 @@ def _is_numeric(array: Array, shape: tuple[int, ...]) -> bool:
 
 
 def explain_illegal(game: Game, value: Any, mask: Array) -> str:
+    if game.json:
+        limit = MAX_ACTION_BYTES // 1024
+        return f"returned {quote(value)}; an action is a JSON value of up to {limit} KB"
     if not game.discrete:
         shape = game.rules.actions.shape
         return f"returned {quote(value)}; an action is an array of finite numbers of shape {shape}"

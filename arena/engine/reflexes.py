@@ -14,7 +14,8 @@ from arena.engine.chance import derive_key
 from arena.engine.compilation.kernels import kernel
 from arena.engine.game import Game
 from arena.engine.live import LiveGames
-from arena.engine.records import Moves, action_type
+from arena.engine.recorder import Moves
+from arena.engine.records import action_type
 from arena.engine.rules import Array
 from arena.engine.states import States
 
@@ -24,7 +25,8 @@ _LONGEST_GAME = 2**20
 def have_reflexes(game: Game, agents: Sequence[Agent]) -> bool:
     """The loop has room for two: the first seat's, and one for all the others."""
     reflexes = [reflex_of(agent) for agent in agents]
-    return game.compiled and game.discrete and all(reflexes) and len(set(reflexes[1:])) < 2
+    plain = game.compiled and game.discrete and not game.rules.fouls
+    return plain and all(reflexes) and len(set(reflexes[1:])) < 2
 
 
 def reflex_of(agent: Agent) -> Reflex | None:

@@ -3,11 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from arena.engine.judged import JudgedRules
 
 State: TypeAlias = Any
 """A dict, or a NumPy record in a compiled game. Both are read as `state["name"]`."""
@@ -15,6 +18,9 @@ State: TypeAlias = Any
 Array: TypeAlias = NDArray[Any]
 
 Rank: TypeAlias = Literal["wins", "score"]
+
+Stats: TypeAlias = Mapping[str, float | Sequence[float]]
+"""Each is a figure of the game, or a list with one for each seat."""
 
 MAX_SEATS = 8
 NO_PLY = -1
@@ -29,6 +35,10 @@ class Symmetry:
     """The transformed observation, flattened, is `observation.ravel()[this]`."""
     actions: NDArray[np.int64]
     """Action `a` becomes `this[a]`."""
+
+
+NO_ARRAY = Box(0, 0, (0,))
+"""The space of a JSON game's actions and observations."""
 
 
 def every_action(state: State, mask: Array) -> None:
@@ -48,8 +58,11 @@ class Rules:
     """
 
     players: int
-    actions: "Discrete[Any] | Box"  # Quoted, as older Gymnasiums cannot subscript `Discrete`.
-    observation: Box
+    # Quoted, as older Gymnasiums cannot subscript `Discrete`.
+    actions: "Discrete[Any] | Box" = field(default_factory=lambda: NO_ARRAY)
+    observation: Box = field(default_factory=lambda: NO_ARRAY)
+    json: bool = False
+    """In place of those two: an action is any JSON value, and `observe` fills an empty dict."""
 
     start: Callable[[State], None]
     """Set up a blank state."""
@@ -83,6 +96,8 @@ class Rules:
     """The seats share one score, so one agent takes them all."""
     eliminate: Callable[[State], None] | None = None
     """Take out the player to move, who has forfeited. Without it, that seat moves at random."""
+    fouls: Callable[[State], Mapping[int, str]] | None = None
+    """The seats that the rules have disqualified in a finished game, and why. They forfeit."""
     chance: bool = False
     """Needed only where arena cannot see the rules call its random functions."""
     copyable: bool = True
@@ -96,6 +111,16 @@ class Rules:
     files: Sequence[Path] = ()
     """The user's own files that decide the rules. A run cannot go on once one has changed."""
 
+    launch: Callable[[Path, str | None], Sequence[str]] | None = None
+    """For a game's own kind of bot: the program that plays a file, or a function in it."""
+    agents: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The game's own agents: the program for each, by name."""
+    move_time: float | None = None
+    time_bank: float | None = None
+    """The game's own clock, in place of arena's defaults."""
+    judged: "JudgedRules | None" = None
+    """Set by arena."""
+
     evaluate: Callable[[State], float] = zero
     """For search: what the mover's position is worth beyond the scores so far."""
     shaping: Callable[[State], float] = zero
@@ -103,10 +128,12 @@ class Rules:
     afterstate: Callable[[State, Any], None] | None = None
     """Play only the part of `step` that comes before chance."""
     symmetries: Sequence[Symmetry] = ()
-    stats: Callable[[State], Mapping[str, float]] | Sequence[str] | None = None
+    stats: Callable[[State], Stats] | Sequence[str] | None = None
     """Figures to store for a finished game; or, much quicker, the names of the fields to store."""
     text: Callable[..., str] | None = None
     """`text(state)` is the position in words. It may also take `last`, the action just played."""
+    html: Callable[[State, Sequence[str]], str] | None = None
+    """A web page that shows the game, given its last state and each seat's label."""
     sides: Sequence[str] = ()
     """What `text` calls each seat, as in `("X", "O")`."""
 

@@ -6,7 +6,9 @@ import numpy as np
 
 from arena.engine.chance import derive_key
 from arena.engine.game import Game
+from arena.engine.json_values import to_text
 from arena.engine.live import LiveGames
+from arena.engine.referee import read_actions
 from arena.errors import GameFault
 
 _MOST_TRIES, _MOST_STEPS = 100, 400
@@ -18,8 +20,8 @@ def seed_matters(game: Game) -> bool:
 
     A bridge cannot tell if a foreign game has chance, and a game's options may switch it off.
     """
-    if not game.chance:
-        return False
+    if not game.chance or game.rules.judged:
+        return game.chance
     lengths, steps = itertools.chain(_LENGTHS, itertools.repeat(_LENGTHS[-1])), 0
     for key, length in zip(range(_MOST_TRIES), lengths, strict=False):
         try:
@@ -37,7 +39,8 @@ def _trace(game: Game, seed: int, key: int, length: int) -> list[bytes]:
     live = LiveGames(game, np.array([seed]), np.array([derive_key(key, 0)]))
     trace: list[bytes] = []
     while len(trace) < length and len(batch := live.batch()):
-        seen = batch.players, batch.observations, batch.legal
-        live.play(batch, batch.random_actions())
+        observed = np.array(to_text(batch.observations)) if game.json else batch.observations
+        seen = batch.players, observed, batch.legal
+        live.play(batch, read_actions(game, batch.random_actions(), 1))
         trace.append(b"".join(each.tobytes() for each in (*seen, live.column("score"))))
     return trace

@@ -17,7 +17,7 @@ Change = Callable[[State], None]
 
 
 def host_fields(rules: Rules) -> dict[str, Array]:
-    shape = (rules.players, *(rules.actions.shape or ()))
+    shape = (rules.players, *(() if rules.json else rules.actions.shape or ()))
     return {  # Numba cannot hold an array of booleans in a record.
         "acting": np.ones(rules.players, np.uint8),
         "_chosen": np.zeros(rules.players, np.uint8),
@@ -35,7 +35,7 @@ def in_turns(rules: Rules) -> tuple[Change, Callable[[State, Any], None], Change
     set_up, play, remove, deal = rules.start, rules.step, rules.eliminate, rules.resample
     remove, deal, blank = remove or unchanged, deal or unchanged, _blank_choice(rules)
     # A dict state could keep the array that it is given, and so see the next tick's choices.
-    lent = _copied if rules.record is None else _same
+    lent: Any = list if rules.json else _copied if rules.record is None else _same
 
     def clear(state: State) -> None:
         for seat in range(len(state["_chosen"])):
@@ -47,11 +47,6 @@ def in_turns(rules: Rules) -> tuple[Change, Callable[[State, Any], None], Change
         if not (_pass_turn(state, 0) or state["done"]):
             raise ValueError("no seat is `acting`, but the game is not `done`")
 
-    def go_on(state: State, seat: int) -> None:
-        if not _pass_turn(state, seat + 1):
-            play(state, lent(state["_choices"]))
-            begin_tick(state)
-
     def start(state: State) -> None:
         set_up(state)
         begin_tick(state)
@@ -60,17 +55,20 @@ def in_turns(rules: Rules) -> tuple[Change, Callable[[State, Any], None], Change
         seat = state["player"]
         state["_choices"][seat] = action
         state["_chosen"][seat] = True
-        go_on(state, seat)
+        if not _pass_turn(state, seat + 1):
+            play(state, lent(state["_choices"]))
+            begin_tick(state)
 
     def eliminate(state: State) -> None:
         seat = state["player"]
         remove(state)
         state["acting"][seat] = False
-        if state["done"] or not state["acting"].any():
-            state["done"] = True
+        if not (state["done"] or _pass_turn(state, seat + 1)):
+            play(state, lent(state["_choices"]))
             clear(state)
-        else:
-            go_on(state, seat)
+            state["done"] = state["done"] or not _pass_turn(state, 0)
+        if state["done"]:
+            clear(state)
 
     def resample(state: State) -> None:
         """The seats that had chosen will choose again, after the mover."""
@@ -97,7 +95,9 @@ def _pass_turn(state: State, first: int) -> bool:
     return False
 
 
-def _blank_choice(rules: Rules) -> float:
+def _blank_choice(rules: Rules) -> float | None:
+    if rules.json:
+        return None
     return NO_CHOICE if isinstance(rules.actions, Discrete) else 0.0
 
 

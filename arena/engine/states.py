@@ -49,6 +49,7 @@ def blank_state(rules: Rules) -> States:
         "score": np.zeros(rules.players),
         "steps": 0,
         "rng": 0,
+        **({"seed": 0} if rules.json else {}),
         **(host_fields(rules) if rules.simultaneous else {}),
     }
     if reserved := values.keys() & {*rules.constants, *(rules.record or ())}:

@@ -6,7 +6,7 @@ What a Python bot then opens and writes is observed, and `watched_files` takes t
 import itertools
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from arena.loading.sources import local_imports
@@ -52,6 +52,28 @@ def program_files(command: Iterable[str], folder: Path) -> set[Path]:
         found |= new
         pending += [path for path in new if path.suffix == file.suffix]
     return found
+
+
+def source_files(main: Path) -> set[Path]:
+    """A source file among others, and those that it includes or names, directly or not."""
+    found, pending = {main}, [main]
+    while pending:
+        new = set(_named_in(pending.pop(), main.parent, main.suffix)) - found
+        found |= new
+        pending += new
+    return found
+
+
+def judge_files(command: Sequence[str], folder: Path) -> set[Path]:
+    """The code that a judge's command names. Its folder may also hold the bots, and its logs."""
+    program, *arguments = command
+    # An interpreter is no part of it, and may be upgraded.
+    found = set() if arguments and os.path.isabs(program) else {_resolved(folder, program)}  # noqa: PTH117
+    for part in {part for word in arguments for part in (word, *word.split(os.pathsep))}:
+        for path in _named_by_argument(part.removesuffix("*"), folder):
+            if path == _resolved(folder, part) or path.suffix in (".class", ".jar"):
+                found.add(path)
+    return set(filter(_is_data, found))
 
 
 def _named_by_argument(word: str, folder: Path) -> list[Path]:

@@ -17,7 +17,7 @@ from arena.loading.names import Name
 from arena.loading.recipes import BotRecipe, BrokenRecipe, ProgramRecipe, Recipe
 from arena.loading.sources import bundle, local_imports, read_source, syntax_tree
 from arena.plugins.registry import registry
-from arena.terminal import notice
+from arena.terminal import notice, split_command
 
 MAIN_FILES = ("bot.py", "main.py")
 _UNREADY = (".ipynb", ".py.txt", ".zip", ".7z", ".rar", ".tar", ".tar.gz", ".tgz")
@@ -54,8 +54,7 @@ def names_bots(name: Name) -> bool:
     return is_python(name.name) or os.path.isdir(name.path) or bool({"/", os.sep} & {*name.name})  # noqa: PTH112
 
 
-def find_bots(name: Name, game: Game) -> list[FoundBot]:
-    """The bot in a file, or those in a folder."""
+def check_bot_path(name: Name) -> None:
     path = name.path
     if not os.path.exists(path):  # noqa: PTH110 - never raises
         if not os.path.isdir(path.parent):  # noqa: PTH112
@@ -64,6 +63,12 @@ def find_bots(name: Name, game: Game) -> list[FoundBot]:
         raise unknown("bot file or folder", path.name, nearby, f"in {path.parent.absolute()}")
     if name.options:
         raise InputError(f"a bot takes no options, but {name.name} was given {min(name.options)}")
+
+
+def find_bots(name: Name, game: Game) -> list[FoundBot]:
+    """The bot in a file, or those in a folder."""
+    check_bot_path(name)
+    path = name.path
     if not path.is_dir():
         if not is_python(path.name):
             raise InputError(f"{name.name} is not a .py file; {remedy_for(name.name)}")
@@ -147,13 +152,12 @@ def _is_local(path: Path, folder: Path) -> bool:
 
 
 def _split(command: str) -> list[str]:
+    if not command.strip():
+        raise InputError('exe: needs a command, as in "exe:node bot.js"')
     try:
-        words = shlex.split(command.replace("\\", "\\\\") if os.sep == "\\" else command)
+        return split_command(command)
     except ValueError as error:
         raise InputError(f"cannot read the command '{command}': {error}") from error
-    if not words:
-        raise InputError('exe: needs a command, as in "exe:node bot.js"')
-    return words
 
 
 def main_file(folder: Path) -> Path | None:

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypedDict
 
-from arena.engine.agent import Limits
+from arena.engine.agent import Limits, usual_limits
 from arena.engine.game import Game
 from arena.engine.openings import takes_openings
 from arena.engine.rules import MAX_SEATS, Rank
@@ -58,7 +58,8 @@ class Context:
 
     @property
     def limits(self) -> Limits:
-        return Limits(**self.flags.model_dump(include=set(vars(Limits())), exclude_none=True))
+        given = self.flags.model_dump(include=set(vars(Limits())), exclude_none=True)
+        return replace(usual_limits(self.game), **given)
 
     @property
     def roster(self) -> Roster:

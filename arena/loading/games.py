@@ -9,8 +9,10 @@ from typing import Any
 
 from arena.engine.chance import text_key
 from arena.engine.game import Game
+from arena.engine.judged import JudgedRules
 from arena.engine.rules import Rules
 from arena.errors import ArenaError, GameFault, InputError, describe
+from arena.loading.bot_files import judge_files
 from arena.loading.config import Project
 from arena.loading.names import Name, parse_name
 from arena.loading.sources import Bundle, bundle, file_state, import_bundle, local_imports
@@ -40,6 +42,8 @@ class GameSource:
         name = self.spec.name
         try:
             rules = self.signature().call(self.options)
+            if isinstance(rules, JudgedRules):
+                rules = rules.as_rules()
             if not isinstance(rules, Rules):
                 raise TypeError(f"its function returned {type(rules).__name__}, not arena.Rules")
             game = Game(rules, name, self.options, self.spec.version)
@@ -101,6 +105,10 @@ def game_source(label: str, name: Name, project: Project) -> GameSource:
 def stored_rules(run: Run, project: Project) -> Game:
     """The run's own game, whatever its name has come to mean in `arena.toml` since."""
     stored = run.game
+    if stored.judged:
+        raise InputError(
+            f"an outside program judged the run '{run.name}', so it has no moves to replay"
+        )
     if stored.file is None:
         source = GameSource(stored.label, registry().game(stored.name), stored.options)
         change = f"version {stored.version} of {stored.name}, and this is {source.spec.version}"
@@ -126,4 +134,6 @@ def files_hash(game: Game) -> str:
 def game_files(game: Game) -> set[Path]:
     """Those that the rules name, and the modules beside them that they import."""
     named = set(map(Path, game.rules.files))
+    if (judged := game.rules.judged) and judged.command:
+        named |= judge_files(judged.command, judged.folder.absolute())
     return named.union(*(local_imports(file) for file in named if file.suffix == ".py"))

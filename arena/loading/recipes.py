@@ -14,13 +14,17 @@ import cloudpickle
 
 from arena.bots.agents import ProgramBot, PythonBot
 from arena.bots.function import FunctionAgent
+from arena.bots.judging import CommandAgent
 from arena.bots.messages import BotSource, Pickled
 from arena.engine.agent import Agent, Forfeit, ForfeitReason, Limits
 from arena.engine.compilation.hashing import digest
 from arena.engine.game import Game
 from arena.engine.live import Batch
 from arena.errors import InputError, describe
+from arena.loading.bot_files import program_files
+from arena.loading.building import command_line
 from arena.loading.sources import Bundle, read_source
+from arena.loading.watched_files import WatchedFiles
 from arena.plugins.specs import AgentSpec
 from arena.store.models import load_model
 from arena.store.run import EntrantVersion
@@ -95,19 +99,41 @@ class BotRecipe(Recipe):
         return PythonBot(game, limits, script)
 
 
+class UnobservedRecipe(Recipe):
+    """A bot that does not tell which files it opens."""
+
+    in_process = False
+
+    @abstractmethod
+    def files_now(self) -> set[Path]:
+        """Those that it would be made of if it entered now."""
+
+    def watched_files(self) -> WatchedFiles:
+        assert self.files is not None
+        return WatchedFiles(self.files.root, self.files)
+
+
 @dataclass(frozen=True)
-class ProgramRecipe(Recipe):
+class ProgramRecipe(UnobservedRecipe):
     """A command. It runs among its `files` if it has any, or else in `folder`."""
 
     command: tuple[str, ...]
     folder: Path
     distant: tuple[Path, ...] = ()
     """The files that it names outside `folder`, which stay where they are."""
-    in_process = False
 
     def build(self, game: Game, limits: Limits) -> Agent:
         folder = self.files.root if self.files else self.folder
+        if judged := game.rules.judged:
+            folder = folder if folder.is_dir() else judged.folder
+            return CommandAgent(game, command_line(self.command, folder, judged.folder, "program"))
         return ProgramBot(game, limits, self.command, folder if folder.is_dir() else None)
+
+    def files_now(self) -> set[Path]:
+        return program_files(self.command, self.folder)
+
+    def watched_files(self) -> WatchedFiles:
+        return WatchedFiles(self.folder, self.files, self.distant)
 
 
 @dataclass(frozen=True)

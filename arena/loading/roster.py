@@ -14,6 +14,7 @@ from arena.errors import ArenaError, InputError, unknown
 from arena.files import typed_path
 from arena.loading.bots import FoundBot, find_bots, find_program, names_bots, remedy_for
 from arena.loading.config import Project
+from arena.loading.foreign_bots import GameAgentRecipe, find_entries, runs_own_bots
 from arena.loading.games import GameSource
 from arena.loading.learners import (
     ALL,
@@ -43,13 +44,14 @@ _TRAITS: dict[Trait, tuple[Callable[[Game], bool], str]] = {
     "one-player": (lambda game: game.players == 1, "a one-player game"),
     "two-player": (lambda game: game.group_size == 2, "a two-player game"),
     "discrete": (lambda game: game.discrete, "discrete actions"),
-    "continuous": (lambda game: not game.discrete, "continuous actions"),
+    "continuous": (lambda game: not (game.discrete or game.json), "continuous actions"),
     "copyable": (lambda game: game.rules.copyable, "a game that hands out copies of its state"),
     "deterministic": (lambda game: not game.chance, "a game without chance"),
     "perfect-information": (
         lambda game: game.perfect_information,
         "a game without secrets or simultaneous moves",
     ),
+    "json": (lambda game: game.json, "a game whose observations and actions are JSON"),
 }
 
 
@@ -86,7 +88,7 @@ class Roster:
     def everyone(self) -> list[str]:
         """Every installed agent that can play this game with no training."""
         names = [spec.name for _, spec in registry().agents]
-        ready = []
+        ready = list(self.game.rules.agents)
         for _, spec in registry().agents:
             if names.count(spec.name) > 1:
                 notice(f"Left out {spec.name}: two plugins offer it; see `arena list plugins`.")
@@ -108,6 +110,8 @@ class Roster:
 
     def _resolve(self, label: str | None, agent: AgentLike, folder: Path) -> Iterator[Entrant]:
         if callable(agent):
+            if self.game.rules.judged:
+                raise InputError(f"{self.game.name} runs commands and files, and not {agent!r}")
             yield _from_object(label, agent)
             return
         if not isinstance(agent, str | os.PathLike):
@@ -120,6 +124,10 @@ class Roster:
             raise InputError(f"'{name.name}' is only for `arena train --opponent`")
         if name.name == COMMAND:
             yield _from_bot(label, find_program(text, name))
+        elif name.name in self.game.rules.agents:
+            if name.first or name.options:
+                raise InputError(f"{name.name} takes no options")
+            yield _entrant(label or text, text, GameAgentRecipe(name.name), name.name)
         elif registry().has_agent(name.name):
             yield self._from_plugin(label or text, text, name, registry().agent(name.name))
         elif name.name in models:
@@ -128,8 +136,8 @@ class Roster:
             yield from self._from_snapshots(label, text, name, models)
         elif name.name.endswith(SUFFIX):
             yield self._from_model(label or text, text, name, name.path)
-        elif names_bots(name):
-            bots = find_bots(name, self.game)
+        elif names_bots(name) or (runs_own_bots(self.game) and os.path.lexists(name.path)):
+            bots = (find_entries if runs_own_bots(self.game) else find_bots)(name, self.game)
             if label and len(bots) > 1:
                 raise InputError(f"the label '{label}' cannot name all {len(bots)} bots in {text}")
             alias = text if text in self.project.agents and len(bots) == 1 else None
@@ -141,6 +149,9 @@ class Roster:
                 raise InputError(f"unknown agent '{name.name}'; did you mean '{name.name}.py'?")
             if name.path.suffix and os.path.isfile(name.path):  # noqa: PTH113
                 raise InputError(f"{name.name} is not a .py file; {remedy_for(name.name)}")
+            if runs_own_bots(self.game):
+                known = [*self.game.rules.agents, *self.project.agents]
+                raise unknown("agent or file", name.name, known, f"for {self.source.label}")
             registry().agent(name.name, [*self.project.agents, *models.names()])
 
     def _from_plugin(self, label: str, text: str, name: Name, spec: AgentSpec) -> Entrant:
@@ -276,6 +287,11 @@ def obstacle(spec: AgentSpec, game: Game) -> str | None:
     """Why `spec` cannot play `game`, if it cannot."""
     if spec.games is not None and game.name not in spec.games:
         return f"it plays only {', '.join(spec.games)}"
+    if game.rules.judged:
+        return "its judge runs only commands and files"
+    if game.json and "json" not in spec.needs:
+        own = f"; the game's own agents are {', '.join(game.rules.agents)}"
+        return f"it needs observations that are arrays{own * bool(game.rules.agents)}"
     for trait in spec.needs:
         if trait not in _TRAITS:
             return f"it needs '{trait}', which is not a trait that arena knows"

@@ -12,6 +12,7 @@ import pydantic
 
 from arena.errors import ArenaError, InputError, describe, unknown
 from arena.files import hash_file, read_text, typed_path
+from arena.terminal import split_command
 
 
 class Options(pydantic.BaseModel):
@@ -57,6 +58,24 @@ class DataFile(pydantic.BaseModel, frozen=True):
             return value
         path = Path(info.context or "") / typed_path(value)
         return {"path": path.absolute(), "digest": hash_file(path).hex()}
+
+
+class Command(pydantic.BaseModel, frozen=True):
+    """An option typed as a command line, or as the path of a program. No shell runs it."""
+
+    words: list[str]
+    folder: Path | None
+    """Where it was typed, and must run. None for one word that means the same anywhere."""
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _split(cls, value: Any, info: pydantic.ValidationInfo) -> Any:
+        if not isinstance(value, str | os.PathLike):
+            return value
+        folder, path = Path(info.context or "").absolute(), typed_path(value)
+        if os.path.isfile(folder / path):  # noqa: PTH113 - never raises
+            return {"words": [str(folder / path)], "folder": None if path.is_absolute() else folder}
+        return {"words": split_command(os.fspath(value)), "folder": folder}
 
 
 class Signature:

@@ -107,7 +107,8 @@ def _points(run: Run, group: Group, blocks: list[Results]) -> dict[str, float]:
         lowest, highest, first = scores.min(), scores.max(), 0
         for block in blocks:
             games, seats, _ = block.forfeits.T
-            scores[seats, first + games], scores[1 - seats, first + games] = lowest, highest
+            scores[1 - seats, first + games] = highest
+            scores[seats, first + games] = lowest
             first += len(block.endings)
     else:
         scores = (np.sign(scores - scores[::-1]) + 1) / 2

@@ -28,7 +28,8 @@ def headline(result: Summary) -> str:
         count += f" of {result.planned_games:,}"
     noun += "" if count == "1" else "s"
     repeats = f" ({result.distinct_games:,} distinct)" * (result.distinct_games < result.games)
-    return f"{result.run}: {count} {noun} of {result.game}{repeats}, seed {result.seed}"
+    where = f" where {result.where}" if result.where else ""
+    return f"{result.run}: {count} {noun} of {result.game}{repeats}{where}, seed {result.seed}"
 
 
 def standings_table(result: Summary) -> Table:
@@ -46,7 +47,7 @@ def standings_table(result: Summary) -> Table:
 def schedule_notes(result: Summary) -> list[str]:
     """How to read standings that are not those of a two-player round robin."""
     notes = []
-    if result.schedule == "knockout":
+    if result.schedule == "knockout" and not result.where:
         notes.append("Agents rank by the stage that they reached.")
     if result.schedule in ("swiss", "adaptive"):
         notes.append("Agents met different rivals. Ratings allow for that, and the counts do not.")

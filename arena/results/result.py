@@ -15,6 +15,7 @@ from arena.results.ranking import Order, never_moved
 from arena.results.standings import PairingResult, Record, Standing, Summary
 from arena.results.stats.ratings import Ratings, rate
 from arena.results.totals import Totals, total_up
+from arena.results.where import Where
 from arena.store.run import Run
 from arena.store.runs import Store
 from arena.text import Table
@@ -87,8 +88,18 @@ def ordered_summary(store: Store, run: Run) -> tuple[Result, Order]:
     return Comparison(**vars(result), **test.verdict()), order
 
 
-def _result(store: Store, run: Run, bracket: Bracket) -> tuple[Result, Order]:
-    totals = total_up(store, run)
+def summarise_part(store: Store, run: Run, where: Where) -> Result:
+    """The standings from some of the games, which decide no comparison and no knockout."""
+    result, _ = _result(store, run, [], where)
+    if not result.games:
+        raise where.why_none(run.name)
+    return result
+
+
+def _result(
+    store: Store, run: Run, bracket: Bracket, where: Where | None = None
+) -> tuple[Result, Order]:
+    totals = total_up(store, run, where)
     agents, labels = len(run.entrants), run.labels
     first, second = totals.tally.pairs.T
     records = np.zeros((agents, agents, 3), np.int64)
@@ -130,6 +141,7 @@ def _result(store: Store, run: Run, bracket: Bracket) -> tuple[Result, Order]:
         cut_short=totals.cut_short,
         schedule=run.schedule,
         team=run.game.team,
+        where=str(where) if where else None,
     )
     return result, order
 

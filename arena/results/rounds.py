@@ -11,6 +11,7 @@ from arena.engine.chance import derive_keys, text_key
 from arena.engine.records import ENDINGS, FINGERPRINT_RANGE, LIMIT
 from arena.engine.rules import Array
 from arena.results.stats.clusters import RoundPoints
+from arena.results.where import Where
 from arena.store.blocks import CHUNK, Placement, Results
 from arena.store.run import Run
 from arena.store.runs import Store
@@ -38,9 +39,9 @@ class Comparisons(NamedTuple):
 class Chunk:
     """With A agents, R rounds and groups of K."""
 
-    def __init__(self, run: Run, rounds: range, layout: "Layout") -> None:
+    def __init__(self, run: Run, rounds: range, layout: "Layout", where: Where | None) -> None:
         agents, size = len(run.entrants), run.game.group_size
-        self.rounds = rounds
+        self.rounds, self._where = rounds, where
         self._layout, self._size, self._chance = layout, size, run.game.chance
         self._comparisons: list[Comparisons] = []
         self.score_sums, self.unscored_sums = np.zeros((2, agents, len(rounds)))
@@ -96,75 +97,97 @@ class Chunk:
         rounds = np.concatenate([np.arange(p.rounds.start, p.rounds.stop) for p, _ in blocks])
         rounds -= self.rounds.start
 
+        where = self._where
+        chosen = [
+            where.holds(each) if where else np.ones(len(each.endings), bool) for _, each in blocks
+        ]
+        counted = np.concatenate(chosen).reshape(-1, size).T.copy()  # (rotations, U)
+
         fingerprints = np.concatenate([each.fingerprints for _, each in blocks]).reshape(-1, size)
         for rotation, salts in enumerate(layout.salts):
             # Mixed, or the bits of equal games would cancel in their round's sum.
             salted = derive_keys(fingerprints[:, rotation] ^ salts[groups], 0)
-            self.game_fingerprints.append(salted)
-            np.add.at(self.round_fingerprints, rounds, salted)
+            self.game_fingerprints.append(salted[counted[rotation]] if self._where else salted)
+            np.add.at(self.round_fingerprints, rounds, salted * counted[rotation])
 
         members = layout.members.take(groups, axis=1)  # (K, U)
         scores = _scores_by_member(blocks, size)
-        self.lowest = min(self.lowest, float(scores.min()))
-        self.highest = max(self.highest, float(scores.max()))
-        cells = (members * len(self.rounds) + rounds).ravel()
-        np.add.at(self.score_sums.reshape(-1), cells, scores.sum(axis=1, dtype=np.float64).ravel())
-        np.add.at(self.seat_counts.reshape(-1), cells, size)
-        self._compare_seats(scores, members, rounds)
+        seen = scores[:, counted] if self._where else scores
+        if seen.size:
+            self.lowest = min(self.lowest, float(seen.min()))
+            self.highest = max(self.highest, float(seen.max()))
+        scores *= counted  # A game that is left out is then level, and so nobody's win or loss.
+        cells, games = members * len(self.rounds) + rounds, counted.sum(axis=0)
+        sums = scores.sum(axis=1, dtype=np.float64)
+        np.add.at(self.score_sums.reshape(-1), cells.ravel(), sums.ravel())
+        np.add.at(self.seat_counts.reshape(-1), cells.ravel(), np.tile(games, size))
+        self._compare_seats(scores, members, rounds, counted)
         if size > 2:
-            self._add_places(scores, members)
-        for placement, results in blocks:
-            self._add_block(placement, results)
+            self._add_places(scores, members, counted)
+        for (placement, results), kept in zip(blocks, chosen, strict=True):
+            self._add_block(placement, results, np.flatnonzero(kept))
 
-    def _compare_seats(self, scores: Array, members: Array, rounds: Array) -> None:
+    def _compare_seats(self, scores: Array, members: Array, rounds: Array, counted: Array) -> None:
         """Every two seats are compared, unless one agent has both."""
         size, rotations = self._size, np.arange(self._size)
         for one, other in itertools.combinations(range(size), 2):
             distinct = members[one] != members[other]
             kept = slice(None) if distinct.all() else distinct
             first, second = members[one, kept], members[other, kept]
-            higher = (scores[one] > scores[other])[:, kept]  # (rotations, U)
-            lower = (scores[one] < scores[other])[:, kept]
-            won, lost = ([np.count_nonzero(row) for row in rows] for rows in (higher, lower))
-            record = np.array([won, len(first) - np.add(won, lost), lost]).T
+            higher, lower = scores[one] > scores[other], scores[one] < scores[other]
+            outcomes = higher[:, kept], lower[:, kept], counted[:, kept]  # (rotations, U)
+            won, lost, played = np.array([list(map(np.count_nonzero, each)) for each in outcomes])
+            record = np.array([won, played - won - lost, lost]).T
             self.by_seat[(one - rotations) % size] += record
             self.by_seat[(other - rotations) % size] += record[:, ::-1]
-            ahead, behind = higher.sum(axis=0, dtype=np.int8), lower.sum(axis=0, dtype=np.int8)
+            ahead, behind, games = (each.sum(axis=0, dtype=np.int8) for each in outcomes)
             wins, losses = np.where(first < second, (ahead, behind), (behind, ahead))
             pairs, places = self._layout.pair[first, second], rounds[kept].astype(np.int16)
-            self._comparisons.append(Comparisons(pairs, places, wins, losses, np.array(size)))
+            self._comparisons.append(Comparisons(pairs, places, wins, losses, games))
 
-    def _add_places(self, scores: Array, members: Array) -> None:
+    def _add_places(self, scores: Array, members: Array, counted: Array) -> None:
         """Equal scores share their places. A first place is a game in which no rival is level."""
         for member, agents in enumerate(members):
             own = (members == agents)[:, None]
             places = ((scores > scores[member]).sum(0) + (scores >= scores[member]).sum(0) + 1) / 2
             first = np.where(own, scores, -np.inf).max(0) > np.where(own, -np.inf, scores).max(0)
-            np.add.at(self.place_sums, agents, places.sum(axis=0))
+            np.add.at(self.place_sums, agents, (places * counted).sum(axis=0))
             np.add.at(self.first_places, agents, first.sum(axis=0) * ~own[:member, 0].any(axis=0))
 
-    def _add_block(self, placement: Placement, results: Results) -> None:
-        agents = list(set(placement.group))
-        self.games[agents] += len(results.endings)
-        self.cut_short += int(np.count_nonzero(results.endings == LIMIT))
+    def _add_block(self, placement: Placement, results: Results, games: Array) -> None:
+        """`games` are the indices of those that count."""
+        agents, group = list(set(placement.group)), np.array(placement.group)
+        self.games[agents] += len(games)
+        self.cut_short += int(np.count_nonzero(results.endings[games] == LIMIT))
         if len(results.forfeits):
-            self._add_forfeits(placement, results)
-        for name, values in results.stats.items():
-            known = values[np.isfinite(values)]
-            self.stats[name][:, agents] += [[known.sum()], [len(known)]]
+            forfeits = results.forfeits[np.isin(results.forfeits[:, 0], games)]
+            self._add_forfeits(placement, np.array(results.scores), *forfeits.T)
+        for name, column in results.stats.items():
+            values = column[games]
+            known = np.isfinite(values)
+            if values.ndim == 1:
+                self.stats[name][:, agents] += [[values[known].sum()], [known.sum()]]
+            else:
+                owners = group[(np.arange(values.shape[1]) + games[:, None]) % self._size][known]
+                np.add.at(self.stats[name][0], owners, values[known])
+                np.add.at(self.stats[name][1], owners, 1)
 
-    def _add_forfeits(self, placement: Placement, results: Results) -> None:
-        (games, seats, endings), group = results.forfeits.T, np.array(placement.group)
+    def _add_forfeits(
+        self, placement: Placement, scores: Array, games: Array, seats: Array, endings: Array
+    ) -> None:
+        group = np.array(placement.group)
         rounds = games // self._size + placement.rounds.start - self.rounds.start
-        scores, culprits = np.array(results.scores), group[(seats + games) % self._size]
+        culprits = group[(seats + games) % self._size]
         np.add.at(self.forfeited, (culprits, rounds), 1)
         np.add.at(self.unscored_sums, (culprits, rounds), scores[seats, games])
         _, once = np.unique(games * len(self.games) + culprits, return_index=True)
         np.add.at(self.forfeits, (culprits[once], endings[once]), 1)
         if self._size == 2:
-            rivals = group[(1 - seats + games) % 2]
+            alone = np.bincount(games)[games] == 1
+            games, seats, rounds = games[alone], 1 - seats[alone], rounds[alone]
+            rivals = group[(seats + games) % 2]
             np.add.at(self.walkovers, (rivals, rounds), 1)
-            np.add.at(self.unscored_sums, (rivals, rounds), scores[1 - seats, games])
+            np.add.at(self.unscored_sums, (rivals, rounds), scores[seats, games])
 
     def _compare_episodes(self) -> Iterator[Comparisons]:
         """On each seed the higher score wins, and a forfeit ranks below any score."""
@@ -200,13 +223,13 @@ class Layout:
         self.pair[first, second] = self.pair[second, first] = np.arange(len(self.rivals))
 
 
-def chunks(store: Store, run: Run, start: int = 0) -> Iterator[Chunk]:
+def chunks(store: Store, run: Run, start: int = 0, where: Where | None = None) -> Iterator[Chunk]:
     """Each chunk that has games, from the one that holds round `start`."""
     layout, by_chunk = Layout(run), defaultdict(list)
     for placement in store.placements(run):
         by_chunk[placement.rounds.start // CHUNK * CHUNK].append(placement)
     for first in sorted(first for first in by_chunk if first + CHUNK > start):
-        chunk = Chunk(run, range(first, min(first + CHUNK, run.round_count)), layout)
+        chunk = Chunk(run, range(first, min(first + CHUNK, run.round_count)), layout, where)
         chunk.fill((each, store.results(run, each)) for each in by_chunk[first])
         yield chunk
 

@@ -87,6 +87,8 @@ class Summary:
     schedule: str
     team: bool
     """Whether one agent takes every seat, so that agents are compared as if there were one."""
+    where: str | None
+    """The conditions of `show --where`, if only some games are counted."""
 
     @property
     def group_size(self) -> int:

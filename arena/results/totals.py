@@ -11,6 +11,7 @@ from arena.results.rounds import Chunk, chunks
 from arena.results.stats.clusters import RoundPoints, Tally
 from arena.results.stats.distinct import DistinctCounter
 from arena.results.stats.means import MeanScores
+from arena.results.where import Where
 from arena.store.run import Run
 from arena.store.runs import Store
 
@@ -98,9 +99,9 @@ def _empty_tally(run: Run) -> Tally:
     return SparseTally(len(run.entrants), pairs, size)
 
 
-def total_up(store: Store, run: Run) -> Totals:
+def total_up(store: Store, run: Run, where: Where | None = None) -> Totals:
     totals = Totals(run)
-    for chunk in chunks(store, run):
+    for chunk in chunks(store, run, where=where):
         totals.add(chunk)
     # A forfeit counts as the lowest score and a walkover as the highest, so giving up never pays.
     totals.means.settle(totals.lowest, totals.highest)

@@ -4,6 +4,7 @@ import bisect
 import itertools
 import json
 import zlib
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass
 from typing import Any, NamedTuple
@@ -82,6 +83,7 @@ class Results:
     scores: list[Array]
     """By seat."""
     stats: dict[str, Array]
+    """(games,) or (games, seats)"""
 
 
 def overlaps(rounds: range, others: Sequence[range]) -> list[range]:
@@ -103,25 +105,30 @@ def gaps(wanted: range, stored: Iterable[range]) -> list[range]:
 def encode(games: FinishedGames) -> tuple[tuple[str, bytes, bytes, bytes], tuple[int, int]]:
     """A row's notes, results, play and actions; and a checksum of the first two and of the last."""
     outcomes = games.outcomes
+    # A stat of each seat has a column for each, under the same name.
+    stats = [(name, each) for name, all_ in games.stats.items() for each in np.atleast_2d(all_.T)]
     result_types, results = pack(
         [
             *(outcomes[name] for name in ("fingerprint", "ending", "culprit")),
-            *map(narrowed, [*outcomes["scores"].T, *games.stats.values()]),
+            *map(narrowed, [*outcomes["scores"].T, *(column for _, column in stats)]),
         ]
     )
     play_types, play = pack(
         [outcomes["seed"], *outcomes["seconds"].T, *map(narrowed, outcomes["moves"].T)]
     )
     types = {"results": result_types, "play": play_types}
-    notes = json.dumps({**types, "stats": list(games.stats), **_forfeit_notes(games)})
-    actions = games.actions.tobytes()
+    notes = json.dumps({**types, "stats": [name for name, _ in stats], **_forfeit_notes(games)})
+    if games.actions.dtype == object:
+        actions = zlib.compress(json.dumps([games.actions.tolist(), games.outputs]).encode())
+    else:
+        actions = games.actions.tobytes()
     return (notes, results, play, actions), (_crc(notes.encode(), results), _crc(play, actions))
 
 
 def _forfeit_notes(games: FinishedGames) -> dict[str, Any]:
-    """With one seat or two, the columns say all but the detail."""
+    """Of a lone forfeit with one seat or two, the columns say all but the detail."""
     forfeits = games.forfeits.items()
-    if games.outcomes["scores"].shape[1] > 2:
+    if games.outcomes["scores"].shape[1] > 2 or any(each[1:] for _, each in forfeits):
         return {"forfeits": {game: list(map(astuple, each)) for game, each in forfeits}}
     return {"details": {game: first.detail for game, (first,) in forfeits}}
 
@@ -150,7 +157,10 @@ def _decode_results(placement: Placement, noted: Any, results: bytes) -> Results
             for seat, reason, *_ in listed[str(first + game)]
         ]
         forfeits = np.array(rows, np.int64).reshape(-1, 3)
-    stats = dict(zip(noted["stats"], rest[seats:], strict=True))
+    columns = defaultdict(list)
+    for name, column in zip(noted["stats"], rest[seats:], strict=True):
+        columns[name].append(column)
+    stats = {name: np.array(each).T if each[1:] else each[0] for name, each in columns.items()}
     return Results(fingerprints, endings, forfeits, rest[:seats], stats)
 
 
@@ -172,14 +182,23 @@ def decode(
     for seat in range(seats):
         outcomes["scores"][:, seat] = ended.scores[seat]
         outcomes["seconds"][:, seat], outcomes["moves"][:, seat] = by_seat[seat::seats]
+    played, outputs = _read_actions(run, actions)
     games = FinishedGames(
         outcomes,
         run.opening_lengths(placement.stored).repeat(len(placement.group)),
-        np.frombuffer(actions, run.game.action_type),
+        played,
         {name: values.astype(np.float64) for name, values in ended.stats.items()},
         forfeits,
+        outputs,
     )
     return Block(placement.group, placement.stored, games).within(placement.rounds)
+
+
+def _read_actions(run: Run, stored: bytes) -> tuple[Array, dict[int, str]]:
+    if not run.game.action_type.hasobject:
+        return np.frombuffer(stored, run.game.action_type), {}
+    texts, outputs = json.loads(zlib.decompress(stored))
+    return np.array(texts, object), {int(game): text for game, text in outputs.items()}
 
 
 def _read_forfeits(noted: Any, ended: Results) -> dict[int, list[SeatForfeit]]:

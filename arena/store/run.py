@@ -55,6 +55,8 @@ class StoredGame(BaseModel, frozen=True):
     chance: bool = False
     """Whether the seed has been seen to change how it goes. Then no round repeats another."""
     team: bool = False
+    judged: bool = False
+    """Whether an outside program plays its games whole, so that they have no actions."""
 
     @property
     def group_size(self) -> int:

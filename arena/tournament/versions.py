@@ -10,8 +10,7 @@ from arena.engine.chance import text_key
 from arena.engine.records import NOBODY
 from arena.errors import ArenaError
 from arena.loading.agents import LoadedAgents
-from arena.loading.bot_files import program_files
-from arena.loading.recipes import BotRecipe, Entrant, ProgramRecipe
+from arena.loading.recipes import BotRecipe, Entrant, UnobservedRecipe
 from arena.loading.sources import bundle, stamp
 from arena.loading.watched_files import WatchedFiles, relative_to
 from arena.store.run import EntrantVersion, Run
@@ -35,7 +34,7 @@ class Versions:
         self._redo = set(redo)
         self._game_stamps = {path: stamp(path) for path in game_files}
         self._watched: dict[str, WatchedFiles] = {}
-        self._programs: dict[str, ProgramRecipe] = {}
+        self._programs: dict[str, UnobservedRecipe] = {}
         self._playing: dict[str, EntrantVersion] = {}
         self._reads: dict[str, set[str]] = defaultdict(set)
         self._outputs: dict[str, set[str]] = defaultdict(set)
@@ -48,9 +47,9 @@ class Versions:
         self._watched, self._programs = {}, {}
         for entrant in entrants:
             label, recipe = entrant.info.label, entrant.recipe
-            if isinstance(recipe, ProgramRecipe):
+            if isinstance(recipe, UnobservedRecipe):
                 self._programs[label] = recipe
-                self._watched[label] = WatchedFiles(recipe.folder, recipe.files, recipe.distant)
+                self._watched[label] = recipe.watched_files()
             elif isinstance(recipe, BotRecipe) and recipe.files:
                 self._watched[label] = WatchedFiles(recipe.files.root, recipe.files)
 
@@ -115,7 +114,7 @@ class Versions:
         """A program cannot be observed, so files that appeared while it played are its output."""
         for label, recipe in self._programs.items():
             files = self._watched[label]
-            found = program_files(recipe.command, recipe.folder)
+            found = recipe.files_now()
             local = (path for path in found if path.is_relative_to(files.root))
             names = sorted(path.relative_to(files.root).as_posix() for path in local)
             if new := [name for name in names if name not in files and files.is_new(name)]:

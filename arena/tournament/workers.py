@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from arena.bots.agents import ProcessAgent
+from arena.bots.judging import judge_rounds
 from arena.bots.messages import FileUse
 from arena.engine.agent import Agent, Limits
 from arena.engine.compilation.kernels import working_clock
@@ -15,6 +16,7 @@ from arena.engine.referee import games_at_once, play_rounds
 from arena.engine.rules import Array
 from arena.errors import describe
 from arena.loading.agents import LoadedAgents
+from arena.loading.building import command_line
 from arena.loading.games import GameSource
 from arena.loading.recipes import Entrant
 from arena.loading.watched_files import relative_to
@@ -59,7 +61,14 @@ def play_task(task: Task, loaded: LoadedAgents) -> Played:
         entrants = task.entrants * (loaded.game.players // len(task.entrants))
         seated = loaded.seated(entrants, task.limits)
         started = working_clock()
-        games = play_rounds(loaded.game, seated, task.seed, task.rounds, task.openings)
+        if judged := loaded.game.rules.judged:
+            idle = command_line(
+                [sys.executable, "-c", "pass"], judged.folder, judged.folder, "idle"
+            )
+            agents = [each.agent for each in seated]
+            games = judge_rounds(loaded.game, agents, task.seed, task.rounds, idle)
+        else:
+            games = play_rounds(loaded.game, seated, task.seed, task.rounds, task.openings)
     seconds = working_clock() - started
     logs: dict[str, str] = {}
     files: dict[str, list[FileUse]] = {}

@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import pprint
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -17,6 +18,8 @@ def score_text(score: float) -> str:
 
 
 def action_name(game: Game, action: Any) -> str:
+    if game.json:
+        return action if len(action) <= 60 else f"{action[:59]}…"
     if not game.discrete:
         return " ".join(f"{value:.3g}" for value in np.ravel(action))
     names = game.rules.notation
@@ -25,6 +28,8 @@ def action_name(game: Game, action: Any) -> str:
 
 def position_text(moment: Moment) -> str:
     """The game's own `text`, or else the observation in figures."""
+    if moment.game.rules.text is None and moment.game.json:
+        return pprint.pformat(moment.observation(), width=60, compact=True)[:4000]
     if moment.game.rules.text is None:
         return np.array2string(
             moment.observation(), 60, precision=3, suppress_small=True, threshold=400
@@ -53,9 +58,10 @@ def status(moment: Moment) -> str:
 def verdict(line: Line) -> str:
     labels, scores = line["players"], line["scores"]
     team = getattr(line, "team", len(set(labels)) == 1)
-    length = _length(line)
+    length = "" if "output" in line else _length(line)
     if line["culprit"] is not None and (team or len(labels) < 3):
-        return printable(f"{labels[line['culprit']]} forfeited ({line['ending']}) after {length}")
+        who = _listed([labels[seat] for seat in line.get("culprits") or [line["culprit"]]])
+        return printable(f"{who} forfeited ({line['ending']}){length and ' after '}{length}")
     firsts = [seat_name(labels, seat) for seat, each in enumerate(scores) if each == max(scores)]
     if team or len(labels) == 1:
         outcome = f"{team_name(labels)} scored {score_text(scores[0])}"
@@ -63,7 +69,7 @@ def verdict(line: Line) -> str:
         outcome = "Drawn"
     else:
         outcome = f"{_listed(firsts)} {'won' if len(firsts) == 1 else 'shared first place'}"
-    outcome += f" in {length}{', at the limit' if line['ending'] == 'limit' else ''}"
+    outcome += f"{length and ' in '}{length}{', at the limit' if line['ending'] == 'limit' else ''}"
     for forfeit in line.get("forfeits", ()):
         outcome += f"; {seat_name(labels, forfeit['seat'])} forfeited ({forfeit['reason']})"
     return printable(outcome)

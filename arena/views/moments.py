@@ -38,7 +38,7 @@ class Moment:
     opening: int
     mover: int | None = None
     action: Any = None
-    """The mover's, which may be secret. `last` is what can be shown."""
+    """The mover's, which may be secret. `last` is what can be shown. A JSON one is text."""
     line: Line | None = None
     """Set in a game's last moment."""
     ticks: int = 0
@@ -91,6 +91,8 @@ class Moment:
     @property
     def last(self) -> Any:
         """For `draw` and `text`: the last action, or the last tick's as `step` was given them."""
+        if self.game.json:
+            return None
         if not self.game.rules.simultaneous:
             return None if self.hides(self.mover) else self.action
         if not self.choices or any(map(self.hides, self.choices)):
@@ -161,7 +163,7 @@ def live_moments(
             one_team = game.rules.team and len(set(labels)) == 1
             yield _ending(moment, end.value.line(0, labels[:1] if one_team else labels, round_))
             return
-        moment = _after(moment, player, None if action is None else action.tolist(), held)
+        moment = _after(moment, player, np.asarray(action).tolist(), held)
 
 
 def stored_moments(game: Game, line: Line) -> Iterator[Moment]:
@@ -177,11 +179,12 @@ def stored_moments(game: Game, line: Line) -> Iterator[Moment]:
     for action in line["actions"]:
         yield moment
         mover, batch = int(moment.state["player"]), live.batch()
-        if len(batch) == 0 or not live.play(batch, read_actions(game, [action], 1))[0]:
+        read = read_actions(game, [action], 1)
+        if len(batch) == 0 or not live.play(batch, read)[0]:
             raise ArenaError(f"the stored action at step {moment.steps + 1} cannot be played")
         eliminate_culprits(live, forfeit_steps)
-        moment = _after(moment, mover, action, held)
-    if line["culprit"] is not None and not plays_on(game):
+        moment = _after(moment, mover, read[0] if game.json else action, held)
+    if not moment.state["done"]:
         yield moment
     yield _ending(moment, line)
 

@@ -185,7 +185,7 @@ def _caption(text: str, colour: str, room: int) -> pygame.Surface:
 
 def _as_image(observation: Array) -> pygame.Surface | None:
     """An observation that looks like a grey or colour picture, with its channels on either side."""
-    if observation.dtype != np.uint8 or observation.ndim not in (2, 3):
+    if getattr(observation, "dtype", None) != np.uint8 or observation.ndim not in (2, 3):
         return None
     pixels = np.atleast_3d(observation)
     if pixels.shape[0] in (1, 3):

@@ -41,7 +41,7 @@ class _SentBatch(Batch):
         rows, keys = np.zeros(1, np.int64), np.array([remote.key], np.int64)
         super().__init__(live, rows, remote.mask[None], keys, remote.run_key)
         self._remote = remote
-        self.observations = remote.observation[None]
+        self.observations = np.array([remote.observation])
         self.players = np.array([remote.player], np.int64)
         self.memory = [remote.memory]
         self.time_left = remote.time_left

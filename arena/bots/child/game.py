@@ -1,6 +1,7 @@
 """The game as it is known in the bot's process: a request at a time, and the rules on demand."""
 
 import contextlib
+import json
 import pickle
 import sys
 from collections.abc import Iterator
@@ -37,8 +38,11 @@ class RemoteGame:
             self.memory, self._history = {}, None if new_actions is None else []
         if self._history is not None:
             self._history += new_actions or ()
-        values = np.frombuffer(bytearray(seen), self.setup.observation_type)
-        self.observation = values.reshape(self.setup.observation_shape)
+        if self.setup.observation_type is None:
+            self.observation = json.loads(seen)
+        else:
+            values = np.frombuffer(bytearray(seen), self.setup.observation_type)
+            self.observation = values.reshape(self.setup.observation_shape)
         self.mask = np.frombuffer(bytearray(mask), np.bool_)
 
     def turn(self) -> Turn:

@@ -2,24 +2,22 @@
 
 import contextlib
 import hashlib
-import os
 import pickle
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import numba
-import platformdirs
 from numba.core.serialize import dumps
 
 from arena.errors import ArenaError
-from arena.files import write_whole
+from arena.files import cache_folder, write_whole
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 def enable_cache(dispatcher: Any) -> None:
-    folder = Path(os.environ.get("ARENA_CACHE") or platformdirs.user_cache_dir("arena")) / "kernels"
+    folder = cache_folder("kernels")
     previous = numba.config.CACHE_DIR
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -154,7 +154,7 @@ def make_replays(
 ) -> Replays:
     """The rest of a report needs no rules, so it outlives a game that has changed or fails."""
     picks = choose_replays(details, ranking, count, rated=run.rank != "score")
-    if not picks:
+    if not picks or run.game.judged:
         return Replays()
     lines = dict(_lines(store, run, {pick.number for pick in picks}))
     try:
