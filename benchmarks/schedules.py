@@ -38,7 +38,9 @@ SETTINGS = [  # Schedule, seats, agents, and each --games to try.
     ("swiss", 8, 40, (64, 640)),
     ("adaptive", 2, 12, (4, 10, 100)),
     ("adaptive", 2, 40, (2, 10, 100)),
+    ("adaptive", 3, 40, (30, 300)),
     ("adaptive", 4, 40, (40, 400)),
+    ("adaptive", 8, 40, (80, 400)),
 ]
 RANK_LEAGUES = 200
 

@@ -16,9 +16,6 @@ from arena.tournament.schedules.base import RatedSchedule, drawn_order, in_new_r
 _GROWTH = 1 / 8  # A wave adds this share to the games so far.
 _FIXTURES_EACH = 3  # In one wave, for the average entrant.
 _LEAST_SHARE = 1 / 2  # Of the mean number of games. Anyone with less plays first.
-# Rivals are drawn by lot, weighted by this power of a game's information. Always taking the
-# nearest would match the lucky with the lucky, and so keep their errors from cancelling.
-_NEARNESS = 7
 
 
 class Adaptive(RatedSchedule):
@@ -64,7 +61,8 @@ class Adaptive(RatedSchedule):
 
 def _choose(board: Scoreboard, size: int, key: int) -> Iterator[tuple[list[int], int]]:
     """The next wave's groups, each with its number of rounds, the most pressing first."""
-    pairer, played = _Pairer(board, key), board.games.sum(axis=1) // (size * (size - 1))
+    played = board.games.sum(axis=1) // (size * (size - 1))
+    pairer = _Pairer(board, key, _nearness(float(played.mean()), size))
     if (behind := played <= _LEAST_SHARE * played.mean()).any():
         # By small steps, since a newcomer's first results show whom it should play next.
         for agent in played.argsort(kind="stable").tolist():
@@ -81,11 +79,20 @@ def _choose(board: Scoreboard, size: int, key: int) -> Iterator[tuple[list[int],
         yield pairer.take([], size, total // count, prefer=behind), total // count
 
 
+def _nearness(rounds: float, size: int) -> float:
+    """Rivals are drawn by lot, weighted by this power of a game's information.
+
+    Always taking the nearest would stretch the scale: a gap that is wide by luck gets no more
+    games, and nothing spans it. That matters more as the noise shrinks, and in larger groups.
+    """
+    return (3 + 4 * min(1, 20 / max(rounds, 1))) / (size - 1)
+
+
 class _Pairer:
     """A game's gain is how far it would cut the expected number of misordered pairs."""
 
-    def __init__(self, board: Scoreboard, key: int) -> None:
-        self._key = key
+    def __init__(self, board: Scoreboard, key: int, nearness: float) -> None:
+        self._key, self._nearness = key, nearness
         model = board.model()
         strengths = model.fit()
         hessian = model.hessian(strengths)
@@ -109,7 +116,7 @@ class _Pairer:
         group = group or [int((self._gains * unspent).argmax())]
         while len(group) < size:
             self._key, *keys = derive_keys(self._key, np.arange(len(unspent) + 1)).tolist()
-            weights = (self._information[group].mean(axis=0) * unspent) ** _NEARNESS
+            weights = (self._information[group].mean(axis=0) * unspent) ** self._nearness
             lots = weights / -np.log1p(-(np.array(keys) // 2**12 + 0.5) / 2**50)
             lots += prefer * lots.max()
             lots[group] = -1
