@@ -88,6 +88,19 @@ def test_the_simultaneous_game_passes_its_check_and_search_cannot_peek(folder, m
         assert abs(sum(scores) / len(scores)) < 0.2
 
 
+def test_the_outside_games_play(folder):
+    auction, loudest = examples("docs/outside-games.md", "python")
+    (folder / "auction.py").write_text(auction)
+    (folder / "loudest.py").write_text(loudest)
+    bidders = {f"bids {bid}": lambda turn, bid=bid: {"bid": bid} for bid in (1, 3, 4)}
+    result = arena.league("auction.py", bidders, games=2)
+    assert [(each.agent, each.forfeits) for each in result.standings] == [
+        *(("bids 3", 0), ("bids 1", 0), ("bids 4", 4))
+    ]
+    result = arena.league("loudest.py", ["exe:echo 2", "exe:echo 1", "exe:echo no"], games=2)
+    assert [(each.wins, each.forfeits) for each in result.standings] == [(4, 0), (2, 0), (0, 4)]
+
+
 def test_the_checking_pages_tests_pass(folder):
     game, agent, *_ = examples("docs/plugins.md", "python")
     (folder / "nim.py").write_text(game)
