@@ -79,6 +79,12 @@ def set_up(game: str, flags: Mapping[str, Any], league: League | None = None) ->
     if loaded.players > MAX_SEATS:
         raise InputError(f"{game} has {loaded.players} players, past the limit of {MAX_SEATS}")
     defaults = project.defaults
+    if loaded.rules.judged:
+        limits = dict.fromkeys(vars(Limits()))
+        for name in given.model_dump(include=set(limits), exclude_none=True):
+            flag = "--" + name.replace("_", "-")
+            raise InputError(f"{flag} cannot apply to {loaded.name}: its judge runs the bots")
+        defaults = defaults.model_copy(update=limits)
     if not takes_openings(loaded):  # A default is for every game that can use it.
         defaults = defaults.model_copy(update={"opening_plies": None, "openings": None})
     return Context(
