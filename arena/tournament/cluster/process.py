@@ -40,7 +40,8 @@ class _TaskPlayer:
         for entrant in task.entrants:
             if entrant.info.label not in self._settled:
                 problem = loaded.problem(entrant, task.limits)
-                if problem and problem.cause.startswith(_ABSENCES):
+                # A judged entrant that was built at home can fail here only for want of something.
+                if problem and (loaded.game.rules.judged or problem.cause.startswith(_ABSENCES)):
                     raise InputError(f"{entrant.info.label} cannot start there: {problem.cause}")
                 self._settled.add(entrant.info.label)
 
