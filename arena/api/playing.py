@@ -19,6 +19,7 @@ from arena.loading.flags import MAX_GAMES
 from arena.loading.games import game_files
 from arena.loading.recipes import Entrant
 from arena.plugins.registry import registry
+from arena.results.repeats import rounds_all_alike
 from arena.results.result import Result, summarise
 from arena.store.names import check_name
 from arena.store.run import Run, RunKind
@@ -28,6 +29,11 @@ from arena.tournament.runner import Runner
 from arena.tournament.schedules import SCHEDULES
 from arena.tournament.versions import Edited, Versions
 from arena.tournament.workers import Workers
+
+_ALIKE = (
+    "Every round had the same results. If the judge ignores the seed or its game has no chance, "
+    "and the bots have none either, then one round was repeated and the intervals mean nothing."
+)
 
 
 @dataclass(frozen=True)
@@ -52,7 +58,10 @@ def play_run(
         command = _Command(context, kind, asked or {}, store)
         while True:
             try:
-                return _announce(context.game, summarise(store, command.play(field)))
+                run = command.play(field)
+                if run.game.judged and rounds_all_alike(store, run):
+                    notice(_ALIKE)
+                return _announce(context.game, summarise(store, run))
             except Edited:
                 field = gather_again()
 
