@@ -6,7 +6,7 @@ What a Python bot then opens and writes is observed, and `watched_files` takes t
 import itertools
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from arena.loading.sources import local_imports
@@ -34,13 +34,13 @@ def script_files(main: Path, owns_folder: bool) -> set[Path]:
     sources = {main, *local_imports(main)}
     if owns_folder:
         return sources | set(_files_under(main.parent))
-    return sources.union(*(_named_in(source, main.parent) for source in sources))
+    return sources.union(*(named_in(source, main.parent) for source in sources))
 
 
 def program_files(command: Iterable[str], folder: Path) -> set[Path]:
     """The files and folders that a command names, and the files that those name in turn."""
     program, *arguments = command
-    found = {path for path in [_resolved(folder, program)] if _is_readable(path)}
+    found = {path for path in [resolved(folder, program)] if _is_readable(path)}
     for word in arguments:
         for part in filter(None, {word, *re.split(f"[={os.pathsep}]", word)}):
             found.update(_named_by_argument(part.removesuffix("*"), folder))
@@ -48,46 +48,24 @@ def program_files(command: Iterable[str], folder: Path) -> set[Path]:
     while pending:
         file = pending.pop()
         helpers = local_imports(file) if file.suffix == ".py" else set()
-        new = helpers.union(_named_in(file, folder, file.suffix)) - found
+        new = helpers.union(named_in(file, folder, file.suffix)) - found
         found |= new
         pending += [path for path in new if path.suffix == file.suffix]
     return found
 
 
-def source_files(main: Path) -> set[Path]:
-    """A source file among others, and those that it includes or names, directly or not."""
-    found, pending = {main}, [main]
-    while pending:
-        new = set(_named_in(pending.pop(), main.parent, main.suffix)) - found
-        found |= new
-        pending += new
-    return found
-
-
-def judge_files(command: Sequence[str], folder: Path) -> set[Path]:
-    """The code that a judge's command names. Its folder may also hold the bots, and its logs."""
-    program, *arguments = command
-    # An interpreter is no part of it, and may be upgraded.
-    found = set() if arguments and os.path.isabs(program) else {_resolved(folder, program)}  # noqa: PTH117
-    for part in {part for word in arguments for part in (word, *word.split(os.pathsep))}:
-        for path in _named_by_argument(part.removesuffix("*"), folder):
-            if path == _resolved(folder, part) or path.suffix in (".class", ".jar"):
-                found.add(path)
-    return set(filter(_is_data, found))
-
-
 def _named_by_argument(word: str, folder: Path) -> list[Path]:
-    path = _resolved(folder, word)
+    path = resolved(folder, word)
     if os.path.isdir(path):  # noqa: PTH112 - never raises
-        return _named_folder(path)
+        return named_folder(path)
     if _is_readable(path):
         return [path]
     if not word.isidentifier():
         return []
-    return [each for each in folder.glob(f"{word}.*") if _is_data(each)]  # As in `java Bot`.
+    return [each for each in folder.glob(f"{word}.*") if is_data(each)]  # As in `java Bot`.
 
 
-def _named_in(file: Path, root: Path, suffix: str = "") -> Iterator[Path]:
+def named_in(file: Path, root: Path, suffix: str = "") -> Iterator[Path]:
     """Programs and compiled libraries open files unobserved, so those that `file` names count.
 
     `suffix` completes a name, as in `require("./rules")`.
@@ -98,13 +76,13 @@ def _named_in(file: Path, root: Path, suffix: str = "") -> Iterator[Path]:
         strings = set(_STRING.findall(opened.read(_MOST_SEARCHED_BYTES)))
     names = {each.decode(errors="replace").replace("\\", "/").lstrip("/") for each in strings}
     for place, name in itertools.product({root, file.parent}, names):
-        for path in {_resolved(place, name), _resolved(place, name + suffix)}:
+        for path in {resolved(place, name), resolved(place, name + suffix)}:
             if not (os.path.exists(path) and _lies_in(path, root)):  # noqa: PTH110
                 continue
             if _is_readable(path):
                 yield path
             elif path.is_dir() and not any(path.glob("*.py")):  # One with code may be a rival's.
-                yield from _named_folder(path)
+                yield from named_folder(path)
 
 
 def _lies_in(path: Path, root: Path) -> bool:
@@ -112,7 +90,7 @@ def _lies_in(path: Path, root: Path) -> bool:
     return bool(inside) and not any(map(is_clutter, inside))  # `..` looks hidden.
 
 
-def _named_folder(folder: Path) -> list[Path]:
+def named_folder(folder: Path) -> list[Path]:
     files = list(itertools.islice(_files_under(folder), _MOST_IN_A_NAMED_FOLDER + 1))
     if len(files) <= _MOST_IN_A_NAMED_FOLDER:
         return files
@@ -123,10 +101,10 @@ def _named_folder(folder: Path) -> list[Path]:
 def _files_under(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not is_clutter(name)]
-        yield from filter(_is_data, (Path(parent, name) for name in names))
+        yield from filter(is_data, (Path(parent, name) for name in names))
 
 
-def _is_data(path: Path) -> bool:
+def is_data(path: Path) -> bool:
     return not is_clutter(path.name) and _is_readable(path)
 
 
@@ -134,5 +112,5 @@ def _is_readable(path: Path) -> bool:
     return os.path.isfile(path) and os.access(path, os.R_OK)  # noqa: PTH113 - never raises
 
 
-def _resolved(folder: Path, name: str) -> Path:
+def resolved(folder: Path, name: str) -> Path:
     return Path(os.path.normpath(folder / name))

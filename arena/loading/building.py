@@ -1,5 +1,6 @@
 """From a source file or an archive to something that runs. The results are cached by content."""
 
+import contextlib
 import hashlib
 import os
 import re
@@ -16,6 +17,7 @@ from arena.engine.agent import Forfeit
 from arena.engine.chance import text_key
 from arena.errors import ArenaError, InputError, describe
 from arena.files import cache_folder, hash_file
+from arena.loading.source_files import compiled_with
 from arena.loading.sources import Bundle
 from arena.terminal import shell_words
 
@@ -23,13 +25,13 @@ ARCHIVES = (".tar.gz", ".tgz", ".tar")
 MAX_UNPACKED_BYTES, MAX_UNPACKED_FILES = 2**31, 100_000
 _BUILD_SECONDS = 300
 _PROGRAM = "bot.exe" if sys.platform == "win32" else "bot"
-_CPP = "g++ -std=c++20 -O2 -pthread -o {program} {source}"
+_CPP = "g++ -std=gnu++20 -O2 -pthread -o {program}"
 _COMPILERS = {
-    ".c": "gcc -O2 -o {program} {source} -lm",
+    ".c": "gcc -O2 -o {program}",
     **dict.fromkeys((".cpp", ".cc", ".cxx"), _CPP),
-    ".rs": "rustc --edition 2021 -O --crate-name bot -o {program} {source}",
-    ".go": "go build -o {program} {source}",
-    ".java": "javac -encoding UTF-8 -sourcepath . -d classes {source}",
+    ".rs": "rustc --edition 2021 -O --crate-name bot -o {program}",
+    ".go": "go build -o {program}",
+    ".java": "javac -encoding UTF-8 -sourcepath . -d {classes}",
 }
 _INTERPRETERS = {
     ".py": [sys.executable, "-u", "-B"],
@@ -39,8 +41,8 @@ _INTERPRETERS = {
     ".sh": ["sh"],
 }
 SOURCES = (*_COMPILERS, *_INTERPRETERS)
-_JAVA_MAIN = b"([Ljava/lang/String;)V"
-_PLAIN_WORD = re.compile(r"[\w@+=:,./\\-]+", re.ASCII)
+_JAVA_MAIN, _MAIN_CLASSES = b"([Ljava/lang/String;)V", ("Player", "Main", "Bot")
+_PLAIN_WORD = re.compile(r"[\w@+=:,./\\~-]+")
 
 
 def command_for(files: Bundle) -> list[str]:
@@ -48,31 +50,41 @@ def command_for(files: Bundle) -> list[str]:
     suffix = files.main.suffix.lower()
     if suffix in _INTERPRETERS:
         program, *options = _INTERPRETERS[suffix]
+        if program == "sh" and re.match(rb"#!.*\bbash\b", files.main.read_bytes()):
+            program = "bash"
         return [_installed(program, files.main), *options, str(files.main)]
     if suffix not in _COMPILERS:
         return [str(files.main)]
     # From copies, so that a file which is no part of its hash cannot be part of the program.
-    contents = {name: (files.root / name).read_bytes() for name in files.names}
+    contents = {files.names[0]: files.main.read_bytes()}
+    for name in files.names[1:]:
+        with contextlib.suppress(FileNotFoundError):  # A scratch file of its own, since removed.
+            contents[name] = (files.root / name).read_bytes()
     hashes = [f"{name} {hashlib.sha256(data).hexdigest()}" for name, data in contents.items()]
-    built = _cached(text_key(_COMPILERS[suffix], *hashes), lambda to: _compile(contents, to))
+    compiler = Path(_installed(_COMPILERS[suffix].split()[0], files.main)).resolve()
+    how = f"{_COMPILERS[suffix]} {compiler} {compiler.stat().st_mtime_ns}"
+    built = _cached(text_key(how, *hashes), lambda to: _compile(contents, to))
     if suffix == ".java":
-        return [_installed("java", files.main), "-cp", str(built / "classes"), _main_class(built)]
+        main = _main_class(built, _java_name(files.main))
+        return [_installed("java", files.main), "-cp", str(built / "classes"), main]
     return [str(built / _PROGRAM)]
 
 
 def _compile(contents: dict[str, bytes], folder: Path) -> None:
+    copies = folder / "source"
     for name, data in contents.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(data.removeprefix(b"\xef\xbb\xbf"))  # javac refuses a BOM.
-    source = Path(next(iter(contents)))
-    public = re.search(
-        rb"^public (?:final )?class (\w+)", contents[source.as_posix()], re.MULTILINE
-    )
-    if public and source.suffix == ".java":  # javac wants the file named after that class.
-        source = (folder / source).replace(folder / f"{public[1].decode()}.java")
+        (copies / name).parent.mkdir(parents=True, exist_ok=True)
+        (copies / name).write_bytes(data.removeprefix(b"\xef\xbb\xbf"))  # javac refuses a BOM.
+    source = copies / next(iter(contents))
+    if source.suffix == ".java":
+        source = source.replace(source.with_name(_java_name(source)))
     program, *options = _COMPILERS[source.suffix.lower()].split()
-    words = [each.format(program=_PROGRAM, source=f"./{source.name}") for each in options]
-    with Process([_installed(program, source), *words], folder) as compiler:
+    words = [each.format(program=folder / _PROGRAM, classes=folder / "classes") for each in options]
+    units = [f"./{os.path.relpath(each, source.parent)}" for each in compiled_with(source)]
+    libraries = ["-lm"] * (program == "gcc")  # A linker wants them last.
+    with Process(
+        [_installed(program, source), *words, *units, *libraries], source.parent
+    ) as compiler:
         try:
             failed = compiler.wait(_BUILD_SECONDS)
         except (TimeoutError, OverflowError) as error:
@@ -81,12 +93,28 @@ def _compile(contents: dict[str, bytes], folder: Path) -> None:
         said = (compiler.output + compiler.errors).strip()
         first = next((line for line in said.splitlines() if "error" in line), said[-200:])
         raise Forfeit("error", f"{said[:3000]}\n{program} failed: {first.strip()[:300]}")
+    shutil.rmtree(copies, ignore_errors=True)
 
 
-def _main_class(built: Path) -> str:
+def _java_name(source: Path) -> str:
+    """javac wants a file named after its public class, and a contest wants that to be `Player`."""
+    public = re.search(
+        rb"^(?:\xef\xbb\xbf)?public (?:final )?class (\w+)", source.read_bytes(), re.MULTILINE
+    )
+    return f"{public[1].decode()}.java" if public else source.name
+
+
+def _main_class(built: Path, source_name: str) -> str:
+    """Of those from that file, since a helper may have a `main` of its own."""
     classes = built / "classes"
-    for file in sorted(classes.rglob("*.class"), key=lambda each: (len(each.name), each)):
-        if b"\x00\x04main" in (code := file.read_bytes()) and _JAVA_MAIN in code:
+    marks = _JAVA_MAIN, *(len(each).to_bytes(2) + each for each in (b"main", source_name.encode()))
+    # Nested classes, whose names have a `$`, come last.
+    order = {
+        file: (file.stem not in _MAIN_CLASSES, "$" in file.name, file)
+        for file in classes.rglob("*.class")
+    }
+    for file in sorted(order, key=order.__getitem__):
+        if all(map(file.read_bytes().__contains__, marks)):
             return ".".join(file.relative_to(classes).with_suffix("").parts)
     raise Forfeit("error", "none of its classes has a method main(String[])")
 
@@ -120,13 +148,21 @@ def unpacked(archive: Path) -> Path:
 def command_line(words: Sequence[str], folder: Path, runs_in: Path, name: str) -> str:
     """What to give a judge that works in `runs_in`, for a command that needs `folder`.
 
-    Judges split a command at spaces and know no quotes, so all but a plain one gets a script.
+    Some judges split it at spaces, some hand it to a shell and some run it as a path. Only one
+    plain word suits them all, so any other command gets a script.
     """
-    if all(map(_PLAIN_WORD.fullmatch, words)) and folder.samefile(runs_in):
-        return " ".join(words)
+    program, *arguments = words
+    if not (os.path.isfile(folder / program) or shutil.which(program)):  # noqa: PTH113
+        raise InputError(f"there is no program '{program}'")
+    if sys.platform == "win32":
+        program = program.replace("/", "\\")  # cmd.exe reads `./bot` as `.` with a switch.
+    if not arguments and _PLAIN_WORD.fullmatch(program) and folder.samefile(runs_in):
+        return program
+    words, folder = [program, *arguments], folder.absolute()
     name = re.sub(r"[^\w-]", "_", name, flags=re.ASCII)[:40]
     if sys.platform == "win32":
-        lines = "chcp 65001 >nul", f"cd /d {shell_words(str(folder))}", shell_words(*words)
+        # Given the bot's input, chcp would swallow it.
+        lines = "chcp 65001 <nul >nul", f"cd /d {shell_words(str(folder))}", shell_words(*words)
         name, text = f"{name}.cmd", "".join(f"@{each.replace('%', '%%')}\r\n" for each in lines)
     else:
         text = f"#!/bin/sh\ncd {shlex.quote(str(folder))} && exec {shlex.join(words)}\n"
@@ -136,8 +172,11 @@ def command_line(words: Sequence[str], folder: Path, runs_in: Path, name: str) -
         (into / name).chmod(0o755)
 
     script = str(_cached(text_key(name, text), write) / name)
-    if re.search(r"""[\s"']""", script):
-        raise InputError(f"a judge cannot run {script}; set ARENA_CACHE to a path with no spaces")
+    if not (_PLAIN_WORD.fullmatch(script) and os.access(script, os.X_OK)):
+        raise InputError(
+            f"a judge cannot run {script}; set ARENA_CACHE to a folder in which programs may run, "
+            "and whose path has no spaces or punctuation"
+        )
     return script
 
 

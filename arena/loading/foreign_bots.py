@@ -9,11 +9,13 @@ from arena.bots.judging import CommandAgent
 from arena.engine.agent import Agent, Forfeit, Limits
 from arena.engine.game import Game
 from arena.errors import InputError
-from arena.loading.bot_files import script_files, source_files
+from arena.loading.bot_files import script_files
 from arena.loading.bots import MAIN_FILES, FoundBot, check_bot_path, main_file, remedy_for
 from arena.loading.building import ARCHIVES, SOURCES, command_for, command_line, unpacked
+from arena.loading.games import game_files
 from arena.loading.names import Name
 from arena.loading.recipes import Recipe, UnobservedRecipe
+from arena.loading.source_files import looks_like_program, source_files
 from arena.loading.sources import bundle
 from arena.terminal import notice
 
@@ -78,25 +80,38 @@ def find_entries(name: Name, game: Game) -> list[FoundBot]:
         if not _is_entry(path, game):
             raise InputError(f"{name.name} cannot play {game.name}; {remedy_for(name.name)}")
         return [_entry(path, path, name.first)]
-    if main := _main_of(path, game):
+    if (main := _main_of(path, game)) and not (game.rules.judged and _has_rivals(main)):
         return [_entry(path, main, name.first)]
     if not (entries := _entries_in(path, game)):
         raise InputError(f"{name.name} holds no bots")
     return [_entry(each, main, name.first) for each, main in entries.items()]
 
 
+def _has_rivals(main: Path) -> bool:
+    """Whether its folder holds other bots in its language, as `bot.cpp` beside `v2.cpp`."""
+    main = _absolute(main)
+    others = set(main.parent.glob(f"[!._]*{main.suffix}")) - _files_of(main, False)
+    return any(map(looks_like_program, others))
+
+
 def _entries_in(folder: Path, game: Game) -> dict[Path, Path]:
     """Each entry's main file."""
     inside = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "_")))
+    judges = game_files(game)
     files = [path for path in inside if path.is_file() and _is_entry(path, game)]
-    users = {used: file for file in files for used in _files_of(file, False) - {file}}
+    files = [path for path in files if _absolute(path) not in judges]
+    users = {
+        used: file
+        for file in files
+        for used in _files_of(_absolute(file), False) - {_absolute(file)}
+    }
     entries = {}
     for path in inside:
-        if path in files and path in users:
-            notice(f"Left out {path}, which {users[path].name} uses; name it to enter it too.")
+        if path in files and (user := users.get(_absolute(path))):
+            notice(f"Left out {path}, which {user.name} uses; name it to enter it too.")
         elif main := path if path in files else path.is_dir() and _main_of(path, game):
             entries[path] = main
-        elif path.is_dir() and not any(used.is_relative_to(path) for used in users):
+        elif path.is_dir() and not any(used.is_relative_to(_absolute(path)) for used in users):
             notice(f"Left out {path}: it has no main file, such as main.py.")
     return entries
 
@@ -119,15 +134,25 @@ def _main_of(folder: Path, game: Game) -> Path | None:
 
 
 def _files_of(main: Path, owns_folder: bool) -> set[Path]:
-    if owns_folder or main.suffix == ".py":
+    if main.suffix == ".py":
         return script_files(main, owns_folder)
-    return source_files(main) if main.suffix.lower() in SOURCES else {main}
+    used = source_files(main) if main.suffix.lower() in SOURCES else {main}
+    return used | script_files(main, owns_folder) if owns_folder else used
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.abspath(path))  # noqa: PTH100 - without `..`, but with its links
 
 
 def _entry(path: Path, main: Path, function: str | None) -> FoundBot:
     owns_folder = main != path
-    label = Path(os.path.abspath(path)).name if owns_folder else path.stem.removesuffix(".tar")  # noqa: PTH100
-    files = bundle(main, _files_of(main, owns_folder))
+    label, main = (
+        _absolute(path).name if owns_folder else path.stem.removesuffix(".tar"),
+        _absolute(main),
+    )
+    used = _files_of(main, owns_folder)
+    # A header may lie above the file that includes it.
+    files = bundle(main, used, Path(os.path.commonpath([each.parent for each in used])))
     recipe, identity = EntryRecipe(function, owns_folder, files=files), f"{main.name} {function}"
     spec = f"{path}:{function}" if function else str(path)
     return FoundBot(label, spec, recipe, f"{files.digest} {function}", identity)

@@ -12,8 +12,8 @@ from arena.engine.game import Game
 from arena.engine.judged import JudgedRules
 from arena.engine.rules import Rules
 from arena.errors import ArenaError, GameFault, InputError, describe
-from arena.loading.bot_files import judge_files
 from arena.loading.config import Project
+from arena.loading.judge_files import judge_files
 from arena.loading.names import Name, parse_name
 from arena.loading.sources import Bundle, bundle, file_state, import_bundle, local_imports
 from arena.plugins.options import Signature
