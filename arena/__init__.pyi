@@ -49,6 +49,7 @@ from .interop.pettingzoo import pettingzoo_env as pettingzoo_env
 from .interop.pettingzoo import pettingzoo_parallel_env as pettingzoo_parallel_env
 from .interop.single import gym_env as gym_env
 from .interop.vector import gym_vector_env as gym_vector_env
+from .loading.flags import Seconds as Seconds
 from .plugins.hooks import hookimpl as hookimpl
 from .plugins.options import Command as Command
 from .plugins.options import DataFile as DataFile

@@ -14,6 +14,7 @@ from arena.engine.recorder import Recorder
 from arena.engine.records import FinishedGames
 from arena.engine.seeds import Purpose, game_seeds
 from arena.errors import ArenaError
+from arena.terminal import notice_once
 
 
 class CommandAgent(Agent):
@@ -70,4 +71,6 @@ def _ask_judge(game: Game, seed: int, commands: list[str]) -> Judgement:
         raise
     except Exception as error:
         raise game.fault(error) from error
+    if judgement.warning:
+        notice_once(judgement.warning)
     return judgement

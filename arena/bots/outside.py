@@ -1,6 +1,7 @@
 """`arena.Process`: a program that a game's plugin runs, such as an outside referee."""
 
 import os
+import sys
 import time
 import weakref
 from collections.abc import Callable, Mapping, Sequence
@@ -10,6 +11,7 @@ from typing import Any, Self
 from arena.bots.pipes import Pipes
 from arena.bots.process_tree import Launch, ProcessTree
 from arena.processes import ONE_THREAD
+from arena.terminal import shell_words
 
 _MOST_OUTPUT_BYTES, _MOST_ERROR_BYTES = 256 * 2**20, 2**16
 _POLL_SECONDS = 0.005
@@ -51,13 +53,25 @@ class Process:
         inbox: Any = self._streams
         self._pipes = Pipes(self._tree.popen, inbox)
         self._end = weakref.finalize(self, _end, self._tree, self._pipes)
-        self._exit_code = 0
+        self._exit_code, self._has_input = 0, False
+        self._typed = Launch(command, folder, environment or {})
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def command_line(self) -> str:
+        """What to type in a shell to run it again."""
+        typed, windows = self._typed, sys.platform == "win32"
+        folder = shell_words(str((typed.folder or Path()).absolute()))
+        settings = (
+            f'set "{name}={value}" && ' if windows else f"{name}={shell_words(value)} "
+            for name, value in typed.environment.items()
+        )
+        return f"cd {'/d ' * windows}{folder} && {''.join(settings)}{shell_words(*typed.command)}"
 
     @property
     def output(self) -> str:
@@ -70,6 +84,7 @@ class Process:
         return self._streams.log.data.decode(errors="replace")
 
     def write_line(self, line: str) -> None:
+        self._has_input = True
         self._pipes.send(f"{line}\n".encode())
 
     def read_line(self, seconds: float) -> str:
@@ -90,6 +105,8 @@ class Process:
 
     def wait(self, seconds: float) -> int:
         """Its exit code, or minus the signal that killed it."""
+        if not self._has_input and (stdin := self._tree.popen.stdin):
+            stdin.close()  # Or a program that reads it would wait out the time.
         self._wait_until(lambda: self._tree.popen.poll() is not None, seconds)
         self.close()
         return self._exit_code

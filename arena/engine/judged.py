@@ -18,6 +18,8 @@ class Judgement:
     stats: Stats = field(default_factory=dict)
     output: str = ""
     """What the judge printed, to be kept with the game."""
+    warning: str = ""
+    """For the user, who is told once however many games say it."""
 
     def check(self, players: int) -> None:
         if len(self.scores) != players or not all(map(math.isfinite, self.scores)):
@@ -32,7 +34,7 @@ class JudgedRules:
 
     players: int
     judge: Callable[[int, Sequence[str]], Judgement]
-    """`judge(seed, commands)` plays one game, given a command line for each seat."""
+    """`judge(seed, commands)` plays one game, given the program that plays each seat."""
     folder: Path = Path()
     """Where the judge runs those commands."""
     command: Sequence[str] = ()

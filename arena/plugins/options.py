@@ -75,7 +75,10 @@ class Command(pydantic.BaseModel, frozen=True):
         folder, path = Path(info.context or "").absolute(), typed_path(value)
         if os.path.isfile(folder / path):  # noqa: PTH113 - never raises
             return {"words": [str(folder / path)], "folder": None if path.is_absolute() else folder}
-        return {"words": split_command(os.fspath(value)), "folder": folder}
+        words = split_command(os.fspath(value))
+        # The quotes around a command keep a shell from expanding `~` in it.
+        words = [str(typed_path(word)) if word.startswith("~") else word for word in words]
+        return {"words": words, "folder": folder}
 
 
 class Signature:
