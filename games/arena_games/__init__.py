@@ -51,6 +51,11 @@ def arena_games() -> list[arena.GameSpec]:
             requires={"pyspiel": 'pip install "game-ai-arena[openspiel]"'},
         ),
         arena.GameSpec(
+            "referee",
+            "arena_games.referee:referee",
+            "A cg-brutaltester or psyleague referee, as in referee:'java -jar referee.jar'.",
+        ),
+        arena.GameSpec(
             "ple",
             "arena_games.ple:ple",
             "The PyGame Learning Environment's games, as in ple:FlappyBird.",
