@@ -27,6 +27,8 @@ def seed_matters(game: Game) -> bool:
         try:
             first, second = (_trace(game, 8 * key + seed, key, length) for seed in (1, 5))
         except GameFault:
+            if game.json:  # It wraps another program, and each try may wait out a hang.
+                return True
             continue  # If the run meets it too, the referee will say so.
         steps += len(first)
         if first != second or steps > _MOST_STEPS:
