@@ -11,7 +11,7 @@ QUICK := tests/bots/test_turn.py tests/ecosystem/test_environments.py \
 league: $(BIN)/arena
 	$(BIN)/arena league connect4
 
-test: lint
+test: lint .venv/kaggle/installed
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-lowest: RESOLUTION := lowest-direct
@@ -40,4 +40,10 @@ $(BIN)/arena: pyproject.toml constraints.txt
 
 .venv/installed: $(BIN)/arena
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,box2d,cluster,cma,openspiel,pettingzoo,sb3]'
+	touch $@
+
+# Apart, as its dependencies clash with arena's. These few run the environments that are tested.
+.venv/kaggle/installed: tests/contests/kaggle-requirements.txt | $(BIN)/arena
+	$(PYTHON) -m venv --clear .venv/kaggle
+	.venv/kaggle/bin/pip install --quiet --no-deps --requirement $<
 	touch $@

@@ -51,6 +51,11 @@ def arena_games() -> list[arena.GameSpec]:
             requires={"pyspiel": 'pip install "game-ai-arena[openspiel]"'},
         ),
         arena.GameSpec(
+            "kaggle",
+            "arena_games.kaggle_bridge:kaggle",
+            "Kaggle's simulation environments, as in kaggle:hungry_geese.",
+        ),
+        arena.GameSpec(
             "referee",
             "arena_games.referee:referee",
             "A cg-brutaltester or psyleague referee, as in referee:'java -jar referee.jar'.",
