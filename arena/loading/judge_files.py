@@ -70,22 +70,23 @@ def _used_by(file: Path, folder: Path) -> set[Path]:
     words = {*_WORD.findall(text), *_QUOTED.findall(text)}
     helpers = local_imports(file) if file.suffix == ".py" else set()
     words |= {f"{word}.js" for word in words if file.suffix == ".js" and word.startswith(".")}
-    words |= {word.partition("/")[2] for word in words}  # As in "$HERE/referee.jar".
+    words |= {"./" + word.partition("/")[2] for word in words}  # As in "$HERE/referee.jar".
     return helpers | _code_named(words, {folder, file.parent})
 
 
 def _code_named(names: Collection[str], places: Collection[Path]) -> set[Path]:
-    paths = {resolved(place, name) for place in places for name in names}
-    class_path = {*places, *filter(os.path.isdir, paths)}
-    stems = [name.replace(".", "/") for name in names if name.replace(".", "").isidentifier()]
-    found = set(filter(_is_code, paths))
-    for root in class_path:
-        found |= _classes(root, stems)
+    paths = [(name, resolved(place, name)) for place in places for name in names]
+    found = {path for name, path in paths if _is_code(name, path)}
+    if any(Path(name).stem.lower() == "java" for name in names):
+        stems = [name.replace(".", "/") for name in names if name.replace(".", "").isidentifier()]
+        for root in {*places, *(path for _, path in paths if os.path.isdir(path))}:  # noqa: PTH112
+            found |= _classes(root, stems)
     return found
 
 
-def _is_code(path: Path) -> bool:
-    runs = not path.suffix and os.access(path, os.X_OK)
+def _is_code(name: str, path: Path) -> bool:
+    """A bare word, such as a variable `player`, does not run the program of that name."""
+    runs = "/" in name and not path.suffix and os.access(path, os.X_OK)
     return (path.suffix in (*_SCRIPTS, *_BINARIES) or runs) and is_data(path)
 
 

@@ -19,6 +19,8 @@ def referee(
 ) -> arena.JudgedRules:
     if command is None:
         raise arena.InputError("referee needs a command, as in 'referee:java -jar referee.jar'")
+    if players == 1 and protocol == "psyleague":
+        raise arena.InputError("psyleague's ranks say nothing of a lone player; raise `players`")
     folder = command.folder or Path()
     template = RefereeCommand(command.words, folder, players, PROTOCOLS[protocol])
     judge = Judge(template, PROTOCOLS[protocol], timeout)
