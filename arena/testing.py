@@ -7,7 +7,7 @@ import numpy as np
 
 from arena.api.checking import check
 from arena.checks.playthrough import Playthrough, interpreted
-from arena.checks.steps import CheckReport
+from arena.checks.steps import CheckReport, CheckSheet
 from arena.engine.chance import derive_keys
 from arena.engine.game import Game
 from arena.engine.live import Batch, LiveGames
@@ -67,7 +67,7 @@ def _played(game: Game, moves: Iterable[Any], seed: int) -> Playthrough:
     return play
 
 
-def _require(report: CheckReport) -> None:
+def _require(report: CheckReport | CheckSheet) -> None:
     __tracebackhide__ = True  # pytest then points at the author's test.
     if not report.passed:
         raise AssertionError(f"arena check failed\n{report}")

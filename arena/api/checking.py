@@ -12,15 +12,16 @@ from arena.checks.agent import AgentCheck
 from arena.checks.exam import Answer, answer_positions, read_positions
 from arena.checks.fresh_process import FreshProcess
 from arena.checks.game import MOST_GAMES, GameCheck
-from arena.checks.steps import CheckReport, run_steps
+from arena.checks.steps import CheckReport, CheckSheet, run_steps
 from arena.engine.agent import Forfeit
 from arena.errors import ArenaError, InputError
 from arena.files import typed_path
 from arena.loading import flags
 from arena.loading.agents import LoadedAgents
 from arena.loading.config import find_project
-from arena.loading.context import name_of_game, set_up
+from arena.loading.context import Context, name_of_game, set_up
 from arena.loading.games import find_game
+from arena.loading.recipes import Entrant
 from arena.loading.roster import AgentLike
 from arena.terminal import notice, progress_bar, shell_words
 from arena.text import Table, table_text
@@ -32,14 +33,15 @@ def check(
     *,
     games: int | None = None,
     seed: int | None = None,
+    adapter: str | os.PathLike[str] | None = None,
     move_time: float | str | None = None,
     time_bank: float | str | None = None,
     load_time: float | str | None = None,
     memory: int | str | None = None,
-) -> CheckReport:
-    """Try a game, or an agent on it, and report what would go wrong in a league."""
+) -> CheckReport | CheckSheet:
+    """Try a game, or an agent or a folder of bots on it, and report what would go wrong."""
     limits = {"move_time": move_time, "time_bank": time_bank, "load_time": load_time}
-    given = {"seed": seed, "memory": memory, **limits}
+    given = {"seed": seed, "adapter": adapter, "memory": memory, **limits}
     checked = flags.check(flags.Flags, {"games": games, **given})
     if (checked.games or 0) > MOST_GAMES:
         raise InputError(f"--games should be at most {MOST_GAMES:,} for a check")
@@ -63,15 +65,29 @@ def _check_game(game: str, given: flags.Flags) -> CheckReport:
 
 def _check_agent(
     game: str, agent: AgentLike, given: dict[str, Any], games: int | None
-) -> CheckReport:
+) -> CheckReport | CheckSheet:
     context = set_up(game, given)
     context.game.require_arrays("arena check")
     with _suggesting_install(agent):
-        entrant = context.roster.single(agent, "check")
+        entrants = context.roster.entrants([agent])
+    if len(entrants) == 1 and entrants[0].info.student is None:
+        return _check_entrant(context, entrants[0], games, brief=False)
+    reports = []
+    with progress_bar() as bar:
+        task = bar.add_task("Checking", total=len(entrants), status="")
+        for entrant in entrants:
+            reports.append(_check_entrant(context, entrant, games, brief=True))
+            bar.advance(task)
+    return CheckSheet(context.source.label, reports)
+
+
+def _check_entrant(
+    context: Context, entrant: Entrant, games: int | None, brief: bool
+) -> CheckReport:
     with contextlib.closing(LoadedAgents(context.game)) as loaded:
         # Isolated, so that an agent that hangs or crashes fails a step like any other.
         isolated, seed = entrant.isolated(), context.flags.seed or 0
-        agent_check = AgentCheck(loaded, context.game, isolated, context.limits, seed, games)
+        agent_check = AgentCheck(loaded, context.game, isolated, context.limits, seed, games, brief)
         outcomes = run_steps(agent_check.steps())
     return CheckReport(context.source.label, entrant.info.label, outcomes, agent_check.log)
 
@@ -132,13 +148,14 @@ def exam(
     file: str | os.PathLike[str],
     *,
     seed: int | None = None,
+    adapter: str | os.PathLike[str] | None = None,
     move_time: float | str | None = None,
     load_time: float | str | None = None,
     memory: int | str | None = None,
 ) -> Exam:
     """Count an agent's mistakes in the solved positions that `file` lists."""
     limits = {"move_time": move_time, "load_time": load_time, "memory": memory}
-    context = set_up(game, {"seed": seed, **limits})
+    context = set_up(game, {"seed": seed, "adapter": adapter, **limits})
     if context.game.chance or not context.game.discrete:
         raise InputError(f"exam needs discrete actions and no chance, which rules out {game}")
     positions = read_positions(typed_path(file), context.game)

@@ -21,7 +21,7 @@ from arena.loading.names import split_label
 from arena.loading.opening_file import read_openings
 from arena.results.comparison import DEFAULT_DEVIATIONS, DEFAULT_ELO, ample_games, margin_in_elo
 from arena.store.run import EntrantVersion, Hypothesis, Run, RunKind, StoredGame, ranks_by_score
-from arena.terminal import notice
+from arena.terminal import notice, shell_words
 
 DEFAULT_GAMES = 100
 
@@ -59,6 +59,7 @@ def plan_run(
         "isolate": False,
         "games": DEFAULT_GAMES,
         "anchor": None,
+        "adapter": None,
         "rank": game.rules.rank,
         **vars(usual_limits(game)),
     }
@@ -99,10 +100,13 @@ def plan_run(
         anchor=values["anchor"],
         limits=Limits(**{key: values[key] for key in vars(Limits())}),
         isolate=values["isolate"],
+        adapter=values["adapter"],
         versions={"python": platform.python_version()}
         | {package: version(package) for package in ("game-ai-arena", "numpy", "numba")},
         created=stored.created if stored else datetime.now(UTC).isoformat(timespec="seconds"),
     )
+    if stored and stored.adapter and not run.adapter:  # Every bot would be replayed, and forfeit.
+        raise InputError(f"the run '{name}' needs --adapter {shell_words(stored.adapter)}")
     if stored:
         check_continues(context.source, run, stored)
     if rounds * size > values["games"]:

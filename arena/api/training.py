@@ -11,7 +11,7 @@ from pydantic import Field
 from arena.engine.agent import Agent
 from arena.errors import InputError, unknown
 from arena.loading.agents import LoadedAgents
-from arena.loading.bots import is_python
+from arena.loading.bot_folders import is_python
 from arena.loading.context import Context, command_line, set_up
 from arena.loading.flags import Seconds, Strict, check
 from arena.loading.learners import model_info, trainer_options

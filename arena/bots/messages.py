@@ -26,14 +26,25 @@ MAX_REPLY_BYTES = 4 * 2**20
 MAX_LOG_BYTES = 60_000
 
 
+class LocalAdapter(NamedTuple):
+    """The file that `--adapter` names."""
+
+    folder: str
+    function: str
+    sources: dict[str, str]
+    """Its own and then its helpers', by their paths in `folder`."""
+    may_choose: bool = False
+    """Whether the bot has a `choose` of its own, which plays if the adapter fails on the file."""
+
+
 class BotSource(NamedTuple):
     """A bot file."""
 
     path: str
     source: str
     function: str | None
-    adapter: str | None
-    """The `"module:attribute"` that a plugin gave for a file in a foreign format."""
+    adapter: str | LocalAdapter | None
+    """For a file in a foreign format. A plugin gives its adapter as `"module:attribute"`."""
     modules: list[str]
     """The names of its own helper modules."""
     looks_ahead: bool

@@ -93,7 +93,10 @@ class AgentCheck:
         limits: Limits,
         seed: int,
         games: int | None,
+        brief: bool,
     ) -> None:
+        """A `brief` check plays less, since it is one of many."""
+        self._playing_seconds = _PLAYING_SECONDS / (6 if brief else 1)
         self._loaded, self._game, self._entrant, self._limits = loaded, game, entrant, limits
         self._seed, self._games = seed, games
         self._played = _Play()
@@ -128,7 +131,7 @@ class AgentCheck:
         if self._games:
             self._played = self._play(range(-(-self._games // self._game.group_size)), np.inf)
         else:
-            self._played = self._play(range(_MOST_ROUNDS), _MOST_SECONDS, _PLAYING_SECONDS)
+            self._played = self._play(range(_MOST_ROUNDS), _MOST_SECONDS, self._playing_seconds)
         self.log += "".join(each.agent.take_log() for each in self._seated())
         if isinstance(self._agent, ProcessAgent) and self._agent.warnings:
             return "warning", "\n".join(self._agent.warnings)

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from arena.errors import ArenaError
 from arena.terminal import printable
-from arena.text import one_line
+from arena.text import Table, one_line, table_text
 
 Status = Literal["ok", "warning", "failed", "skipped"]
 Finding = tuple[Status, str]
@@ -78,3 +78,40 @@ class CheckReport:
             ]
         subject = one_line(f"{self.agent} on {self.game}" if self.agent else self.game)
         return "\n".join([*lines, "", f"{subject}: {'passed' if self.passed else 'failed'}"])
+
+
+@dataclass(frozen=True, repr=False)
+class CheckSheet:
+    """The checks of a folder of bots."""
+
+    game: str
+    entrants: list[CheckReport]
+
+    @property
+    def passed(self) -> bool:
+        return all(each.passed for each in self.entrants)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        entrants = [{"name": each.agent, **each.to_dict()} for each in self.entrants]
+        return {"passed": self.passed, "game": self.game, "entrants": entrants}
+
+    def __repr__(self) -> str:
+        rows = [
+            [each.agent or "", "passed" if each.passed else "FAILED", _worst_finding(each)]
+            for each in self.entrants
+        ]
+        count = sum(each.passed for each in self.entrants)
+        note = f"{count:,} of {len(rows):,} passed. For more, check one on its own."
+        return table_text(Table(["Entrant", "Result", "Why"], rows, (0, 1, 2), note=note))
+
+
+def _worst_finding(report: CheckReport) -> str:
+    for status in ("failed", "warning"):
+        for step in report.steps:
+            if step.status == status:
+                lines = step.detail.strip().splitlines() or [""]
+                # A traceback ends with its cause, and a warning with its remedy.
+                line = lines[-1] if status == "failed" else lines[0].rstrip(";")
+                return textwrap.shorten(f"{step.name}: {line}", 160, placeholder=" ...")
+    return ""

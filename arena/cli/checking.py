@@ -20,7 +20,10 @@ _NEXT_STEPS = {
 def _check(
     game: GameName,
     agent: Annotated[
-        str | None, Argument(help="A bot or any other agent. [default: check the game itself]")
+        str | None,
+        Argument(
+            help="A bot, a folder of bots, or any other agent. [default: check the game itself]"
+        ),
     ] = None,
     games: Annotated[
         int | None, Option(help="Whole games to play. [default: a few seconds' worth]")
@@ -35,7 +38,9 @@ def _check(
         raise Exit(1)
 
 
-check = with_shared_flags(_check, only=("seed", "move_time", "time_bank", "load_time", "memory"))
+check = with_shared_flags(
+    _check, only=("seed", "adapter", "move_time", "time_bank", "load_time", "memory")
+)
 
 
 def _exam(
@@ -50,7 +55,7 @@ def _exam(
     show(arena.exam(game, agent, file, **flags))
 
 
-exam = with_shared_flags(_exam, only=("seed", "move_time", "load_time", "memory"))
+exam = with_shared_flags(_exam, only=("seed", "adapter", "move_time", "load_time", "memory"))
 
 
 def new(

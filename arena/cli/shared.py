@@ -42,6 +42,10 @@ _SHARED_FLAGS: dict[str, Any] = {
         list[str] | None,
         Option(metavar="AGENT", help="Play this agent's games of a named run again."),
     ],
+    "adapter": Annotated[
+        str | None,
+        Option(metavar="FILE.py", help="Play bots that are written to a course's own interface."),
+    ],
     "move_time": Annotated[
         str | None, Option(metavar="TIME", help="A bot's time for one move. [default: 1s]")
     ],

@@ -17,7 +17,16 @@ Speed = Annotated[float, Option(help="A multiple of the normal pace.")]
 
 with_game_flags = functools.partial(
     with_shared_flags,
-    only=("seed", "opening_plies", "move_time", "time_bank", "load_time", "memory", "isolate"),
+    only=(
+        "seed",
+        "opening_plies",
+        "adapter",
+        "move_time",
+        "time_bank",
+        "load_time",
+        "memory",
+        "isolate",
+    ),
 )
 
 

@@ -1,5 +1,6 @@
 """From a source file or an archive to something that runs. The results are cached by content."""
 
+import codecs
 import contextlib
 import hashlib
 import os
@@ -55,26 +56,46 @@ def command_for(files: Bundle) -> list[str]:
         return [_installed(program, files.main), *options, str(files.main)]
     if suffix not in _COMPILERS:
         return [str(files.main)]
-    # From copies, so that a file which is no part of its hash cannot be part of the program.
-    contents = {files.names[0]: files.main.read_bytes()}
-    for name in files.names[1:]:
-        with contextlib.suppress(FileNotFoundError):  # A scratch file of its own, since removed.
-            contents[name] = (files.root / name).read_bytes()
-    hashes = [f"{name} {hashlib.sha256(data).hexdigest()}" for name, data in contents.items()]
     compiler = Path(_installed(_COMPILERS[suffix].split()[0], files.main)).resolve()
     how = f"{_COMPILERS[suffix]} {compiler} {compiler.stat().st_mtime_ns}"
-    built = _cached(text_key(how, *hashes), lambda to: _compile(contents, to))
+    built = _built(files, how, _compile)
     if suffix == ".java":
         main = _main_class(built, _java_name(files.main))
         return [_installed("java", files.main), "-cp", str(built / "classes"), main]
     return [str(built / _PROGRAM)]
 
 
+def built_by(command: str, files: Bundle) -> Path:
+    """A copy of `files` in which a shell has run `command`. Raises `Forfeit` if that fails."""
+
+    def build(contents: dict[str, bytes], folder: Path) -> None:
+        _write_copies(contents, folder)
+        shell = ["cmd", "/c"] if sys.platform == "win32" else ["sh", "-c"]
+        _run_build([*shell, command], "the build", folder)
+
+    return _built(files, command, build)
+
+
+def _built(files: Bundle, how: str, build: Callable[[dict[str, bytes], Path], None]) -> Path:
+    """From copies, so that a file which is no part of its hash cannot be part of the program."""
+    contents = {files.names[0]: files.main.read_bytes()}
+    for name in files.names[1:]:
+        with contextlib.suppress(FileNotFoundError):  # A scratch file of its own, since removed.
+            contents[name] = (files.root / name).read_bytes()
+    hashes = [f"{name} {hashlib.sha256(data).hexdigest()}" for name, data in contents.items()]
+    return _cached(text_key(how, *hashes), lambda folder: build(contents, folder))
+
+
+def _write_copies(contents: dict[str, bytes], folder: Path) -> None:
+    for name, data in contents.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data.removeprefix(codecs.BOM_UTF8))  # javac refuses one.
+        (folder / name).chmod(0o755)  # A script loses its mode in a zip.
+
+
 def _compile(contents: dict[str, bytes], folder: Path) -> None:
     copies = folder / "source"
-    for name, data in contents.items():
-        (copies / name).parent.mkdir(parents=True, exist_ok=True)
-        (copies / name).write_bytes(data.removeprefix(b"\xef\xbb\xbf"))  # javac refuses a BOM.
+    _write_copies(contents, copies)
     source = copies / next(iter(contents))
     if source.suffix == ".java":
         source = source.replace(source.with_name(_java_name(source)))
@@ -82,18 +103,21 @@ def _compile(contents: dict[str, bytes], folder: Path) -> None:
     words = [each.format(program=folder / _PROGRAM, classes=folder / "classes") for each in options]
     units = [f"./{os.path.relpath(each, source.parent)}" for each in compiled_with(source)]
     libraries = ["-lm"] * (program == "gcc")  # A linker wants them last.
-    with Process(
-        [_installed(program, source), *words, *units, *libraries], source.parent
-    ) as compiler:
-        try:
-            failed = compiler.wait(_BUILD_SECONDS)
-        except (TimeoutError, OverflowError) as error:
-            raise Forfeit("error", f"{program} was stopped: {error}") from error
-    if failed:
-        said = (compiler.output + compiler.errors).strip()
-        first = next((line for line in said.splitlines() if "error" in line), said[-200:])
-        raise Forfeit("error", f"{said[:3000]}\n{program} failed: {first.strip()[:300]}")
+    _run_build([_installed(program, source), *words, *units, *libraries], program, source.parent)
     shutil.rmtree(copies, ignore_errors=True)
+
+
+def _run_build(command: Sequence[str], name: str, folder: Path) -> None:
+    with Process(command, folder) as builder:
+        try:
+            failed = builder.wait(_BUILD_SECONDS)
+        except (TimeoutError, OverflowError) as error:
+            raise Forfeit("error", f"{name} was stopped: {error}") from error
+    if failed:
+        said = (builder.output + builder.errors).strip()
+        lines = said.splitlines() or [f"exit code {failed}"]
+        first = next((line for line in lines if "error" in line), lines[-1])
+        raise Forfeit("error", f"{said[:3000]}\n{name} failed: {first.strip()[:300]}")
 
 
 def _java_name(source: Path) -> str:

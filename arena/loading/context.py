@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, TypedDict
 
 from arena.engine.agent import Limits, usual_limits
@@ -10,6 +11,8 @@ from arena.engine.game import Game
 from arena.engine.openings import takes_openings
 from arena.engine.rules import MAX_SEATS, Rank
 from arena.errors import InputError
+from arena.loading.adapters import read_adapter
+from arena.loading.bot_folders import runs_own_bots
 from arena.loading.config import League, Project, find_project
 from arena.loading.flags import Flags, check
 from arena.loading.games import GameSource, find_game
@@ -22,6 +25,7 @@ class GameFlags(TypedDict, total=False):
     """The shared flags that bear on a single game, as keyword arguments."""
 
     seed: int | None
+    adapter: str | os.PathLike[str] | None
     opening_plies: int | None
     move_time: float | str | None
     time_bank: float | str | None
@@ -61,9 +65,10 @@ class Context:
         given = self.flags.model_dump(include=set(vars(Limits())), exclude_none=True)
         return replace(usual_limits(self.game), **given)
 
-    @property
+    @cached_property
     def roster(self) -> Roster:
-        return Roster(self.source, self.game, self.project, self.jobs)
+        adapter = read_adapter(self.flags.adapter) if self.flags.adapter else None
+        return Roster(self.source, self.game, self.project, self.jobs, adapter)
 
 
 def set_up(game: str, flags: Mapping[str, Any], league: League | None = None) -> Context:
@@ -87,6 +92,10 @@ def set_up(game: str, flags: Mapping[str, Any], league: League | None = None) ->
         defaults = defaults.model_copy(update=limits)
     if not takes_openings(loaded):  # A default is for every game that can use it.
         defaults = defaults.model_copy(update={"opening_plies": None, "openings": None})
+    if runs_own_bots(loaded):
+        if given.adapter:
+            raise InputError(f"{game} runs its bots in its own way, so it takes no --adapter")
+        defaults = defaults.model_copy(update={"adapter": None})
     return Context(
         project, source, loaded, given.over(defaults), [redo] if isinstance(redo, str) else redo
     )

@@ -69,6 +69,7 @@ class Flags(Strict):
     name: str | None = None
     opening_plies: Annotated[int, Field(ge=0, le=1000)] | None = None
     openings: Annotated[str, BeforeValidator(_path)] | None = None
+    adapter: Annotated[str, BeforeValidator(_path)] | None = None
     anchor: str | None = None
     rank: Literal["wins", "score"] | None = None
     move_time: Annotated[Seconds, Field(gt=0)] | None = None
@@ -81,8 +82,10 @@ class Flags(Strict):
 
     def from_folder(self, folder: Path) -> Self:
         """With its paths taken as relative to `folder`."""
-        path = self.openings and str(folder / typed_path(self.openings))
-        return self.model_copy(update={"openings": path})
+        paths = {"openings": self.openings, "adapter": self.adapter}
+        return self.model_copy(
+            update={key: str(folder / typed_path(path)) for key, path in paths.items() if path}
+        )
 
     def over(self, *fallbacks: "Flags") -> "Flags":
         """These flags, with each gap filled by the first fallback that has a value."""

@@ -15,14 +15,15 @@ import cloudpickle
 from arena.bots.agents import ProgramBot, PythonBot
 from arena.bots.function import FunctionAgent
 from arena.bots.judging import CommandAgent
-from arena.bots.messages import BotSource, Pickled
+from arena.bots.messages import BotSource, LocalAdapter, Pickled
 from arena.engine.agent import Agent, Forfeit, ForfeitReason, Limits
 from arena.engine.compilation.hashing import digest
 from arena.engine.game import Game
 from arena.engine.live import Batch
 from arena.errors import InputError, describe
 from arena.loading.bot_files import program_files
-from arena.loading.building import command_line
+from arena.loading.building import ARCHIVES, built_by, command_for, command_line, unpacked
+from arena.loading.entries import entry_files, main_of_archive
 from arena.loading.sources import Bundle, read_source
 from arena.loading.watched_files import WatchedFiles
 from arena.plugins.specs import AgentSpec
@@ -77,7 +78,7 @@ class BotRecipe(Recipe):
     """A Python file, which is the first of `files`."""
 
     function: str | None
-    adapter: str | None
+    adapter: str | LocalAdapter | None
     in_process = False
 
     def build(self, game: Game, limits: Limits) -> Agent:
@@ -134,6 +135,51 @@ class ProgramRecipe(UnobservedRecipe):
 
     def watched_files(self) -> WatchedFiles:
         return WatchedFiles(self.folder, self.files, self.distant)
+
+
+@dataclass(frozen=True)
+class EntryRecipe(UnobservedRecipe):
+    """The first of `files`: a source to build, or a file that the game runs in its own way."""
+
+    function: str | None
+    depth: int | None
+    """How many folders below its own the file lies, if it has a folder of its own."""
+    build_command: str | None
+    run_command: tuple[str, ...]
+
+    def build(self, game: Game, limits: Limits) -> Agent:
+        assert self.files is not None
+        main = self.files.main
+        if game.rules.launch:
+            is_archive = main.name.lower().endswith(ARCHIVES)
+            file = main_of_archive(main, unpacked(main)) if is_archive else main
+            command = game.rules.launch(file, self.function)
+            return ProgramBot(game, limits, command, file.parent, str(main))
+        folder = (
+            built_by(self.build_command, self.files)
+            if self.build_command
+            else main.parents[self.depth or 0]
+        )
+        command = self.run_command or command_for(self.files)
+        if judged := game.rules.judged:
+            return CommandAgent(game, command_line(command, folder, judged.folder, main.stem))
+        return ProgramBot(game, limits, command, folder)
+
+    def files_now(self) -> set[Path]:
+        assert self.files is not None
+        main = self.files.main
+        return entry_files(main, None if self.depth is None else main.parents[self.depth])
+
+
+@dataclass(frozen=True)
+class GameAgentRecipe(Recipe):
+    """One of the game's own agents."""
+
+    name: str
+    in_process = False
+
+    def build(self, game: Game, limits: Limits) -> Agent:
+        return ProgramBot(game, limits, game.rules.agents[self.name], None, self.name)
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from arena.bots.messages import LocalAdapter
 from arena.engine.chance import text_key
 from arena.engine.game import Game
 from arena.errors import ArenaError, InputError, unknown
 from arena.files import typed_path
-from arena.loading.bots import FoundBot, find_bots, find_program, names_bots, remedy_for
+from arena.loading.bot_folders import remedy_for, runs_own_bots
+from arena.loading.bots import BotFinder, FoundBot, names_bots
 from arena.loading.config import Project
-from arena.loading.foreign_bots import GameAgentRecipe, find_entries, runs_own_bots
 from arena.loading.games import GameSource
 from arena.loading.learners import (
     ALL,
@@ -24,7 +25,15 @@ from arena.loading.learners import (
     trainer_options,
 )
 from arena.loading.names import COMMAND, Name, parse_name, split_label
-from arena.loading.recipes import Entrant, ObjectRecipe, PluginRecipe, Recipe, object_identity
+from arena.loading.programs import find_program
+from arena.loading.recipes import (
+    Entrant,
+    GameAgentRecipe,
+    ObjectRecipe,
+    PluginRecipe,
+    Recipe,
+    object_identity,
+)
 from arena.loading.sources import bundle
 from arena.plugins.registry import registry
 from arena.plugins.specs import AgentSpec, Trait
@@ -61,6 +70,7 @@ class Roster:
     game: Game
     project: Project
     jobs: int
+    adapter: LocalAdapter | None = None
 
     def entrants(self, agents: Agents, folder: Path = Path()) -> list[Entrant]:
         """`agents` with distinct labels. Their paths are relative to `folder`."""
@@ -136,8 +146,8 @@ class Roster:
             yield from self._from_snapshots(label, text, name, models)
         elif name.name.endswith(SUFFIX):
             yield self._from_model(label or text, text, name, name.path)
-        elif names_bots(name) or (runs_own_bots(self.game) and os.path.lexists(name.path)):
-            bots = (find_entries if runs_own_bots(self.game) else find_bots)(name, self.game)
+        elif names_bots(name, self.game):
+            bots = BotFinder(self.game, self.adapter).find(name)
             if label and len(bots) > 1:
                 raise InputError(f"the label '{label}' cannot name all {len(bots)} bots in {text}")
             alias = text if text in self.project.agents and len(bots) == 1 else None
@@ -259,7 +269,8 @@ def distinct(entrants: Iterable[Entrant]) -> list[Entrant]:
 def _from_bot(label: str | None, bot: FoundBot) -> Entrant:
     # A student's choice of file name must not stop the league.
     own_label = f"{bot.label}.py" if bot.label in RESERVED else bot.label
-    return _entrant(label or own_label, bot.spec, bot.recipe, bot.description, bot.identity)
+    facts = bot.spec, bot.recipe, bot.description, bot.identity
+    return _entrant(label or own_label, *facts, student=bot.student)
 
 
 def _from_object(label: str | None, target: Callable[..., Any]) -> Entrant:

@@ -15,15 +15,19 @@ def read_nearest() -> tuple[Path, dict[str, Any]]:
     here = Path.cwd()
     for path in (folder / FILE_NAME for folder in (here, *here.parents)):
         if path.is_file():
-            text = read_text(path)
-            try:
-                document = tomllib.loads(text)
-                repr(document)  # What a message could not quote is refused here.
-            except tomllib.TOMLDecodeError as error:
-                raise InputError(f"{path}: {error}") from error
-            except ValueError as error:
-                raise InputError(f"{path} holds a number with too many digits") from error
-            except RecursionError as error:
-                raise InputError(f"{path} nests its brackets or keys too deeply") from error
-            return path, document
+            return path, read_toml(path)
     return here / FILE_NAME, {}
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path)
+    try:
+        document = tomllib.loads(text)
+        repr(document)  # What a message could not quote is refused here.
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: {error}") from error
+    except ValueError as error:
+        raise InputError(f"{path} holds a number with too many digits") from error
+    except RecursionError as error:
+        raise InputError(f"{path} nests its brackets or keys too deeply") from error
+    return document

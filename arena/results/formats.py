@@ -214,17 +214,32 @@ def _escaped(text: str) -> str:
     return re.sub(r"^(?=#+ |[-+] )|(?=://)|(?<=www)(?=\.)", r"\\", text)
 
 
+def _shared_ranks(result: Summary) -> list[int]:
+    """Marks must not depend on the order of agents with equal figures, or with no legal move."""
+    figures = [
+        None if each.never_moved else (each.rating, each.mean_score) for each in result.standings
+    ]
+    ranks: list[int] = []
+    for index, own in enumerate(figures):
+        level = index and own == figures[index - 1] and result.schedule != "knockout"
+        ranks.append(ranks[-1] if level else index + 1)
+    return ranks
+
+
 def as_csv(result: Summary) -> str:
     """The standings, with a column for each stat and each reason for a forfeit."""
-    rows = []
-    for standing in result.standings:
+    rows, is_class = [], any(each.student for each in result.standings)
+    for rank, standing in zip(_shared_ranks(result), result.standings, strict=True):
         row = asdict(standing)
+        student = row.pop("student") or {"name": standing.agent, "id": None, "late": None}
+        row = {"rank": rank, **student, **row} if is_class else row
         if result.group_size < 3:
             del row["first_places"], row["mean_place"]
         row |= {f"forfeits_{why}": count for why, count in row.pop("forfeit_reasons").items()}
         row |= {f"stats_{one_line(name)}": mean for name, mean in row.pop("stats").items()}
-        # A spreadsheet would run a name like `=cmd()` as a formula.
-        row["agent"] = re.sub(r"^(?=\s*[=+\-@])", "'", one_line(standing.agent))
+        for column in filter(row.get, ("agent", "name", "id")):
+            # A spreadsheet would run a name like `=cmd()` as a formula.
+            row[column] = re.sub(r"^(?=\s*[=+\-@])", "'", one_line(row[column]))
         rows.append(row)
     columns = list(dict.fromkeys(name for row in rows for name in row))
     columns.sort(key=lambda name: name == "never_moved")

@@ -114,6 +114,9 @@ def _result(
         _standing(label, index, totals, records[index].sum(axis=0), scores[:, index], ratings)
         for index, label in enumerate(labels)
     ]
+    for index, entrant in enumerate(run.entrants):
+        if entrant.student:
+            standings[index] = replace(standings[index], student=entrant.student.model_dump())
     for index in never_moved(store, run, totals):
         standings[index] = replace(standings[index], never_moved=True)
     order = Order(run, standings, totals, ratings, bracket)

@@ -1,6 +1,7 @@
 """The figures that a run comes to."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from arena.engine.rules import Rank
 from arena.text import Table
@@ -56,6 +57,8 @@ class Standing:
     """With three or more seats: the games in which it outscored every rival."""
     mean_place: float | None = None
     """From 1, for always first. Equal scores share their places."""
+    student: dict[str, Any] | None = None
+    """For an entrant of a collected class: `name`, `id` and `late`."""
 
 
 @dataclass(frozen=True, repr=False)

@@ -78,6 +78,14 @@ class StoredTraining(BaseModel, frozen=True):
     """Empty for a snapshot."""
 
 
+class Student(BaseModel, frozen=True):
+    """Who handed in an entry that `arena collect` took from a course's download."""
+
+    name: Text
+    id: Text | None
+    late: bool
+
+
 class EntrantVersion(BaseModel, frozen=True):
     label: Text
     spec: Text
@@ -96,6 +104,7 @@ class EntrantVersion(BaseModel, frozen=True):
     origin: str = ""
     """Where a model came from."""
     training: StoredTraining | None = None
+    student: Student | None = None
 
     @cached_property
     def key(self) -> str:
@@ -132,6 +141,7 @@ class Run:
     openings_file: Text | None = None
     limits: Limits = field(default_factory=Limits)
     isolate: bool = False
+    adapter: Text | None = None
 
     schedule: str
     rounds: int

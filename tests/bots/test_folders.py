@@ -36,17 +36,16 @@ def test_a_folder_enters_its_bots_and_not_their_helpers(write, capsys):
 
 
 def test_an_entry_that_cannot_be_read_is_named_and_a_folder_of_data_is_not(write, capsys):
-    unready = "bob/entry/bot.py", "cy/entry.zip", "dee.tar.gz", "eve/Bot.java", "fay.cpp"
+    unready = "bob/entry/bot.py", "cy/entry.zip", "dee.tar.gz", "eve/Tree.java", "fay.cpp"
     for file in ("ann.py", *unready, "book/moves.json"):
         write(f"bots/{file}")
     assert list(entrants("bots")) == ["ann"]
     assert capsys.readouterr().err.splitlines() == [
         "Left out bots/bob: entry/bot.py must be directly in it.",
         "Left out bots/cy: it has no bot.py or main.py.",
-        "Left out bots/eve: Bot.java is not Python; compile it with javac, then enter "
-        '"exe:java -cp FOLDER CLASS".',
+        "Left out bots/eve: it has no main program named bot, main or player, and no bot.toml.",
         "Left out bots/dee.tar.gz: unpack it, and enter the file or folder that it holds.",
-        "Left out bots/fay.cpp: compile it, then enter exe:./PROGRAM.",
+        "Left out bots/fay.cpp: it has no main function.",
     ]
 
 
@@ -55,7 +54,6 @@ def test_an_entry_that_cannot_be_read_is_named_and_a_folder_of_data_is_not(write
     [
         ("entry.zip", "unpack it"),
         ("hw3.ipynb", "export the notebook's code"),
-        ("Bot.java", "compile it with javac"),
         ("weights.pt", "write a bot file that loads them"),
         ("bots/weights.PT", "write a bot file that loads them"),
         ("player.sh", "exe:player.sh"),

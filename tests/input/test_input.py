@@ -61,7 +61,7 @@ def test_labels():
         ("connect4", "random", {"anchor": "randm"}, "did you mean 'random'"),
         ("connect4", "self", {}, "only for `arena train --opponent`"),
         ("tictactoe", "random", {"opening_plies": 9}, "lower --opening-plies"),
-        ("flappy", "random", {"opening_plies": 2}, "needs a two-player game"),
+        ("flappy", "random", {"opening_plies": 2}, "needs a game between rivals"),
         ("flappy", "alphabeta", {}, "alphabeta cannot play flappy: it needs a two-player game"),
         (toy("dice_duel"), "alphabeta", {}, "it needs a game without chance"),
         (toy("coin", "copyable=false"), "mcts", {}, "hands out copies"),
@@ -294,8 +294,6 @@ def test_an_agent_with_unreadable_options_or_starter_is_left_out_of_a_league(cli
 @pytest.mark.parametrize(
     ("wanted_by", "call"),
     [
-        ("check", lambda bots: arena.check("tictactoe", bots)),
-        ("play", lambda bots: arena.play("tictactoe", bots, text=True)),
         ("opponent", lambda bots: arena.gym_env("tictactoe", bots)),
         ("--opponent", lambda bots: arena.train("tictactoe", "rl-mlp", opponent=bots)),
         ("--gauntlet", lambda bots: arena.league("tictactoe", ["bot=random"], gauntlet=bots)),
@@ -311,7 +309,8 @@ def test_a_folder_of_bots_is_refused_where_one_agent_is_wanted(folder, wanted_by
 
 def test_the_host_names_no_game_and_no_agent():
     names = {entry["name"] for kind in ("games", "agents") for entry in arena.listing(kind)}
-    also_words_or_libraries = {"random", "scripted", "gym", "openspiel", "pettingzoo", "sb3"}
+    also_words_or_libraries = {"random", "scripted", "referee", "gym", "openspiel", "pettingzoo"}
+    also_words_or_libraries |= {"sb3"}
     named = re.compile(rf"\b({'|'.join(map(re.escape, names - also_words_or_libraries))})\b", re.I)
     files = [path for path in Path(arena.__file__).parent.rglob("*.*") if path.suffix != ".pyc"]
     assert [path.name for path in files if named.search(path.read_text("utf-8"))] == []

@@ -180,7 +180,6 @@ def test_a_lone_agents_forfeits_count_as_the_lowest_score_in_its_quantiles(folde
     [
         ("ann.zip", "unpack it"),
         ("ann.ipynb", "export the notebook's code"),
-        ("Ann.java", "compile it with javac"),
         ("ann.pt", "write a bot file that loads them"),
     ],
 )

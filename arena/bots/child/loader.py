@@ -7,14 +7,17 @@ import pkgutil
 import site
 import sys
 from collections.abc import Callable
+from functools import partial
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Protocol
 
 from arena.bots.child.game import RemoteGame
-from arena.bots.messages import BotSetup, BotSource
+from arena.bots.child.local_adapter import load_adapter
+from arena.bots.messages import BotSetup, BotSource, LocalAdapter
 from arena.bots.turn import Turn, seed_globals
+from arena.errors import describe
 
 MODULE = "__bot__"
 PACKAGE = "__bot_folder__"
@@ -87,7 +90,12 @@ class AdaptedBot(FunctionBot):
 
 
 def load_script(script: BotSource, remote: RemoteGame) -> Bot:
-    adapt = pkgutil.resolve_name(script.adapter) if script.adapter else None
+    adapt: Callable[[BotFile], Choose] | None
+    if isinstance(script.adapter, LocalAdapter):
+        adapt = load_adapter(script.adapter)
+        adapt = partial(_adapt_or_choose, adapt) if script.adapter.may_choose else adapt
+    else:
+        adapt = pkgutil.resolve_name(script.adapter) if script.adapter else None
     remote.file_observer.start(Path(script.path).parent)
     _make_neighbours_importable(Path(script.path))
     vars(sys.modules["__main__"])["__getattr__"] = _defined_by_the_bot
@@ -103,6 +111,15 @@ def load_script(script: BotSource, remote: RemoteGame) -> Bot:
     if script.looks_ahead:
         remote.warm_up()
     return FunctionBot(remote, target)
+
+
+def _adapt_or_choose(adapt: Callable[[BotFile], Choose], file: BotFile) -> Any:
+    """So that a bot in arena's own format can enter beside a course's."""
+    try:
+        return adapt(file)
+    except Exception as error:
+        file.warn(f"its choose(turn) plays, since the adapter raised {describe(error)}")
+        return _entry_point(file, file.run())
 
 
 def _make_neighbours_importable(path: Path) -> None:
