@@ -38,13 +38,16 @@ def check(
     time_bank: float | str | None = None,
     load_time: float | str | None = None,
     memory: int | str | None = None,
+    sandbox: bool | None = None,
 ) -> CheckReport | CheckSheet:
     """Try a game, or an agent or a folder of bots on it, and report what would go wrong."""
     limits = {"move_time": move_time, "time_bank": time_bank, "load_time": load_time}
-    given = {"seed": seed, "adapter": adapter, "memory": memory, **limits}
+    given = {"seed": seed, "adapter": adapter, "sandbox": sandbox, "memory": memory, **limits}
     checked = flags.check(flags.Flags, {"games": games, **given})
     if (checked.games or 0) > MOST_GAMES:
         raise InputError(f"--games should be at most {MOST_GAMES:,} for a check")
+    if agent is None and sandbox:
+        raise InputError("--sandbox confines bots, and never a game; name a bot to check")
     if agent is None:
         return _check_game(name_of_game(game), checked)
     return _check_agent(game, agent, given, checked.games)
@@ -152,10 +155,11 @@ def exam(
     move_time: float | str | None = None,
     load_time: float | str | None = None,
     memory: int | str | None = None,
+    sandbox: bool | None = None,
 ) -> Exam:
     """Count an agent's mistakes in the solved positions that `file` lists."""
     limits = {"move_time": move_time, "load_time": load_time, "memory": memory}
-    context = set_up(game, {"seed": seed, "adapter": adapter, **limits})
+    context = set_up(game, {"seed": seed, "adapter": adapter, "sandbox": sandbox, **limits})
     if context.game.chance or not context.game.discrete:
         raise InputError(f"exam needs discrete actions and no chance, which rules out {game}")
     positions = read_positions(typed_path(file), context.game)

@@ -8,10 +8,12 @@ from importlib.metadata import version
 from typing import Any
 
 from arena.api.scheduling import ChosenSchedule
+from arena.bots.sandbox import require_sandbox
 from arena.engine.agent import Limits, usual_limits
 from arena.engine.openings import usual_plies
 from arena.engine.records import action_type
 from arena.engine.seed_effect import seed_matters
+from arena.engine.seeds import secret_seed
 from arena.errors import InputError, unknown
 from arena.files import typed_path
 from arena.loading.context import Context, command_line
@@ -68,6 +70,10 @@ def plan_run(
         values |= _settled(stored) | {"games": stored.rounds * size, "anchor": anchor}
         values["rank"] = stored.rank or values["rank"]
     values |= flags.model_dump(include=set(values), exclude_none=True)
+    if values["sandbox"]:
+        require_sandbox()  # It may be the stored run that asks for it.
+        if not stored and flags.seed is None:
+            values["seed"] = secret_seed()
     openings, file = _openings(context, stored)
     if openings:
         values["opening_plies"] = 0
@@ -188,6 +194,7 @@ def _settings(source: GameSource, run: Run, stored: Run) -> Iterator[tuple[str, 
     yield "--schedule", before, now
     yield "the game's `team`", stored.game.team, run.game.team
     yield "--openings", {"lines": stored.openings}, {"lines": run.openings}
+    yield "--sandbox", *("on" if each.limits.sandbox else "off" for each in (stored, run))
     flags = _spelled(_settled(run))
     for key, value in _spelled(_settled(stored)).items():
         yield "--" + key.replace("_", "-"), value, flags[key]

@@ -96,7 +96,8 @@ class _Command:
             store.verify(run)
             cluster = None
             if address := context.flags.cluster:
-                entrants = list(map(versions.with_known_files, entrants))
+                if not run.limits.sandbox:  # There a bot has only the files that it was let keep.
+                    entrants = list(map(versions.with_known_files, entrants))
                 cluster = _join_cluster(address, context, entrants, frozenset(loaded.refused))
                 stack.callback(cluster.close)
                 versions.mark_copied()

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from arena.engine.openings import Openings
 from arena.engine.referee import LabelledAgent
-from arena.engine.seeds import Purpose
+from arena.engine.seeds import Purpose, secret_seed
 from arena.errors import InputError
 from arena.loading.agents import LoadedAgents
 from arena.loading.context import Context
@@ -77,6 +77,7 @@ def series(
     context: Context, seats: Seats, default_seed: int, default_plies: int
 ) -> Iterator[Series]:
     game, flags, people = context.game, context.flags, people_in(seats)
+    default_seed = secret_seed() if flags.sandbox else default_seed
     seed = default_seed if flags.seed is None else flags.seed
     plies = default_plies if flags.opening_plies is None else flags.opening_plies
     openings = Openings(game, plies, seed, Purpose.MATCH)

@@ -2,28 +2,27 @@
 
 import json
 import os
-import pickle
+import re
 import sys
 from abc import abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, get_args
 
-import cloudpickle
 import numpy as np
 from gymnasium.spaces import Box
 
 from arena.bots.clock import Clock
-from arena.bots.messages import PREPARE, BotSetup, BotSource, FileUse, MoveRequest, Pickled
+from arena.bots.messages import FileUse
 from arena.bots.pipes import Log, Reply
 from arena.bots.process import BotProcess
-from arena.bots.process_tree import Launch
+from arena.bots.process_tree import Access, Launch
 from arena.engine.agent import Agent, Forfeit, ForfeitReason, Limits
 from arena.engine.compilation.kernels import loading
 from arena.engine.game import Game
 from arena.engine.live import Batch
 from arena.engine.rules import Array, finite_bounds
-from arena.errors import AgentUnavailable, InputError
+from arena.errors import AgentUnavailable
 from arena.processes import ONE_THREAD
 from arena.terminal import notice_once
 
@@ -33,15 +32,9 @@ _ENVIRONMENT = {
     **ONE_THREAD,
     **dict.fromkeys(("NUMBA_NUM_THREADS", "NUMEXPR_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"),
 }
-# -P keeps the bot's folder off the path for now, where a `random.py` would break NumPy.
-# Imports leave no garbage, so looking for it would only slow the start.
-_COMMAND = (
-    *(sys.executable, "-P", "-c"),
-    "import gc, sys; gc.disable(); sys.path.append(sys.argv.pop());"
-    "from arena.bots.child.main import main; gc.freeze(); gc.enable(); main()",
-    str(Path(__file__).parents[2]),
-)
 _MOST_FAILED_STARTS = 3
+_MOST_CHARACTERS = 4000
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 PROTOCOL = 1
 
 
@@ -58,15 +51,19 @@ class ProcessAgent(Agent):
         command: Sequence[str],
         folder: Path | None,
         name: str = "",
+        access: Access | None = None,
     ) -> None:
+        """With an `access`, it runs in the sandbox."""
         super().__init__(game)
+        self.sandboxed = access is not None
+        self._seeds_played: set[int] = set()
         self._name = name or " ".join(command)
         self.limits = limits
         self.warnings: list[str] = []
         """What its author should hear before the first game."""
         self.start_failure: Forfeit | None = None
         """Why it cannot start, once it is clear that trying again would only waste time."""
-        self._launch = Launch(command, folder, _environment())
+        self._launch = Launch(command, folder, _environment(), access)
         self._log = Log()
         self._process: BotProcess | None = None
         self._loaded = self._has_started = self._in_new_game = False
@@ -126,6 +123,8 @@ class ProcessAgent(Agent):
             raise ValueError("a bot in its own process plays one game at a time")
         if self._process is None or not (self._process.alive and self._loaded):
             self.prepare()
+        if self.sandboxed and self._in_new_game and self.game.chance and self.game.group_size > 1:
+            self._forget(int(batch._live.seeds[batch.rows[0]]))
         assert self._process is not None
         self._in_new_game = False
         clock = Clock(self.limits.move_time + self._bank, self._too_slow)
@@ -137,6 +136,14 @@ class ProcessAgent(Agent):
             raise
         self._bank = max(0, min(self._bank, clock.left))
         return [action]
+
+    def _forget(self, seed: int) -> None:
+        """A round's deal comes again in other seats and pairings, so no process plays it twice."""
+        if seed in self._seeds_played:
+            self.close()
+            with loading():
+                self.prepare()
+        self._seeds_played.add(seed)
 
     def loading_clock(self) -> Clock:
         seconds = self.limits.load_time
@@ -166,6 +173,7 @@ class ProcessAgent(Agent):
             self._process = BotProcess(self._launch, self.limits.memory, self._log)
             self._process.send(self.greeting())
             self._loaded = self._in_new_game = False
+            self._seeds_played.clear()
         return self._process
 
 
@@ -173,10 +181,20 @@ def expect(key: str, reply: Reply, process: BotProcess) -> Any:
     """A reply's value. After any other reply the two sides are out of step for good."""
     if key not in reply:
         process.kill()
+        if "unavailable" in reply and process.sandboxed:
+            why = printable(str(reply["unavailable"]))
+            raise Forfeit("error", f"said that it is unavailable: {why}")
         if "unavailable" in reply:
             raise AgentUnavailable(str(reply["unavailable"]))
-        raise Forfeit("error", f'answered with "{next(iter(reply))}" where "{key}" was due')
+        raise Forfeit(
+            "error", printable(f'answered with "{next(iter(reply))}" where "{key}" was due')
+        )
     return reply[key]
+
+
+def printable(text: str) -> str:
+    """A bot's words, in a form that can neither fill the store nor steer a terminal."""
+    return _UNPRINTABLE.sub("?", text[-_MOST_CHARACTERS:])
 
 
 def _environment() -> dict[str, str]:
@@ -188,97 +206,12 @@ def _environment() -> dict[str, str]:
     return environment
 
 
-class PythonBot(ProcessAgent):
-    def __init__(self, game: Game, limits: Limits, bot: BotSource | Pickled) -> None:
-        folder = Path(bot.path).parent if isinstance(bot, BotSource) else None
-        name = bot.path if isinstance(bot, BotSource) else "An isolated agent"
-        super().__init__(game, limits, _COMMAND, folder, name)
-        space = game.rules.observation
-        self._setup = BotSetup(
-            bot,
-            cloudpickle.dumps(game._reload or (lambda: game)),
-            str(Path.cwd()),
-            game.options,
-            game.rules.copyable,
-            space.shape,
-            None if game.json else np.dtype(space.dtype).str,
-            limits.move_time,
-            limits.memory,
-        )
-        self._needs_state = self._prepares = self._first_move = False
-        self._actions_sent = 0
-
-    def greeting(self) -> bytes:
-        return pickle.dumps(self._setup)
-
-    def await_loading(self, process: BotProcess, clock: Clock) -> None:
-        reply = self._answer(process, clock)
-        if "refusal" in reply and isinstance(self._setup.bot, Pickled):
-            process.kill()
-            raise InputError(reply["refusal"])
-        expect("ready", reply, process)
-        self._prepares = bool(reply.get("prepares"))
-
-    def begin_game(self, process: BotProcess, clock: Clock) -> None:
-        self._first_move, self._actions_sent = True, 0
-        if self._prepares:
-            process.send(pickle.dumps(PREPARE))
-            self.warnings = list(map(str, expect("ready", self._answer(process, clock), process)))
-
-    def ask(self, process: BotProcess, batch: Batch, clock: Clock) -> Any:
-        new_actions = batch._live.history(int(batch.rows[0]), self._actions_sent)
-        self._actions_sent += len(new_actions or ())
-        seen = batch.observations
-        request: MoveRequest = (
-            self._first_move,
-            json.dumps(seen[0]).encode() if self.game.json else seen.tobytes(),
-            batch._masks.tobytes(),
-            int(batch.players[0]),
-            int(batch.keys[0]),
-            batch.run_key,
-            clock.left,
-            _packed_state(batch) if self._needs_state else None,
-            new_actions,
-        )
-        self._first_move = False
-        process.send(pickle.dumps(request))
-        while "needs_state" in (reply := self._answer(process, clock)):
-            process.send(pickle.dumps(_packed_state(batch)))
-            self._needs_state = True
-        action = expect("action", reply, process)
-        return _Described(reply["repr"]) if "repr" in reply else action
-
-    def _answer(self, process: BotProcess, clock: Clock) -> Reply:
-        reply = process.receive(clock)
-        loading_clock = None
-        while reply.get("loading"):
-            loading_clock = loading_clock or self.loading_clock()
-            with loading():
-                expect("loading", process.receive(loading_clock), process)
-            reply = process.receive(clock)
-        return _unless_forfeit(reply)
-
-
-def _unless_forfeit(reply: Reply) -> Reply:
+def unless_forfeit(reply: Reply, process: BotProcess) -> Reply:
     match reply.get("forfeit"):
         case [reason, str(detail)]:
+            detail = printable(detail) if process.sandboxed else detail
             raise Forfeit(reason if reason in get_args(ForfeitReason) else "error", detail)
     return reply
-
-
-def _packed_state(batch: Batch) -> bytes:
-    states = batch.states
-    return states.tobytes() if isinstance(states, np.ndarray) else cloudpickle.dumps(states)
-
-
-class _Described:
-    """Stands for a value that is no action, so that the referee can quote it."""
-
-    def __init__(self, text: object) -> None:
-        self._text = str(text)
-
-    def __repr__(self) -> str:
-        return self._text
 
 
 class ProgramBot(ProcessAgent):
@@ -289,9 +222,10 @@ class ProgramBot(ProcessAgent):
         command: Sequence[str],
         folder: Path | None,
         launched: str = "",
+        access: Access | None = None,
     ) -> None:
         """`launched` names the file or agent, if the command is the game's own way to run one."""
-        super().__init__(game, limits, command, folder, launched)
+        super().__init__(game, limits, command, folder, launched, access)
         self._launched = launched
 
     def greeting(self) -> bytes:
@@ -318,7 +252,7 @@ class ProgramBot(ProcessAgent):
 
     def await_loading(self, process: BotProcess, clock: Clock) -> None:
         clock.complaint += self._advice('{"ready": true}')
-        expect("ready", _unless_forfeit(process.receive(clock)), process)
+        expect("ready", unless_forfeit(process.receive(clock), process), process)
 
     def begin_game(self, process: BotProcess, clock: Clock) -> None:
         process.send(_line(type="new_game"))
@@ -337,7 +271,7 @@ class ProgramBot(ProcessAgent):
         )
         process.send(turn)
         clock.complaint += self._advice('{"action": ...}')
-        return expect("action", _unless_forfeit(process.receive(clock)), process)
+        return expect("action", unless_forfeit(process.receive(clock), process), process)
 
     def _advice(self, reply: str) -> str:
         """Not for a game's own launcher, whose user never sees the protocol."""

@@ -13,6 +13,9 @@ its replies is a line of JSON:
     {"loading": true}, then false     the time between is loading, not thinking
     {"needs_state": true}             send this move's state, and put one in every later request
     {"arena_file": FILE_USE}          sent at any time, and answers no request
+
+In the sandbox none is taken on trust: "loading" and "arena_file" are dropped, and "unavailable"
+is a forfeit.
 """
 
 from typing import Any, NamedTuple
@@ -72,6 +75,7 @@ class BotSetup(NamedTuple):
     """None for JSON."""
     move_time: float
     memory: int
+    sandboxed: bool = False
 
 
 class FileUse(NamedTuple):

@@ -49,12 +49,15 @@ class Process:
         environment: Mapping[str, str] | None = None,
     ) -> None:
         variables = {**os.environ, **ONE_THREAD, **(environment or {})}
-        self._tree, self._streams = ProcessTree(Launch(command, folder, variables)), _Streams()
+        self._tree, self._streams = self._start(Launch(command, folder, variables)), _Streams()
         inbox: Any = self._streams
         self._pipes = Pipes(self._tree.popen, inbox)
         self._end = weakref.finalize(self, _end, self._tree, self._pipes)
         self._exit_code, self._has_input = 0, False
         self._typed = Launch(command, folder, environment or {})
+
+    def _start(self, launch: Launch) -> ProcessTree:
+        return ProcessTree(launch)
 
     def __enter__(self) -> Self:
         return self

@@ -51,8 +51,11 @@ class Log:
 class Inbox:
     """Picks the replies out of a stream. A program may print other things between them."""
 
-    def __init__(self, log: Log) -> None:
+    def __init__(self, log: Log, trusted: bool = True) -> None:
+        """Unless it is `trusted`, what a bot says of its loading and its files is dropped."""
         self.log = log
+        self.asked_to_load = False
+        self._trusted = trusted
         self.replies: deque[Reply] = deque(maxlen=_MAX_UNREAD)
         self._unfinished = b""
 
@@ -81,6 +84,8 @@ class Inbox:
             reply = {}
         if reply.keys().isdisjoint(REPLY_KEYS):
             self.log.add(line + b"\n")
+        elif not self._trusted and ("loading" in reply or "arena_file" in reply):
+            self.asked_to_load |= "loading" in reply
         elif "arena_file" in reply:
             match reply["arena_file"]:
                 case [str(path), bool(written), bool(existed)] if len(self.log.files) < _MAX_FILES:

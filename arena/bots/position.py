@@ -8,6 +8,7 @@ import numpy as np
 from arena.engine.compilation.kernels import kernel
 from arena.engine.game import Game
 from arena.engine.json_values import to_text
+from arena.engine.live import _random_actions
 from arena.engine.rules import Array
 from arena.engine.states import States
 
@@ -61,6 +62,20 @@ class Position:
         return self
 
 
+def unplayed(game: Game) -> Position:
+    """Making it loads what `play` needs."""
+    blank = game.blank_states(1)
+    blank[0]["done"] = True  # So that no rule is run on a state that never started.
+    return Position(game, blank)
+
+
+def load_kernels(game: Game) -> None:
+    """All of arena's that a bot's move may call."""
+    if game.rules.copyable:
+        _observe(game, unplayed(game)._states, game.blank_observations(0))
+    _random_actions(np.zeros((0, game.action_count), np.bool_), _FIRST[:0], _FIRST[:0])
+
+
 def _any_action(game: Game) -> Any:
     """A value of the right type, so that one compiled kernel serves with and without a move."""
     return 0 if game.discrete else np.zeros(game.rules.actions.shape or ())
@@ -78,4 +93,5 @@ def _advance(game: Game, states: States, moves: bool, action: Any, mask: Array) 
 
 @kernel
 def _observe(game: Game, states: States, observations: Array) -> None:
-    game.observe(states[0], observations[0])
+    for row in range(len(observations)):
+        game.observe(states[row], observations[row])

@@ -5,8 +5,8 @@ import time
 
 from arena.bots.clock import TICK_SECONDS, Clock
 from arena.bots.pipes import Inbox, Log, Pipes, Reply
-from arena.bots.process_tree import Launch, ProcessTree
-from arena.bots.usage import Usage
+from arena.bots.process_tree import Launch
+from arena.bots.sandbox import start_tree
 from arena.engine.agent import Forfeit
 
 _MOST_DRAINED_CHUNKS = 32
@@ -16,17 +16,23 @@ _SECONDS_TO_EXIT = 0.2
 class BotProcess:
     def __init__(self, launch: Launch, memory: int, log: Log) -> None:
         try:
-            self._tree = ProcessTree(launch)
+            self._tree = start_tree(launch)
         except OSError as error:
             cause = error.strerror or error
             raise Forfeit("error", f"cannot run {launch.command[0]}: {cause}") from error
-        self.alive = True
+        self._tree.pause()  # In the sandbox, a bot runs only while a clock does.
+        self.alive, self.sandboxed = True, launch.access is not None
         self._memory = memory
-        self._inbox = Inbox(log)
+        self._inbox = Inbox(log, trusted=not self.sandboxed)
         self._pipes = Pipes(self._tree.popen, self._inbox)
         self._exit_code = 0
-        self._usage = Usage(self._tree.pid, self._tree.popen.pid)
+        self._usage = self._tree.usage()
         self._memory_read_at = time.monotonic()
+
+    @property
+    def asked_to_load(self) -> bool:
+        """Whether a request to stop the clock has been ignored."""
+        return self._inbox.asked_to_load
 
     def send(self, data: bytes) -> None:
         self._pipes.send(data)
@@ -34,6 +40,8 @@ class BotProcess:
     def receive(self, clock: Clock) -> Reply:
         """The next reply. If none comes in time, the process is killed."""
         clock.start()
+        if not self._inbox.replies:
+            self._tree.resume()
         while not self._inbox.replies:
             if self._pipes.broken:
                 raise self._crash()
@@ -44,6 +52,7 @@ class BotProcess:
                 clock.read(self._usage.activity())
                 self._check_memory(every=TICK_SECONDS)
             self._pipes.pump(max(0, wait))
+        self._tree.pause()
         clock.stop()
         self._check_memory(every=5 * TICK_SECONDS)  # Seldom, as most moves are quick.
         return self._inbox.replies.popleft()
@@ -75,6 +84,9 @@ class BotProcess:
         if self._usage.memory() > self._memory:
             self.kill()
             raise Forfeit("memory", f"used more than its {self._memory / 2**20:g} MB of memory")
+        if excess := self._tree.excess():
+            self.kill()
+            raise Forfeit("memory", excess)
 
     def _crash(self) -> Forfeit:
         # A program's pipes may close a moment before it exits, and its own exit code says more.

@@ -12,6 +12,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from arena.bots.usage import Usage
+from arena.errors import AgentUnavailable
 from arena.terminal import notice_once
 
 _SUPERVISOR = Path(__file__).with_name("supervisor.py")
@@ -19,10 +21,25 @@ _SECONDS_TO_DIE = 5.0
 
 
 @dataclass(frozen=True)
+class Access:
+    """What a sandboxed program may use, beside the system's software and its scratch folder."""
+
+    readable: tuple[Path, ...] = ()
+    """Files, and folders with all that is in them."""
+    listable: tuple[Path, ...] = ()
+    """Folders in which it may see names."""
+    writable: tuple[Path, ...] = ()
+    kernels: tuple[Path, ...] = ()
+    """Files in the cache of compiled kernels."""
+
+
+@dataclass(frozen=True)
 class Launch:
     command: Sequence[str]
     folder: Path | None
     environment: Mapping[str, str]
+    access: Access | None = None
+    """None outside the sandbox."""
 
     def start(self, *wrapper: str, **options: Any) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
@@ -37,25 +54,48 @@ class Launch:
         )
 
 
+class _Tree:
+    """Only a sandboxed tree can be paused, or has a quota."""
+
+    pid: int
+    popen: subprocess.Popen[bytes]
+
+    def pause(self) -> None:
+        pass
+
+    def resume(self) -> None:
+        pass
+
+    def usage(self) -> Usage:
+        return Usage(self.pid, self.popen.pid)
+
+    def excess(self) -> str | None:
+        """How it has overstepped its scratch space, if it has."""
+        return None
+
+
 if sys.platform != "win32":
 
-    class ProcessTree:
+    class ProcessTree(_Tree):
         """A process group under a supervisor. Raises `OSError` if the program cannot be run."""
 
-        def __init__(self, launch: Launch) -> None:
+        def __init__(self, launch: Launch, sandbox: Sequence[int] = ()) -> None:
+            """`sandbox` has the descriptors of the supervisor's policy, and of what that names."""
             self._channel, far_end = socket.socketpair()
             self._channel.settimeout(None)
             with far_end:
-                descriptor = far_end.fileno()
-                supervisor = sys.executable, "-I", "-S", str(_SUPERVISOR), str(descriptor)
+                descriptor, policy = far_end.fileno(), str(sandbox[0]) if sandbox else ""
+                supervisor = sys.executable, "-I", "-S", str(_SUPERVISOR), str(descriptor), policy
                 self.popen = launch.start(
-                    *supervisor, pass_fds=[descriptor], start_new_session=True
+                    *supervisor, pass_fds=[descriptor, *sandbox], start_new_session=True
                 )
             self._news = self._channel.makefile()
             answer = self._news.readline().strip()
             if not answer.isdigit():
                 self.popen.communicate()
                 self._cut()
+                if answer.startswith("!"):
+                    raise AgentUnavailable(f"cannot set up the sandbox: {answer[1:]}")
                 raise OSError(answer)
             self.pid = int(answer)
 
@@ -84,7 +124,7 @@ else:
     _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
     _kernel.CreateJobObjectW.restype = ctypes.c_void_p
 
-    class ProcessTree:
+    class ProcessTree(_Tree):
         """A job object, which Windows kills when its handle closes, however that comes about."""
 
         def __init__(self, launch: Launch) -> None:

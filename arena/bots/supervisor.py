@@ -1,8 +1,9 @@
 """Starts one bot, and kills all that it started once the bot or the referee is gone.
 
 A looping bot never notices that the referee has died, so this small process watches for it.
-It runs as a script, without site packages: `supervisor.py CHANNEL COMMAND...`. CHANNEL is a
-socket, on which it writes the bot's process id and later its exit code, one line each.
+It runs as a script, without site packages: `supervisor.py CHANNEL POLICY COMMAND...`. CHANNEL is a
+socket, on which it writes the bot's process id and later its exit code, one line each. POLICY is
+empty, or else an open file that describes a sandbox.
 """
 
 import _thread
@@ -12,19 +13,22 @@ import signal
 import sys
 import time
 
+TYPE_CHECKING = False  # Importing `typing` for it would slow the start of every bot.
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 assert sys.platform != "win32"  # There a job object does this work.
 
 _PR_SET_CHILD_SUBREAPER = 36
 
 
-def main(channel: int, command: list[str]) -> None:
+def main(channel: int, command: list[str], spawn: "Callable[[list[str]], int]") -> None:
     os.set_inheritable(channel, False)
     if sys.platform == "linux":
         # Orphans now become children of this process, even those that left the bot's group.
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     try:
-        ignored = (signal.SIGINT, signal.SIGPIPE)
-        bot = os.posix_spawnp(command[0], command, os.environ, setpgroup=0, setsigdef=ignored)
+        bot = spawn(command)
     except OSError as error:
         _report(channel, error.strerror)
         return
@@ -37,6 +41,26 @@ def main(channel: int, command: list[str]) -> None:
     _kill(-bot)
     _kill_orphans()
     _report(channel, os.waitstatus_to_exitcode(ended[1]))
+
+
+def _spawn(command: list[str]) -> int:
+    ignored = (signal.SIGINT, signal.SIGPIPE)
+    return os.posix_spawnp(command[0], command, os.environ, setpgroup=0, setsigdef=ignored)
+
+
+def _main_in_sandbox(channel: int, command: list[str], policy: int) -> None:
+    import marshal
+
+    sys.path.append(__file__.removesuffix("supervisor.py") + "sandbox")
+    module = __import__("confinement")
+    with os.fdopen(policy, "rb") as file:
+        confinement = module.Confinement(*marshal.load(file))
+    try:
+        main(channel, command, confinement.spawn)
+    except module.SetupFailed as error:
+        _report(channel, f"!{error}")
+    finally:
+        confinement.clean_up()
 
 
 def _kill_when_cut(channel: int, bot: int) -> None:
@@ -84,5 +108,8 @@ def _report(channel: int, news: object) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), sys.argv[2:])
+    if sys.argv[2]:
+        _main_in_sandbox(int(sys.argv[1]), sys.argv[3:], int(sys.argv[2]))
+    else:
+        main(int(sys.argv[1]), sys.argv[3:], _spawn)
     os._exit(0)

@@ -49,7 +49,7 @@ class Usage:
         self._readings += 1
         if self._readings % _READINGS_A_SCAN == 0:
             self._scan()
-        return sum(map(_resident, self._processes))
+        return sum(map(resident, self._processes))
 
     def _scan(self) -> None:
         """Finding children means listing every process, too much to do for each reading."""
@@ -66,7 +66,7 @@ def _cpu(process: psutil.Process) -> float:
     return times.user + times.system + times.children_user + times.children_system
 
 
-def _resident(process: psutil.Process) -> int:
+def resident(process: psutil.Process) -> int:
     try:
         memory = process.memory_info()
     except psutil.AccessDenied:

@@ -39,7 +39,7 @@ def _check(
 
 
 check = with_shared_flags(
-    _check, only=("seed", "adapter", "move_time", "time_bank", "load_time", "memory")
+    _check, only=("seed", "adapter", "move_time", "time_bank", "load_time", "memory", "sandbox")
 )
 
 
@@ -55,7 +55,9 @@ def _exam(
     show(arena.exam(game, agent, file, **flags))
 
 
-exam = with_shared_flags(_exam, only=("seed", "adapter", "move_time", "load_time", "memory"))
+exam = with_shared_flags(
+    _exam, only=("seed", "adapter", "move_time", "load_time", "memory", "sandbox")
+)
 
 
 def new(

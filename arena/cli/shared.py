@@ -62,6 +62,10 @@ _SHARED_FLAGS: dict[str, Any] = {
         bool | None,
         Option(help="Run installed agents as bots are run, on the clock.", show_default=False),
     ],
+    "sandbox": Annotated[
+        bool | None,
+        Option(help="Confine bots that you do not trust. Linux only.", show_default=False),
+    ],
     "cluster": Annotated[
         str | None, Option(metavar="ADDRESS", help="Play on this Dask scheduler's workers.")
     ],

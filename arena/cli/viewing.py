@@ -26,6 +26,7 @@ with_game_flags = functools.partial(
         "load_time",
         "memory",
         "isolate",
+        "sandbox",
     ),
 )
 

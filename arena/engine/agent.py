@@ -1,6 +1,7 @@
 """What an agent is, what it may use, and how it forfeits."""
 
 import linecache
+import re
 import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -25,6 +26,7 @@ class Limits:
     time_bank: float = 0.0
     load_time: float = 30.0
     memory: int = 2**30
+    sandbox: bool = False
 
 
 def usual_limits(game: Game) -> Limits:
@@ -44,8 +46,18 @@ class Forfeit(Exception):
 
     @property
     def cause(self) -> str:
-        """The last line of `detail`, which in a traceback is the exception."""
-        return self.detail.strip().rpartition("\n")[2]
+        return cause_of(self.detail)
+
+
+def cause_of(detail: str) -> str:
+    """A forfeit's detail in one line: of a traceback, the exception's type and first line."""
+    *frames, message = re.split(r", line \d+, in .*\n(?: .*\n)*", detail.strip())
+    first, *rest = [line for line in message.split("\n") if line.strip()] or [""]
+    raised = frames or re.match(r"[\w.]+(Error|Exception):", first)
+    # A bot's process ends a long message with such a line itself.
+    if not raised or not rest or rest[-1].startswith(first):
+        return (rest or [first])[-1]
+    return f"{first.rstrip()} {rest[0].strip()}" if first.rstrip().endswith(":") else first
 
 
 class Agent(ABC):
@@ -63,6 +75,9 @@ class Agent(ABC):
 
     uses_history = False
     """Whether it reads `batch.history`, which is kept only then."""
+
+    sandboxed = False
+    """Set by arena, for a bot that it does not trust."""
 
     def __init__(self, game: Game) -> None:
         self.game = game

@@ -29,6 +29,7 @@ class LiveGames:
         self.histories: defaultdict[int, list[Any]] | None = defaultdict(list) if history else None
         self.states = game.blank_states(len(seeds))
         self.keys = np.zeros(len(seeds), np.int64)
+        self.seeds = np.zeros(len(seeds), np.int64)
         self.memories: defaultdict[int, defaultdict[int, dict[Any, Any]]] = defaultdict(
             lambda: defaultdict(dict)
         )  # By row, then seat.
@@ -36,7 +37,7 @@ class LiveGames:
 
     def restart(self, rows: Array, seeds: Array, keys: Array) -> None:
         """Begin new games in `rows`."""
-        self.keys[rows] = keys
+        self.keys[rows], self.seeds[rows] = keys, seeds
         for row in rows.tolist() if self.memories else ():
             self.memories.pop(row, None)
         if self.histories:

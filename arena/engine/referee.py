@@ -20,7 +20,7 @@ from arena.engine.recorder import MoveLog, Recorder
 from arena.engine.records import NOBODY, FinishedGames
 from arena.engine.reflexes import have_reflexes, play_by_reflex
 from arena.engine.rules import NO_PLY, Array
-from arena.engine.seeds import Purpose, game_keys, game_seeds, run_key
+from arena.engine.seeds import Purpose, game_keys, game_seeds, is_secret, run_key, sealed_keys
 from arena.errors import AgentUnavailable, ArenaError, GameFault
 from arena.terminal import notice_once
 
@@ -158,6 +158,7 @@ class _Referee:
         self._agents = [player.agent for player in seated]
         self._labels = [player.label for player in seated]
         self._run_keys = [run_key(run_seed, player.label) for player in seated]
+        self._secret_seed = run_seed if is_secret(run_seed) else None
         self._starts = starts
         self._recorder = recorder
         self.live = LiveGames(game, starts.seeds, starts.keys, history_wanted(*self._agents))
@@ -231,6 +232,8 @@ class _Referee:
             forfeited = self._forfeit_steps[batch.rows, seat] != NEVER
             if forfeited.any():
                 return self._move_for_culprit(seat, batch.where(forfeited), self._forfeit_steps)
+        if self._secret_seed and self._agents[seat].sandboxed:
+            batch.keys = sealed_keys(self._secret_seed, batch.keys)
         started = working_clock()
         try:
             returned = self._agents[seat].act(batch)

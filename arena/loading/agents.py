@@ -15,6 +15,7 @@ from arena.engine.game import Game
 from arena.engine.referee import LabelledAgent
 from arena.errors import AgentUnavailable, ArenaError, describe
 from arena.loading.recipes import Broken, BrokenRecipe, Entrant
+from arena.loading.screening import screened
 from arena.terminal import notice
 
 AGENTS_KEPT = 22
@@ -57,6 +58,8 @@ class LoadedAgents:
     def admit(self, entrants: list[Entrant], limits: Limits, isolate: bool) -> list[Entrant]:
         """Load each agent before the first game, and name those that cannot start."""
         entrants = [entrant.isolated() if isolate else entrant for entrant in entrants]
+        if limits.sandbox:
+            entrants = [screened(entrant, entrants, self.game) for entrant in entrants]
         admitted = []
         for index, entrant in enumerate(entrants):
             for coming in entrants[index : index + _LOADED_AT_ONCE]:
@@ -120,6 +123,7 @@ class LoadedAgents:
 
     def _build(self, entrant: Entrant, limits: Limits) -> Agent:
         try:
+            entrant = screened(entrant, (), self.game) if limits.sandbox else entrant
             agent = entrant.recipe.build(self.game, limits)
             if not isinstance(agent, Agent):
                 raise TypeError(f"{entrant.info.spec} is not an arena.Agent")

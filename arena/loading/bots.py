@@ -84,7 +84,9 @@ class BotFinder:
                 if (found := entry_in(path, self.game)) is None:
                     raise InputError(problem or why_no_bot(path) or "there is nothing to play")
                 entry = found
-            return self._bot(replace(entry, function=function or entry.function), spec)
+            bot = self._bot(replace(entry, function=function or entry.function), spec)
+            own_folder = entry.folder and absolute(entry.folder)
+            return replace(bot, recipe=replace(bot.recipe, own_folder=own_folder))
         except _Disputed:
             raise
         except InputError as error:

@@ -2,6 +2,7 @@
 
 import codecs
 import contextlib
+import functools
 import hashlib
 import os
 import re
@@ -14,6 +15,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from arena.bots.outside import Process
+from arena.bots.sandbox.build import SandboxedBuild
 from arena.engine.agent import Forfeit
 from arena.engine.chance import text_key
 from arena.errors import ArenaError, InputError, describe
@@ -46,7 +48,7 @@ _JAVA_MAIN, _MAIN_CLASSES = b"([Ljava/lang/String;)V", ("Player", "Main", "Bot")
 _PLAIN_WORD = re.compile(r"[\w@+=:,./\\~-]+")
 
 
-def command_for(files: Bundle) -> list[str]:
+def command_for(files: Bundle, sandbox: bool = False) -> list[str]:
     """What runs the main file, built first if need be. Raises `Forfeit` if it will not build."""
     suffix = files.main.suffix.lower()
     if suffix in _INTERPRETERS:
@@ -58,31 +60,34 @@ def command_for(files: Bundle) -> list[str]:
         return [str(files.main)]
     compiler = Path(_installed(_COMPILERS[suffix].split()[0], files.main)).resolve()
     how = f"{_COMPILERS[suffix]} {compiler} {compiler.stat().st_mtime_ns}"
-    built = _built(files, how, _compile)
+    built = _built(files, how, functools.partial(_compile, sandbox=sandbox), sandbox)
     if suffix == ".java":
         main = _main_class(built, _java_name(files.main))
         return [_installed("java", files.main), "-cp", str(built / "classes"), main]
     return [str(built / _PROGRAM)]
 
 
-def built_by(command: str, files: Bundle) -> Path:
+def built_by(command: str, files: Bundle, sandbox: bool = False) -> Path:
     """A copy of `files` in which a shell has run `command`. Raises `Forfeit` if that fails."""
 
     def build(contents: dict[str, bytes], folder: Path) -> None:
         _write_copies(contents, folder)
         shell = ["cmd", "/c"] if sys.platform == "win32" else ["sh", "-c"]
-        _run_build([*shell, command], "the build", folder)
+        _run_build([*shell, command], "the build", folder, folder if sandbox else None)
 
-    return _built(files, command, build)
+    return _built(files, command, build, sandbox)
 
 
-def _built(files: Bundle, how: str, build: Callable[[dict[str, bytes], Path], None]) -> Path:
+def _built(
+    files: Bundle, how: str, build: Callable[[dict[str, bytes], Path], None], sandbox: bool
+) -> Path:
     """From copies, so that a file which is no part of its hash cannot be part of the program."""
     contents = {files.names[0]: files.main.read_bytes()}
     for name in files.names[1:]:
         with contextlib.suppress(FileNotFoundError):  # A scratch file of its own, since removed.
             contents[name] = (files.root / name).read_bytes()
     hashes = [f"{name} {hashlib.sha256(data).hexdigest()}" for name, data in contents.items()]
+    hashes += ["sandbox"] * sandbox  # A build outside it may have taken in a rival's files.
     return _cached(text_key(how, *hashes), lambda folder: build(contents, folder))
 
 
@@ -93,7 +98,7 @@ def _write_copies(contents: dict[str, bytes], folder: Path) -> None:
         (folder / name).chmod(0o755)  # A script loses its mode in a zip.
 
 
-def _compile(contents: dict[str, bytes], folder: Path) -> None:
+def _compile(contents: dict[str, bytes], folder: Path, sandbox: bool) -> None:
     copies = folder / "source"
     _write_copies(contents, copies)
     source = copies / next(iter(contents))
@@ -103,12 +108,16 @@ def _compile(contents: dict[str, bytes], folder: Path) -> None:
     words = [each.format(program=folder / _PROGRAM, classes=folder / "classes") for each in options]
     units = [f"./{os.path.relpath(each, source.parent)}" for each in compiled_with(source)]
     libraries = ["-lm"] * (program == "gcc")  # A linker wants them last.
-    _run_build([_installed(program, source), *words, *units, *libraries], program, source.parent)
+    command = [_installed(program, source), *words, *units, *libraries]
+    _run_build(command, program, source.parent, folder if sandbox else None)
     shutil.rmtree(copies, ignore_errors=True)
 
 
-def _run_build(command: Sequence[str], name: str, folder: Path) -> None:
-    with Process(command, folder) as builder:
+def _run_build(command: Sequence[str], name: str, folder: Path, confined_to: Path | None) -> None:
+    builder = (
+        SandboxedBuild(command, folder, confined_to) if confined_to else Process(command, folder)
+    )
+    with builder:
         try:
             failed = builder.wait(_BUILD_SECONDS)
         except (TimeoutError, OverflowError) as error:

@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypedDict
 
+from arena.bots.sandbox import require_sandbox
 from arena.engine.agent import Limits, usual_limits
 from arena.engine.game import Game
 from arena.engine.openings import takes_openings
 from arena.engine.rules import MAX_SEATS, Rank
+from arena.engine.seeds import is_secret
 from arena.errors import InputError
 from arena.loading.adapters import read_adapter
 from arena.loading.bot_folders import runs_own_bots
@@ -32,6 +34,7 @@ class GameFlags(TypedDict, total=False):
     load_time: float | str | None
     memory: int | str | None
     isolate: bool | None
+    sandbox: bool | None
 
 
 class SharedFlags(GameFlags, total=False):
@@ -84,8 +87,9 @@ def set_up(game: str, flags: Mapping[str, Any], league: League | None = None) ->
     if loaded.players > MAX_SEATS:
         raise InputError(f"{game} has {loaded.players} players, past the limit of {MAX_SEATS}")
     defaults = project.defaults
+    _check_sandbox(given.over(defaults), loaded)
     if loaded.rules.judged:
-        limits = dict.fromkeys(vars(Limits()))
+        limits = dict.fromkeys(name for name in vars(Limits()) if name != "sandbox")
         for name in given.model_dump(include=set(limits), exclude_none=True):
             flag = "--" + name.replace("_", "-")
             raise InputError(f"{flag} cannot apply to {loaded.name}: its judge runs the bots")
@@ -99,6 +103,15 @@ def set_up(game: str, flags: Mapping[str, Any], league: League | None = None) ->
     return Context(
         project, source, loaded, given.over(defaults), [redo] if isinstance(redo, str) else redo
     )
+
+
+def _check_sandbox(flags: Flags, game: Game) -> None:
+    if flags.sandbox and game.rules.judged:
+        raise InputError(f"--sandbox cannot apply to {game.name}: its judge runs the bots")
+    if flags.sandbox:
+        require_sandbox()
+    elif is_secret(flags.seed or 0):
+        raise InputError("that --seed is a sandboxed run's, so it needs --sandbox")
 
 
 def name_of_game(game: object) -> str:

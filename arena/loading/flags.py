@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 import pydantic
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
+from arena.engine.seeds import SECRET_SEEDS, SHORT_SEEDS
 from arena.errors import InputError, unknown
 from arena.files import typed_path
 
@@ -39,6 +40,12 @@ def _bytes(value: object) -> int:
     return round(size)
 
 
+def _seed(value: int) -> int:
+    if value not in SHORT_SEEDS and value not in SECRET_SEEDS:
+        raise ValueError(f"should be less than {SHORT_SEEDS.stop}")
+    return value
+
+
 def _path(value: object) -> object:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
@@ -64,7 +71,7 @@ class Flags(Strict):
     """`None` means not given, so that `arena.toml` or a stored run can supply the value."""
 
     games: Annotated[int, Field(ge=1, le=MAX_GAMES)] | None = None
-    seed: Annotated[int, Field(ge=0, lt=2**63)] | None = None
+    seed: Annotated[int, Field(ge=0), AfterValidator(_seed)] | None = None
     jobs: Annotated[int, Field(ge=1, le=1024)] | None = None
     name: str | None = None
     opening_plies: Annotated[int, Field(ge=0, le=1000)] | None = None
@@ -77,6 +84,7 @@ class Flags(Strict):
     load_time: Annotated[Seconds, Field(gt=0)] | None = None
     memory: Annotated[Bytes, Field(ge=64 * 2**20)] | None = None
     isolate: bool | None = None
+    sandbox: bool | None = None
     cluster: str | None = None
     as_json: bool | None = Field(default=None, alias="json")
 

@@ -3,24 +3,29 @@
 import functools
 import io
 import os
+import re
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, NoReturn
 
 import cloudpickle
 
-from arena.bots.agents import ProgramBot, PythonBot
+from arena.bots.agents import ProgramBot
 from arena.bots.function import FunctionAgent
 from arena.bots.judging import CommandAgent
 from arena.bots.messages import BotSource, LocalAdapter, Pickled
+from arena.bots.process_tree import Access
+from arena.bots.python_bot import PythonBot
 from arena.engine.agent import Agent, Forfeit, ForfeitReason, Limits
 from arena.engine.compilation.hashing import digest
 from arena.engine.game import Game
 from arena.engine.live import Batch
 from arena.errors import InputError, describe
+from arena.files import cache_folder
+from arena.loading.access import bot_access, needed_by
 from arena.loading.bot_files import program_files
 from arena.loading.building import ARCHIVES, built_by, command_for, command_line, unpacked
 from arena.loading.entries import entry_files, main_of_archive
@@ -31,6 +36,8 @@ from arena.store.models import load_model
 from arena.store.run import EntrantVersion
 from arena.training.loop import agent_signature
 
+_MAY_NEED_RULES = re.compile(r"""\.\s*state\b|["']state["']|\bAgent\b""")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe(ABC):
@@ -38,11 +45,20 @@ class Recipe(ABC):
 
     files: Bundle | None = None
     """The local files that it needs, which a cluster copies to its workers."""
+    own_folder: Path | None = None
+    """A bot's, if it has one to itself."""
+    screened: bool = False
+    """Whether `files` has been cleared of what a sandboxed bot may not have."""
+    trusted: ClassVar[bool] = True
+    """Whether it stays outside the sandbox, as code that the user installed or wrote does."""
     in_process: ClassVar[bool] = True
     """Whether its code runs in the referee's process, unless it is isolated."""
 
     @abstractmethod
     def build(self, game: Game, limits: Limits) -> Agent: ...
+
+    def _access(self, game: Game, limits: Limits, more: Iterable[Path] = ()) -> Access | None:
+        return bot_access(game, self.files, self.own_folder, more) if limits.sandbox else None
 
 
 @dataclass(frozen=True)
@@ -79,7 +95,7 @@ class BotRecipe(Recipe):
 
     function: str | None
     adapter: str | LocalAdapter | None
-    in_process = False
+    in_process = trusted = False
 
     def build(self, game: Game, limits: Limits) -> Agent:
         assert self.files is not None
@@ -89,21 +105,26 @@ class BotRecipe(Recipe):
             helpers = [read_source(self.files.root / name) for name in names]
         except InputError as error:
             raise Forfeit("error", str(error)) from error
+        if limits.sandbox:  # There, loading them on first use would be charged to a move.
+            adapters = self.adapter.sources if isinstance(self.adapter, LocalAdapter) else {}
+            looks_ahead = any(map(_MAY_NEED_RULES.search, (source, *helpers, *adapters.values())))
+        else:
+            looks_ahead = any("turn.state" in text for text in (source, *helpers))
         script = BotSource(
             str(self.files.main),
             source,
             self.function,
             self.adapter,
             sorted(self.files.helper_packages - sys.stdlib_module_names),
-            looks_ahead=any("turn.state" in text for text in (source, *helpers)),
+            looks_ahead,
         )
-        return PythonBot(game, limits, script)
+        return PythonBot(game, limits, script, self._access(game, limits))
 
 
 class UnobservedRecipe(Recipe):
     """A bot that does not tell which files it opens."""
 
-    in_process = False
+    in_process = trusted = False
 
     @abstractmethod
     def files_now(self) -> set[Path]:
@@ -128,7 +149,10 @@ class ProgramRecipe(UnobservedRecipe):
         if judged := game.rules.judged:
             folder = folder if folder.is_dir() else judged.folder
             return CommandAgent(game, command_line(self.command, folder, judged.folder, "program"))
-        return ProgramBot(game, limits, self.command, folder if folder.is_dir() else None)
+        access = self._access(game, limits, [*self.distant, *needed_by(self.command)])
+        return ProgramBot(
+            game, limits, self.command, folder if folder.is_dir() else None, "", access
+        )
 
     def files_now(self) -> set[Path]:
         return program_files(self.command, self.folder)
@@ -154,16 +178,20 @@ class EntryRecipe(UnobservedRecipe):
             is_archive = main.name.lower().endswith(ARCHIVES)
             file = main_of_archive(main, unpacked(main)) if is_archive else main
             command = game.rules.launch(file, self.function)
-            return ProgramBot(game, limits, command, file.parent, str(main))
+            needed = [*needed_by(game.rules.launch(file, None)), *[file.parent] * is_archive]
+            access = self._access(game, limits, needed)
+            return ProgramBot(game, limits, command, file.parent, str(main), access)
         folder = (
-            built_by(self.build_command, self.files)
+            built_by(self.build_command, self.files, limits.sandbox)
             if self.build_command
             else main.parents[self.depth or 0]
         )
-        command = self.run_command or command_for(self.files)
+        command = self.run_command or command_for(self.files, limits.sandbox)
         if judged := game.rules.judged:
             return CommandAgent(game, command_line(command, folder, judged.folder, main.stem))
-        return ProgramBot(game, limits, command, folder)
+        places = [folder] if self.run_command else map(Path, command)
+        built = [place for place in places if place.is_relative_to(cache_folder("programs"))]
+        return ProgramBot(game, limits, command, folder, "", self._access(game, limits, built))
 
     def files_now(self) -> set[Path]:
         assert self.files is not None

@@ -13,6 +13,7 @@ from pydantic.dataclasses import dataclass
 from arena.engine.agent import Limits
 from arena.engine.chance import text_key
 from arena.engine.rules import Array, Rank
+from arena.engine.seeds import is_secret
 from arena.errors import unknown
 from arena.store.models import Interval
 
@@ -167,6 +168,11 @@ class Run:
     """The games that count. The store keeps any others, in case they come to count again."""
     games_to_come: int = 0
     """About how many the schedule has yet to ask for."""
+
+    @property
+    def has_secret_seed(self) -> bool:
+        """Then no entrant may see `seed`, or `command`, which holds it."""
+        return is_secret(self.seed)
 
     @property
     def by_score(self) -> bool:

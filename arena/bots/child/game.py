@@ -73,13 +73,12 @@ class RemoteGame:
 
     def warm_up(self) -> None:
         """Load `turn.state` now, or a bot that watches the time would see a long first move."""
-        if self.setup.copyable:
-            blank = self.game.blank_states(1)
-            blank[0]["done"] = True  # So that no rule is run on a state that never started.
+        if self.setup.copyable or (self.setup.sandboxed and "game" in vars(self)):
+            game = self.game
             with self._loading():
-                from arena.bots.position import Position
+                from arena.bots.position import load_kernels, unplayed
 
-                Position(self.game, blank)
+                (load_kernels if self.setup.sandboxed else unplayed)(game)
 
     def _position(self) -> "Position | None":
         if not self.setup.copyable:

@@ -17,6 +17,7 @@ import numpy as np
 from arena.bots.child.game import RemoteGame
 from arena.bots.child.link import Link
 from arena.bots.child.loader import Bot, NoEntryPoint, load_script
+from arena.bots.child.unlisted import UnlistedFolder
 from arena.bots.messages import MAX_REPLY_BYTES, PREPARE, BotSetup, BotSource, Pickled
 from arena.errors import AgentUnavailable, InputError
 
@@ -31,11 +32,15 @@ def main() -> None:
     link = Link()
     setup: BotSetup = link.receive()
     _limit_resources(setup.memory)
+    if setup.sandboxed:
+        sys.path_hooks.insert(0, UnlistedFolder)
     remote, bot = RemoteGame(link, setup), setup.bot
     try:
         player = (
             load_script(bot, remote) if isinstance(bot, BotSource) else _load_pickled(bot, remote)
         )
+        if setup.sandboxed and isinstance(bot, BotSource) and bot.looks_ahead:
+            remote.warm_up()  # For an `Agent` or an adapter too.
     except BaseException as error:
         if isinstance(error, InputError) and isinstance(bot, Pickled):
             link.send(refusal=str(error))

@@ -1,0 +1,146 @@
+"""The referee's side of a Python bot, whose process runs `child/main.py`."""
+
+import json
+import pickle
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+from arena.bots.agents import ProcessAgent, expect, printable, unless_forfeit
+from arena.bots.clock import Clock
+from arena.bots.messages import PREPARE, BotSetup, BotSource, MoveRequest, Pickled
+from arena.bots.pipes import Reply
+from arena.bots.position import load_kernels
+from arena.bots.process import BotProcess
+from arena.bots.process_tree import Access
+from arena.engine.agent import Forfeit, Limits
+from arena.engine.compilation.kernels import loading
+from arena.engine.game import Game
+from arena.engine.live import Batch
+from arena.errors import InputError
+from arena.files import cache_folder
+
+# -P keeps the bot's folder off the path for now, where a `random.py` would break NumPy.
+# Imports leave no garbage, so looking for it would only slow the start.
+_COMMAND = (
+    *(sys.executable, "-P", "-c"),
+    "import gc, sys; gc.disable(); sys.path.append(sys.argv.pop());"
+    "from arena.bots.child.main import main; gc.freeze(); gc.enable(); main()",
+    str(Path(__file__).parents[2]),
+)
+_MOST_WARNINGS = 20
+_KERNELS = ("*/position._*.kernel", "*/live._random_actions_*.kernel")
+
+
+class PythonBot(ProcessAgent):
+    def __init__(
+        self, game: Game, limits: Limits, bot: BotSource | Pickled, access: Access | None = None
+    ) -> None:
+        folder = Path(bot.path).parent if isinstance(bot, BotSource) else None
+        name = bot.path if isinstance(bot, BotSource) else "An isolated agent"
+        super().__init__(game, limits, _COMMAND, folder, name, access)
+        space = game.rules.observation
+        self._setup = BotSetup(
+            bot,
+            cloudpickle.dumps(game._reload or (lambda: game)),
+            str(Path.cwd()),
+            game.options,
+            game.rules.copyable,
+            space.shape,
+            None if game.json else np.dtype(space.dtype).str,
+            limits.move_time,
+            limits.memory,
+            self.sandboxed,
+        )
+        if self.sandboxed and isinstance(bot, BotSource) and bot.looks_ahead:
+            self._look_ahead()
+        self._needs_state = self._prepares = self._first_move = False
+        self._actions_sent = 0
+
+    def _look_ahead(self) -> None:
+        """A sandboxed bot cannot stop its clock, so it loads the rules at the start."""
+        assert isinstance(self._setup.bot, BotSource)
+        assert self._launch.access is not None
+        load_kernels(self.game)  # Here too, since it can read the cache but not add to it.
+        kernels = tuple(file for each in _KERNELS for file in cache_folder("kernels").glob(each))
+        self._launch = replace(self._launch, access=replace(self._launch.access, kernels=kernels))
+        self._setup = self._setup._replace(bot=self._setup.bot._replace(looks_ahead=True))
+
+    def launch(self) -> BotProcess:
+        ended = self._process is not None and not self._process.alive
+        if ended and self._process and self._process.asked_to_load:
+            self._look_ahead()  # Its source did not show that it would.
+        return super().launch()
+
+    def greeting(self) -> bytes:
+        return pickle.dumps(self._setup)
+
+    def await_loading(self, process: BotProcess, clock: Clock) -> None:
+        reply = self._answer(process, clock)
+        if "refusal" in reply and isinstance(self._setup.bot, Pickled):
+            process.kill()
+            raise InputError(reply["refusal"])
+        expect("ready", reply, process)
+        self._prepares = bool(reply.get("prepares"))
+
+    def begin_game(self, process: BotProcess, clock: Clock) -> None:
+        self._first_move, self._actions_sent = True, 0
+        if self._prepares:
+            process.send(pickle.dumps(PREPARE))
+            warnings = expect("ready", self._answer(process, clock), process)
+            self.warnings = [printable(str(each)) for each in warnings][:_MOST_WARNINGS]
+
+    def ask(self, process: BotProcess, batch: Batch, clock: Clock) -> Any:
+        new_actions = batch._live.history(int(batch.rows[0]), self._actions_sent)
+        self._actions_sent += len(new_actions or ())
+        seen = batch.observations
+        request: MoveRequest = (
+            self._first_move,
+            json.dumps(seen[0]).encode() if self.game.json else seen.tobytes(),
+            batch._masks.tobytes(),
+            int(batch.players[0]),
+            int(batch.keys[0]),
+            batch.run_key,
+            clock.left,
+            _packed_state(batch) if self._needs_state else None,
+            new_actions,
+        )
+        self._first_move = False
+        process.send(pickle.dumps(request))
+        while "needs_state" in (reply := self._answer(process, clock)):
+            if self.sandboxed and (self._needs_state or not self.game.rules.copyable):
+                process.kill()
+                raise Forfeit("error", "asked for a state that was not due")
+            process.send(pickle.dumps(_packed_state(batch)))
+            self._needs_state = True
+        action = expect("action", reply, process)
+        return _Described(reply["repr"]) if "repr" in reply else action
+
+    def _answer(self, process: BotProcess, clock: Clock) -> Reply:
+        reply = process.receive(clock)
+        loading_clock = None
+        while reply.get("loading"):
+            loading_clock = loading_clock or self.loading_clock()
+            with loading():
+                expect("loading", process.receive(loading_clock), process)
+            reply = process.receive(clock)
+        return unless_forfeit(reply, process)
+
+
+def _packed_state(batch: Batch) -> bytes:
+    states = batch.states
+    return states.tobytes() if isinstance(states, np.ndarray) else cloudpickle.dumps(states)
+
+
+class _Described:
+    """Stands for a value that is no action, so that the referee can quote it."""
+
+    def __init__(self, text: object) -> None:
+        self._text = printable(str(text))
+
+    def __repr__(self) -> str:
+        return self._text
