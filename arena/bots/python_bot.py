@@ -106,7 +106,7 @@ class PythonBot(ProcessAgent):
             int(batch.keys[0]),
             batch.run_key,
             clock.left,
-            _packed_state(batch) if self._needs_state else None,
+            self._packed_state(batch) if self._needs_state else None,
             new_actions,
         )
         self._first_move = False
@@ -115,10 +115,16 @@ class PythonBot(ProcessAgent):
             if self.sandboxed and (self._needs_state or not self.game.rules.copyable):
                 process.kill()
                 raise Forfeit("error", "asked for a state that was not due")
-            process.send(pickle.dumps(_packed_state(batch)))
+            process.send(pickle.dumps(self._packed_state(batch)))
             self._needs_state = True
         action = expect("action", reply, process)
         return _Described(reply["repr"]) if "repr" in reply else action
+
+    def _packed_state(self, batch: Batch) -> bytes:
+        states = batch.states
+        if self.sandboxed and self.game.json:
+            states[0]["seed"] = int(batch.keys[0]) >> 9  # The real one would give away the deal.
+        return states.tobytes() if isinstance(states, np.ndarray) else cloudpickle.dumps(states)
 
     def _answer(self, process: BotProcess, clock: Clock) -> Reply:
         reply = process.receive(clock)
@@ -129,11 +135,6 @@ class PythonBot(ProcessAgent):
                 expect("loading", process.receive(loading_clock), process)
             reply = process.receive(clock)
         return unless_forfeit(reply, process)
-
-
-def _packed_state(batch: Batch) -> bytes:
-    states = batch.states
-    return states.tobytes() if isinstance(states, np.ndarray) else cloudpickle.dumps(states)
 
 
 class _Described:

@@ -9,6 +9,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from arena.bots.sandbox import system
 from arena.engine.game import Game
 from arena.errors import InputError
 from arena.loading.bot_folders import has_entry_point, is_python
@@ -30,11 +31,13 @@ def screened(entrant: Entrant, field: Sequence[Entrant], game: Game) -> Entrant:
     others = (each.recipe for each in field if not each.recipe.trusted)
     mains = {absolute(each.files.main) for each in others if each.files} - mine
     home, folder = find_project().home.resolve(), recipe.own_folder
+    _check_hidden(home, files.main)
     if folder and not files.main.resolve().is_relative_to(folder.resolve()):
         detail = f"{files.main.name} is a link to a file outside its folder"
         return replace(entrant, recipe=BrokenRecipe("error", detail))
-    if folder and any(each.is_relative_to(folder.resolve()) for each in (home, Path.home())):
-        folder = None
+    private = (each.resolve() for each in (home, Path.home(), *mains))
+    if folder and any(each.is_relative_to(folder.resolve()) for each in private):
+        folder = None  # It is not the bot's alone.
     base = folder or absolute(
         files.root if isinstance(recipe, ProgramRecipe) else files.main.parent
     )
@@ -58,6 +61,15 @@ def screened(entrant: Entrant, field: Sequence[Entrant], game: Game) -> Entrant:
     return replace(entrant, recipe=replace(recipe, files=files, own_folder=folder, screened=True))
 
 
+def _check_hidden(*private: Path) -> None:
+    for shared in system.readable():
+        for path in private:
+            if path.resolve().is_relative_to(shared.resolve()):
+                raise InputError(
+                    f"--sandbox cannot hide {path}, since bots may read all of {shared}"
+                )
+
+
 def _paths(files: Bundle) -> list[Path]:
     return [absolute(files.root / name) for name in files.names]
 
@@ -65,8 +77,14 @@ def _paths(files: Bundle) -> list[Path]:
 def _named_outright(recipe: Recipe) -> set[Path]:
     """By the user, and not by the bot."""
     assert recipe.files is not None
+    root, paths = absolute(recipe.files.root), _paths(recipe.files)
     words = recipe.command if isinstance(recipe, ProgramRecipe) else ()
-    return {absolute(recipe.files.main), *(absolute(recipe.files.root / word) for word in words)}
+    named = {absolute(root / word) for word in words} - {root, *root.parents}
+    # `java -cp classes Bot` names all in a folder, and a file without its suffix.
+    return {
+        paths[0],
+        *(each for each in paths if named & {each, each.with_suffix(""), *each.parents}),
+    }
 
 
 def _is_named_after(name: str, bot: Path) -> bool:

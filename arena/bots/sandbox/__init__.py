@@ -48,7 +48,7 @@ def _lack() -> str | None:
         return f"Landlock {LEAST_LANDLOCK} (Linux 6.2) or later, and this kernel has {version}"
     try:
         import pyseccomp  # noqa: F401
-    except (RuntimeError, OSError):
+    except (ImportError, RuntimeError, OSError):
         return "libseccomp; install the package libseccomp2 or libseccomp"
     return None
 

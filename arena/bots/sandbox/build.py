@@ -1,5 +1,6 @@
 """A compiler, or an entry's own build command, in the sandbox."""
 
+import re
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -20,6 +21,11 @@ class SandboxedBuild(Process):
         self._access = Access(writable=(output,))
         super().__init__(command, folder)
         self._usage, self._polls = self._tree.usage(), 0
+
+    @property
+    def errors(self) -> str:
+        """Without Java's note of its options, which name a new scratch folder each time."""
+        return re.sub(r"(?m)^Picked up JAVA_TOOL_OPTIONS.*\n", "", super().errors)
 
     def wait(self, seconds: float) -> int:
         """After a failure `output` is gone, as it may hold what Python cannot remove."""

@@ -48,7 +48,7 @@ class Quota:
         return None
 
     def _free_now(self) -> tuple[int, int]:
-        disks = list(map(os.statvfs, self._folders))
+        disks = [os.statvfs(folder.parent) for folder in self._folders]  # Those outlast the bot.
         return sum(d.f_bfree * d.f_frsize for d in disks), sum(d.f_ffree for d in disks)
 
     def _named_files(self) -> Iterator[tuple[int, int]]:
