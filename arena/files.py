@@ -53,7 +53,10 @@ def hash_file(path: Path) -> bytes:
 
 def read_text(path: Path) -> str:
     """The text of `path`, whichever byte-order mark and line endings it was saved with."""
-    data = read_bytes(path, MAX_TEXT_BYTES)
+    return decode_text(read_bytes(path, MAX_TEXT_BYTES), path)
+
+
+def decode_text(data: bytes, path: Path | str) -> str:
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         text = data.decode("utf-16" if wide else "utf-8-sig")

@@ -9,7 +9,6 @@ import re
 import shlex
 import shutil
 import sys
-import tarfile
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -18,14 +17,14 @@ from arena.bots.outside import Process
 from arena.bots.sandbox.build import SandboxedBuild
 from arena.engine.agent import Forfeit
 from arena.engine.chance import text_key
-from arena.errors import ArenaError, InputError, describe
+from arena.errors import ArenaError, InputError
 from arena.files import cache_folder, hash_file
+from arena.loading.archives import Quota, Refused, archive_members, extract
 from arena.loading.source_files import compiled_with
 from arena.loading.sources import Bundle
 from arena.terminal import shell_words
 
 ARCHIVES = (".tar.gz", ".tgz", ".tar")
-MAX_UNPACKED_BYTES, MAX_UNPACKED_FILES = 2**31, 100_000
 _BUILD_SECONDS = 300
 _PROGRAM = "bot.exe" if sys.platform == "win32" else "bot"
 _CPP = "g++ -std=gnu++20 -O2 -pthread -o {program}"
@@ -164,16 +163,10 @@ def unpacked(archive: Path) -> Path:
 
     def unpack(folder: Path) -> None:
         try:
-            with tarfile.open(archive) as tar:
-                size = 0
-                for count, member in enumerate(tar, 1):
-                    size += member.size
-                    if size > MAX_UNPACKED_BYTES or count > MAX_UNPACKED_FILES:
-                        limits = f"{MAX_UNPACKED_BYTES // 2**30} GB or {MAX_UNPACKED_FILES:,} files"
-                        raise Forfeit("error", f"{archive.name} holds more than {limits}")
-                tar.extractall(folder, filter="data")
-        except (tarfile.TarError, EOFError) as error:
-            raise Forfeit("error", f"cannot unpack {archive.name}: {describe(error)}") from error
+            with archive_members(archive, quota=Quota()) as members:
+                extract(members, folder, Quota())
+        except Refused as error:
+            raise Forfeit("error", f"cannot unpack {archive.name}: it {error}") from error
 
     return _cached(text_key(hash_file(archive).hex()), unpack)
 
