@@ -146,16 +146,22 @@ def has_entry_point(file: Path) -> bool:
 
 
 def defines_choose(file: Path) -> bool:
-    for statement in syntax_tree(file).body:
-        match statement:
-            case ast.FunctionDef(name="choose", args=ast.arguments(args=[_])):
-                return True
-    return False
+    return any(map(is_choose, syntax_tree(file).body))
 
 
 def defines_agent(file: Path) -> bool:
-    for statement in syntax_tree(file).body:
-        match statement:
-            case ast.ClassDef(bases=bases) if {"Agent", "arena.Agent"} & {*map(ast.unparse, bases)}:
-                return any(getattr(each, "name", "") == "act" for each in statement.body)
+    return any(map(is_agent_class, syntax_tree(file).body))
+
+
+def is_choose(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.FunctionDef(name="choose", args=ast.arguments(args=[_])):
+            return True
+    return False
+
+
+def is_agent_class(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.ClassDef(bases=bases) if {"Agent", "arena.Agent"} & {*map(ast.unparse, bases)}:
+            return any(getattr(each, "name", "") == "act" for each in statement.body)
     return False

@@ -16,7 +16,7 @@ from arena.terminal import split_command
 
 SETTINGS_FILE = "bot.toml"
 MAIN_FILES = ("bot.py", "main.py")
-_MAIN_STEMS = ("bot", "main", "player")
+MAIN_STEMS = ("bot", "main", "player")
 _SCRIPTS = (".js", ".mjs")
 PROGRAM_SOURCES = (".c", ".cc", ".cpp", ".cxx", ".java", ".rs", ".go", *_SCRIPTS)
 _FOR_A_JUDGE = (".py", ".sh", ".jar", *_SCRIPTS)
@@ -84,14 +84,14 @@ def absolute(path: Path) -> Path:
     return Path(os.path.abspath(path))  # noqa: PTH100 - without `..`, but with its links
 
 
-def has_entry(folder: Path, game: Game) -> bool:
+def has_entry(folder: Path, game: Game | None) -> bool:
     try:
         return entry_in(folder, game) is not None
     except InputError:
         return True  # A broken one, which must not vanish from the table.
 
 
-def entry_in(folder: Path, game: Game) -> Entry | None:
+def entry_in(folder: Path, game: Game | None) -> Entry | None:
     """Raises `InputError` for a `bot.toml` that cannot be followed."""
     path = folder / SETTINGS_FILE
     if not os.path.isfile(path):  # noqa: PTH113 - never raises
@@ -115,12 +115,12 @@ def entry_in(folder: Path, game: Game) -> Entry | None:
     return Entry(main, folder, settings.function)
 
 
-def _conventional_main(folder: Path, game: Game) -> Path | None:
-    if (main := main_file(folder)) or game.rules.launch:
+def _conventional_main(folder: Path, game: Game | None) -> Path | None:
+    if (main := main_file(folder)) or (game and game.rules.launch):
         return main
     try:
-        named = sorted(file for file in folder.iterdir() if file.stem.lower() in _MAIN_STEMS)
+        named = sorted(file for file in folder.iterdir() if file.stem.lower() in MAIN_STEMS)
     except OSError:
         return None
-    suffixes = _FOR_A_JUDGE if game.rules.judged else _SCRIPTS
+    suffixes = _FOR_A_JUDGE if game and game.rules.judged else _SCRIPTS
     return next((file for file in named if file.suffix in suffixes or starts_program(file)), None)
