@@ -2,6 +2,7 @@ from . import testing as testing
 from .api.checking import Exam as Exam
 from .api.checking import check as check
 from .api.checking import exam as exam
+from .api.collecting import collect as collect
 from .api.listing import listing as listing
 from .api.new import new as new
 from .api.reporting import report as report

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from arena.cli import checking, listing, runs, stored, viewing
+from arena.cli import checking, collecting, listing, runs, stored, viewing
 from arena.errors import ArenaError, InputError, describe
 from arena.processes import collect_seldom
 from arena.terminal import notice
@@ -32,6 +32,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "play": viewing.play,
     "exam": checking.exam,
     "remove": stored.remove,
+    "collect": collecting.collect,
     "check": checking.check,
     "new": checking.new,
 }

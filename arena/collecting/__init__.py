@@ -1,0 +1,1 @@
+"""`arena collect`: from a course's download to a folder for each entrant."""

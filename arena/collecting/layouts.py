@@ -1,0 +1,193 @@
+"""Whose files are whose, in each layout that a download can have."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import PurePosixPath
+
+from arena.collecting.file_kinds import archive_stem, is_archive, is_code, is_unwanted
+from arena.collecting.gradescope import METADATA, read_metadata
+from arena.loading.archives import Member
+
+_CANVAS = re.compile(
+    r"""(?: (?P<hidden_late>late_)?anon_(?P<anonymous>[a-z\d]+)
+          | (?P<name>.*?)(?P<late>_late)?_(?P<id>\d+) )
+    _(?: \d+_(?P<file>.+) | (?P<page>(?:text|link)\.html) )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_MOODLE = re.compile(r"(?P<name>.*?)(?:_(?P<id>\d+))?_assignsubmission_[a-z\d]+(?:_(?P<file>.*))?")
+_GRADESCOPE = re.compile(r"submission_\d+")
+_PART_OF_AN_ENTRY = re.compile(
+    r"src|lib|data|docs?|tests?(_.*)?|bot|main|player|agent|utils?|helpers?", re.IGNORECASE
+)
+_MOST_WRAPPERS = 4
+
+Items = dict[str, list[Member]]
+"""What a folder directly holds: for each name, its members, whose paths begin with that name."""
+
+
+@dataclass
+class Submission:
+    key: str
+    """The same in every download of the class, whatever is corrected."""
+    name: str
+    id: str | None = None
+    late: bool | None = None
+    """None where the download does not say."""
+    members: list[Member] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Download:
+    layout: str
+    submissions: list[Submission]
+    strays: list[str]
+    """Files and folders that are nobody's."""
+
+
+def sort_out(members: list[Member], title: str, due: datetime | None) -> Download:
+    """`title` is the name of the zip or folder."""
+    strays = [str(each.path) for each in members if _starts_outside(each)]
+    top = _items(each for each in members if not _starts_outside(each))
+    levels, beside = [(title, top)], list(strays)
+    for _ in range(_MOST_WRAPPERS):
+        items = levels[-1][1]
+        if download := _gradescope(items, due) or _moodle(items) or _canvas(items):
+            download.strays += beside
+            return download
+        folders = [name for name in items if _is_folder(items[name])]
+        if len(folders) != 1:
+            break
+        beside += [name for name in items if name != folders[0]]
+        levels.append((folders[0], _items(_inside(items[folders[0]]))))
+    while len(levels) > 1 and len(levels[0][1]) == 1 and _holds_several_entries(levels[1][1]):
+        del levels[0]
+    download = _folders(*levels[0])
+    download.strays += strays
+    return download
+
+
+def _starts_outside(member: Member) -> bool:
+    return member.at(member.path.parts[0]).escapes
+
+
+def _items(members: Iterable[Member]) -> Items:
+    items = defaultdict(list)
+    for member in members:
+        items[member.path.parts[0]].append(member)
+    return {name: items[name] for name in sorted(items) if not is_unwanted(name)}
+
+
+def _is_folder(item: list[Member]) -> bool:
+    return any(each.kind == "folder" or len(each.path.parts) > 1 for each in item)
+
+
+def _inside(item: list[Member]) -> list[Member]:
+    return [each.at(*each.path.parts[1:]) for each in item if len(each.path.parts) > 1]
+
+
+def _renamed(item: list[Member], name: str) -> list[Member]:
+    return [each.at(name, *each.path.parts[1:]) for each in item]
+
+
+def _contents(item: list[Member]) -> list[Member]:
+    return _inside(item) if _is_folder(item) else item
+
+
+def _grouped(
+    layout: str, items: Items, read: Callable[[str, list[Member]], Submission | None]
+) -> Download:
+    """`read` gives the part of a submission that one item is."""
+    submissions: dict[str, Submission] = {}
+    strays = []
+    for name, item in items.items():
+        if (part := read(name, item)) is None:
+            strays.append(name)
+        elif (whole := submissions.setdefault(part.key, part)) is not part:
+            paths = {each.path for each in whole.members if each.kind != "folder"}
+            for path in sorted(paths.intersection(each.path for each in part.members)):
+                whole.problems.append(f"{path} is there twice; the one in {name} was taken")
+            whole.members += part.members
+            whole.late = whole.late or part.late
+    return Download(layout, list(submissions.values()), strays)
+
+
+def _canvas(items: Items) -> Download | None:
+    def read(name: str, item: list[Member]) -> Submission | None:
+        if (found := _CANVAS.fullmatch(name)) is None:
+            return None
+        id_, late = found["id"] or found["anonymous"], bool(found["late"] or found["hidden_late"])
+        files = _renamed(item, found["file"] or found["page"])
+        return Submission(f"Canvas {id_}", found["name"] or id_, id_, late, files)
+
+    # By file id, so that of two downloads unzipped into one folder, the later file is taken.
+    ordered = sorted(items, key=lambda name: [int(each) for each in re.findall(r"_(\d+)", name)])
+    download = _grouped("Canvas", {name: items[name] for name in ordered}, read)
+    # A name like ann_2025_01_bot.py can also turn up among plain files.
+    others = [name for name in download.strays if _is_entry(name, items[name])]
+    return download if download.submissions and len(download.submissions) >= len(others) else None
+
+
+def _moodle(items: Items) -> Download | None:
+    def read(name: str, item: list[Member]) -> Submission | None:
+        if (found := _MOODLE.fullmatch(name)) is None:
+            return None
+        files = _renamed(item, found["file"]) if found["file"] else _contents(item)
+        key = f"Moodle {found['id'] or found['name']}"
+        return Submission(key, found["name"], found["id"], None, files)
+
+    download = _grouped("Moodle", items, read)
+    return download if download.submissions else None
+
+
+def _gradescope(items: Items, due: datetime | None) -> Download | None:
+    if METADATA not in items and not (items and all(map(_GRADESCOPE.fullmatch, items))):
+        return None
+    listed = read_metadata(items[METADATA][0]) if METADATA in items else {}
+    submissions: dict[str, Submission] = {}
+    for folder in sorted({*listed, *filter(_GRADESCOPE.fullmatch, items)}):
+        each = Submission(f"Gradescope {folder}", folder, members=_contents(items.get(folder, [])))
+        if (about := listed.get(folder)) and about.names:
+            each.name, each.id = " & ".join(about.names), " & ".join(about.ids) or None
+            # A submission's own number changes when it is corrected.
+            key = f"Gradescope {' '.join(sorted(about.accounts))}"
+            each.key = each.key if key in submissions else key
+        else:
+            each.problems.append(f"no {METADATA} says who submitted it")
+        if due and about and about.time:
+            each.late = about.time > due
+        elif due:
+            each.problems.append("its time is not known, so it may be late")
+        submissions[each.key] = each
+    strays = [name for name in items if name not in (*listed, METADATA)]
+    strays = [name for name in strays if not _GRADESCOPE.fullmatch(name)]
+    return Download("Gradescope", list(submissions.values()), strays)
+
+
+def _is_entry(name: str, item: list[Member]) -> bool:
+    return _is_folder(item) or item[0].kind == "link" or is_archive(name) or is_code(name)
+
+
+def _holds_several_entries(items: Items) -> bool:
+    """As a class's folder does, unlike the one repository of a late entry."""
+    entries = [name for name, item in items.items() if _is_entry(name, item)]
+    parts = [name for name in entries if _PART_OF_AN_ENTRY.fullmatch(PurePosixPath(name).stem)]
+    return len(entries) > 1 and len(parts) * 3 < len(entries)
+
+
+def _folders(title: str, items: Items) -> Download:
+    """GitHub Classroom clones into ASSIGNMENT-submissions/ASSIGNMENT-USER."""
+    prefix = title.removesuffix("submissions") if title.endswith("-submissions") else ""
+
+    def read(name: str, item: list[Member]) -> Submission | None:
+        if not _is_entry(name, item):
+            return None
+        if not _is_folder(item):
+            name = archive_stem(name) if is_archive(name) else PurePosixPath(name).stem
+        short = name[len(prefix) :] if name.lower().startswith(prefix.lower()) else name
+        return Submission(f"folder {name}", short or name, members=_contents(item))
+
+    return _grouped("folders", items, read)
