@@ -141,6 +141,7 @@ FLAWS = {
     "deals-scores": resampling_then(lambda state: state["score"].fill(-1)),
     "deals-turn": resampling_then(lambda state: state.update(player=rivals(state)[0])),
     "deals-nothing": (CARDS, {"resample": lambda state: None}),
+    "no-resample": (CARDS, {"resample": None}),
     "keeps-deck": (CARDS, {"resample": lambda state: deal(state, rivals(state), deck=False)}),
     "keeps-one-hand": (CARDS, {"resample": lambda state: deal(state, rivals(state)[:1])}),
     "keeps-move": (CARDS, {"step": note_move}),

@@ -159,6 +159,7 @@ def _stored_game(context: Context) -> StoredGame:
         file=f"{source.files.main}:{source.spec.target}" if source.files else None,
         files_hash=files_hash(context.game),
         chance=seed_matters(context.game),
+        secret_moves=context.game.rules.simultaneous or context.game.hides_actions,
         team=context.game.rules.team,
         judged=context.game.rules.judged is not None,
     )
@@ -215,6 +216,9 @@ def tell_changes(
     if run.rounds < stored.rounds and not run.hypothesis:
         games = stored.rounds * run.game.group_size
         notice(f"Counting fewer games than before; --games {games} brings the rest back.")
+    for flag in ("stages", "budget"):
+        if (getattr(run, flag) or 0) < (before := getattr(stored, flag) or 0):
+            notice(f"Counting fewer games than before; --{flag} {before} brings the rest back.")
     if run.seeding != stored.seeding:
         notice(f"The seeding of '{run.name}' has changed, so its bracket is drawn again.")
     if absent := [label for label in stored.labels if label not in keys]:

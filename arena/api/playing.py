@@ -61,7 +61,7 @@ def play_run(
                 run = command.play(field)
                 if run.game.judged and rounds_all_alike(store, run):
                     notice(_ALIKE)
-                return _announce(context.game, summarise(store, run))
+                return _announce(context.game, run, summarise(store, run))
             except Edited:
                 field = gather_again()
 
@@ -152,10 +152,11 @@ def _join_cluster(
     return ClusterWorkers(address, context.source, entrants, broken)
 
 
-def _announce(game: Game, result: Result) -> Result:
+def _announce(game: Game, run: Run, result: Result) -> Result:
     if result.distinct_rounds * 2 < result.rounds:
         varies = takes_openings(game) and not game.rules.simultaneous
-        advice = " More --opening-plies would vary them." * varies
+        more = "lines in --openings" if run.openings else "--opening-plies"
+        advice = f" More {more} would vary them." * varies
         notice(
             f"Only {result.distinct_rounds:,} of {result.rounds:,} rounds differ, and the "
             f"intervals count repeats once.{advice}"

@@ -174,6 +174,8 @@ class GameCheck:
             return "skipped", "arena holds its choices back"
         try:
             self._for_each_recording(secrets.with_other_moves, 10)
+            if self._game.chance and not self._game.rules.resample:
+                secrets.without_resample(self._game, self._seeds[0])
         except Flaw as flaw:
             return "warning", str(flaw)
         if self._game.rules.resample:

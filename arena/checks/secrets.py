@@ -112,6 +112,21 @@ def with_other_deals(game: Game, seed: int) -> int:
     return pairs
 
 
+def without_resample(game: Game, seed: int) -> None:
+    """Games that one seat cannot tell apart must not look different to the next, in a copy."""
+    for one, other in itertools.islice(_lookalikes(game, seed), _MOST_PAIRS):
+        twins, move = (one.fork(), other.fork()), one.random_move()
+        for twin in twins:
+            twin.state["rng"] = seed  # As in a copy, whose chance is not the real game's.
+            twin.play(move)
+        first, second = (twin.visible() for twin in twins)
+        if first.difference(second):
+            raise one.flaw(
+                f"the player to move has seen just the same with seed={other.seed}, but looking "
+                "ahead\nin a copy tells the deals apart; write a resample, or set copyable=False"
+            )
+
+
 def _told(play: Playthrough, before: Appearance, other: Appearance) -> str | None:
     """How `other` differs from the real position, unless its own picture is an animation."""
     found = before.difference(other)

@@ -63,6 +63,8 @@ class _Notation:
                     f"{place}: '{word[:40]}' is not a move of {self._game.name}, "
                     f"whose moves are written {examples} and so on"
                 )
+            if action is None and len(words) > 1:  # Such as a line of moves and then its value.
+                raise InputError(f"{place}: separate all of a line's moves, or none of them")
             moves += readings[0]
         return moves
 
@@ -95,4 +97,7 @@ def _check_legal(game: Game, lines: dict[str, list[int]]) -> None:
         ):
             if len(rows):
                 name = game.action_names[actions[rows[0]]]
-                raise InputError(f"{places[rows[0]]}: move {ply}, {name}, {fault}")
+                legal = np.flatnonzero(batch._masks[batch.rows == rows[0]])
+                forced = rows is illegal and len(legal) == 1  # Transcripts leave passes out.
+                hint = f"; only {game.action_names[legal[0]]} is" if forced else ""
+                raise InputError(f"{places[rows[0]]}: move {ply}, {name}, {fault}{hint}")

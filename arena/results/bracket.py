@@ -27,6 +27,8 @@ class Match:
     games: int = 0
     on_seeding: bool = False
     """Whether it was still level after every tie-break, so that the higher seed went through."""
+    on_forfeits: bool = False
+    """By score: whether the winner went through for having forfeited less, with no more points."""
 
 
 Bracket = list[list[Match]]
@@ -38,17 +40,23 @@ def bracket_of(store: Store, run: Run) -> Bracket:
     for placement in store.placements(run):
         results[placement.group].append(store.results(run, placement))
 
+    scores = [column for blocks in results.values() for each in blocks for column in each.scores]
+    extremes = min(map(np.min, scores), default=0), max(map(np.max, scores), default=0)
+
     def match(*sides: str | None) -> Match:
         a, *rival = sorted(filter(None, sides), key=run.seeding.index)
         if not rival:
             return Match(a, None, a)
         group = run.group_of([a, *rival])
-        points = _points(run, group, results[group]) if results[group] else {a: 0, rival[0]: 0}
+        points, forfeits = _points(run, group, results[group], *extremes)
         games = sum(len(each.endings) for each in results[group])
-        level, winner = len(set(points.values())) == 1, max([a, *rival], key=points.__getitem__)
-        over = group not in unfinished and (not level or games >= 2 * most_rounds(run))
-        scores = points[a], points[rival[0]]
-        return Match(a, rival[0], winner if over else None, *scores, games, over and level)
+        # What a forfeit costs depends on later matches. Between equal numbers of them, it cancels.
+        first, second = ((-forfeits[each], points[each]) for each in (a, *rival))
+        level, (winner, loser) = first == second, (a, *rival)[:: 1 if first >= second else -1]
+        if group in unfinished or (level and games < 2 * most_rounds(run)):
+            return Match(a, rival[0], None, points[a], points[rival[0]], games)
+        on_forfeits = not level and points[winner] <= points[loser]
+        return Match(a, rival[0], winner, points[a], points[rival[0]], games, level, on_forfeits)
 
     sides = [run.seeding[seed] if seed < len(run.seeding) else None for seed in _draw(run)]
     stages = []
@@ -83,7 +91,8 @@ def bracket_table(bracket: Bracket) -> Table:
             return [match.a, "bye", "", match.a]
         score = f"{number(match.a_points)} : {number(match.b_points)}"
         winner = "(unfinished)" if match.winner is None else match.winner
-        return [match.a, score, match.b, winner + " (as the higher seed)" * match.on_seeding]
+        how = " (as the higher seed)" * match.on_seeding + " (fewer forfeits)" * match.on_forfeits
+        return [match.a, score, match.b, winner + how]
 
     rows = [
         [stage_name(stage) * (index == 0), *cells(match)]
@@ -101,16 +110,19 @@ def _draw(run: Run) -> list[int]:
     return seeds
 
 
-def _points(run: Run, group: Group, blocks: list[Results]) -> dict[str, float]:
-    scores = np.concatenate([np.array(each.scores, np.float64) for each in blocks], axis=1)
-    if run.by_score:  # As in the means, but by this match's extremes, which later ones cannot move.
-        lowest, highest, first = scores.min(), scores.max(), 0
-        for block in blocks:
-            games, seats, _ = block.forfeits.T
-            scores[1 - seats, first + games] = highest
-            scores[seats, first + games] = lowest
-            first += len(block.endings)
-    else:
+def _points(
+    run: Run, group: Group, blocks: list[Results], lowest: float, highest: float
+) -> tuple[dict[str, float], Counter[str]]:
+    """Each member's; and, by score, its forfeits, which count as they do in the means."""
+    members, forfeits = run.seated(group), Counter[str]()
+    parts = [np.array(each.scores, np.float64) for each in blocks]
+    for block, part in zip(blocks, parts, strict=True) if run.by_score else ():
+        games, seats, _ = block.forfeits.T
+        part[1 - seats, games] = highest
+        part[seats, games] = lowest
+        forfeits.update(members[each] for each in (seats + games) % 2)
+    scores = np.concatenate([np.zeros((2, 0)), *parts], axis=1)
+    if not run.by_score:
         scores = (np.sign(scores - scores[::-1]) + 1) / 2
     scores[:, 1::2] = scores[::-1, 1::2].copy()  # From seats to members.
-    return dict(zip(run.seated(group), map(math.fsum, scores), strict=True))
+    return dict(zip(members, map(math.fsum, scores), strict=True)), forfeits

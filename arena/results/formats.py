@@ -51,6 +51,8 @@ def schedule_notes(result: Summary) -> list[str]:
         notes.append("Agents rank by the stage that they reached.")
     if result.schedule in ("swiss", "adaptive"):
         notes.append("Agents met different rivals. Ratings allow for that, and the counts do not.")
+    if result.schedule == "gauntlet" and result.rank == "score" and result.group_size > 1:
+        notes.append("The --gauntlet agent met other rivals than the rest, so its mean is no rank.")
     if result.group_size > 2:
         notes.append("Won, Drawn and Lost compare the agent with each rival in each game.")
     return notes

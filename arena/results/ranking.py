@@ -31,7 +31,10 @@ class Order:
         if any(idle) or self._ratings is None:
             return idle == (False, True)
         if self._run.rank == "score":
-            totals = self._totals
+            totals, run = self._totals, self._run
+            challenger = {run.labels[each] in run.gauntlet for each in (upper, lower)}
+            if len(challenger) > 1 and run.game.group_size > 1:  # They met different rivals.
+                return False
             least, _ = totals.means.difference(upper, lower, totals.lowest, totals.highest)
             return bool(least > 0)
         return self._ratings.is_clear_of(upper, lower)

@@ -42,7 +42,7 @@ class Chunk:
     def __init__(self, run: Run, rounds: range, layout: "Layout", where: Where | None) -> None:
         agents, size = len(run.entrants), run.game.group_size
         self.rounds, self._where = rounds, where
-        self._layout, self._size, self._chance = layout, size, run.game.chance
+        self._layout, self._size, self._can_repeat = layout, size, run.rounds_can_repeat
         self._comparisons: list[Comparisons] = []
         self.score_sums, self.unscored_sums = np.zeros((2, agents, len(rounds)))
         """(A, R): over its seats; and over those that it forfeited, or won by a walkover."""
@@ -63,7 +63,7 @@ class Chunk:
         for batch in _batches(blocks):
             self._add(batch)
         self.round_fingerprints &= FINGERPRINT_RANGE - 1
-        if self._chance:
+        if not self._can_repeat:
             self._set_repeats_apart()
 
     def comparisons(self) -> Iterable[Comparisons]:

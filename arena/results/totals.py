@@ -54,7 +54,7 @@ class Totals:
             if self.rounds < _QUANTILE_SAMPLE:
                 self.lone_scores.append(scores)
         self.rounds += int(np.count_nonzero(played))
-        if not self._run.game.chance:
+        if self._run.rounds_can_repeat:
             self._distinct_rounds.add(chunk.round_fingerprints[played])
             for fingerprints in chunk.game_fingerprints:
                 self._distinct_games.add(fingerprints)
@@ -66,7 +66,7 @@ class Totals:
     def distinct(self) -> tuple[int, int]:
         """How many games, and how many rounds, are not repeats."""
         games, rounds = self.game_count, self.rounds
-        if self._run.game.chance:
+        if not self._run.rounds_can_repeat:
             return games, rounds
         return min(self._distinct_games.count(), games), min(self._distinct_rounds.count(), rounds)
 

@@ -55,6 +55,8 @@ class StoredGame(BaseModel, frozen=True):
     """Of the files that its rules name. None if it comes from format 1."""
     chance: bool = False
     """Whether the seed has been seen to change how it goes. Then no round repeats another."""
+    secret_moves: bool = False
+    """Whether a seat may choose without seeing what another has chosen."""
     team: bool = False
     judged: bool = False
     """Whether an outside program plays its games whole, so that they have no actions."""
@@ -177,6 +179,12 @@ class Run:
     @property
     def by_score(self) -> bool:
         return ranks_by_score(self.rank, self.game.group_size)
+
+    @property
+    def rounds_can_repeat(self) -> bool:
+        """If not, equal moves are new evidence: of another deal, or of a mixed strategy."""
+        mixed = self.game.secret_moves and not (self.opening_plies or self.openings)
+        return not (self.game.chance or mixed)
 
     @property
     def paired_by_results(self) -> bool:

@@ -16,13 +16,15 @@ _PLACES = "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "ei
 
 def narrate(moments: Iterable[Moment], people: Mapping[int, Person]) -> list[Line]:
     """Print a game, asking `people` for their moves. Returns it, unless they left early."""
-    told = None
+    told, heading = None, ""
     for moment in moments:
         asked = moment.to_move in people
         if told is None and not moment.line and people and moment.game.players > 1:
             print(printable(_sides(moment, people)))
         if is_new := moment.elapsed != told:
-            print(printable(_heading(moment)), end="\n\n" if moment.concealed else "\n")
+            previous, heading = heading, _heading(moment)
+            if heading != previous or not moment.hides(moment.mover):
+                print(printable(heading), end="\n\n" if moment.concealed else "\n")
             told = moment.elapsed
         if moment.has_picture and (is_new or asked):
             print(captions.position_text(moment), end="\n\n")
@@ -51,7 +53,10 @@ def _heading(moment: Moment) -> str:
     if moment.mover is None:
         return captions.team_name(moment.labels) if game.rules.team else " v ".join(moment.labels)
     moves = moment.choices if game.rules.simultaneous else {moment.mover: moment.action}
-    heading = f"{moment.elapsed}. {', '.join(_move(moment, *move) for move in moves.items())}"
+    heading = ", ".join(_move(moment, *move) for move in moves.items())
+    # How many moves a rival has made can be a secret too.
+    if game.rules.simultaneous or not (game.hides_actions and moment.viewer is not None):
+        heading = f"{moment.elapsed}. {heading}"
     scores = moment.scores[: game.group_size]
     if len(scores) == 1 or np.nan_to_num(scores).any():
         heading += f"    score {' : '.join(map(captions.score_text, scores))}"

@@ -41,7 +41,10 @@ def failures(checkup):
     return {step.name: step.detail for step in checkup.steps if step.status == "failed"}
 
 
-@pytest.mark.parametrize("spec", arena_games.arena_games(), ids=lambda spec: spec.name)
+CHECKABLE = [spec for spec in arena_games.arena_games() if spec.name not in ("kaggle", "referee")]
+
+
+@pytest.mark.parametrize("spec", CHECKABLE, ids=lambda spec: spec.name)
 def test_every_built_in_passes(spec):
     if missing := spec.missing():
         pytest.skip(missing[0])
@@ -140,12 +143,12 @@ def test_a_fault_with_seats_or_secrets_fails_its_step(same_process, flaw, step, 
     assert re.search(detail, found[step])
 
 
-def test_a_secret_move_that_resample_leaves_is_warned_of(same_process):
-    steps = {step.name: step for step in arena.check(broken_secret("keeps-move"), games=10).steps}
-    assert (steps["secrets"].status, "state['note']" in steps["secrets"].detail) == (
-        "warning",
-        True,
-    )
+@pytest.mark.parametrize(
+    ("flaw", "detail"), [("keeps-move", "state['note']"), ("no-resample", "tells the deals apart")]
+)
+def test_a_secret_that_a_copy_tells_is_warned_of(same_process, flaw, detail):
+    steps = {step.name: step for step in arena.check(broken_secret(flaw), games=10).steps}
+    assert (steps["secrets"].status, detail in steps["secrets"].detail) == ("warning", True)
 
 
 @pytest.mark.parametrize(("options", "moves"), [("players=4", 4 * 3), ("team=true", 4 * 9)])

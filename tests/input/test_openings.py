@@ -44,7 +44,7 @@ def test_a_path_in_arena_toml_is_relative_to_it_and_outranks_a_default(folder, m
     (folder / "arena.toml").write_text(
         '[defaults]\nopening-plies = 2\n[leagues.tictactoe]\nopenings = "book.txt"\ngames = 2\n'
     )
-    (folder / "book.txt").write_text("B2a1 c3\n")
+    (folder / "book.txt").write_text("B2a1c3\n")
     (folder / "below").mkdir()
     monkeypatch.chdir(folder / "below")
     arena.league("tictactoe", ["random", "random-static"])
@@ -66,6 +66,8 @@ def test_three_seats_share_an_opening(folder):
         ("connect4", "1212121\n", "line 1: move 7, 1, ends the game"),
         ("connect4:cols=12", "112\n", "can be read in two ways"),
         ("connect4:cols=12", "1 12\n12\n312\n", "line 3: '312' can be read in two ways"),
+        ("connect4", "32164625 11\n", "line 1: separate all of a line's moves, or none"),
+        ("othello", "d3c3b3b2f5a3a1c1e3\n", "move 9, e3, is not legal; only pass is"),
         ("connect4", "# Nothing\n", "holds no opening"),
         ("connect4", "1 " * 1001, "at most 1,000 moves"),
         ("2048", "up\n", "between rivals"),

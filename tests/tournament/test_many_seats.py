@@ -8,7 +8,6 @@ import pytest
 
 import arena
 from party_games import party
-from tournament.watching import outcome
 
 
 def field(count):
@@ -119,11 +118,19 @@ def test_by_score_a_forfeit_counts_as_the_lowest_score_of_the_run():
 
 
 def test_repeated_games_are_no_evidence_whoever_else_plays():
+    game = party("dice", "luck=1")
     agents = {f"a{index}": high if index < 2 else low for index in range(5)}
-    few, many = (arena.league(party("bids"), agents, games=games, jobs=1) for games in (120, 1200))
+    few, many = (arena.league(game, agents, games=games, jobs=1) for games in (120, 1200))
     assert few.distinct_rounds <= many.distinct_rounds <= 20
     widths = [each.standings[0].rating - each.standings[0].rating_low for each in (few, many)]
     assert widths[1] > 0.8 * widths[0]
+
+
+@pytest.mark.parametrize("game", [party("bids", "players=2,ticks=1"), "openspiel:matrix_rps"])
+def test_equal_draws_from_a_mixed_strategy_are_evidence(game):
+    agents = {"steady": lambda turn: 1, "mixed": lambda turn: int(turn.rng.random() < 0.5)}
+    result = arena.league(game, agents, games=200, jobs=1)
+    assert (result.standings[0].agent, result.standings[0].clear_of_next) == ("steady", True)
 
 
 def test_a_run_is_the_same_in_any_order_and_grows_by_further_rounds(heard):
@@ -136,19 +143,33 @@ def test_a_run_is_the_same_in_any_order_and_grows_by_further_rounds(heard):
     assert list(arena.export("grown")) == list(arena.export("whole"))
 
 
-def test_a_late_or_edited_entrant_plays_only_its_own_games(heard):
+def test_an_edited_entrant_plays_only_its_own_games(heard):
+    arena.league(party("dice"), [*field(5), "own=random"], games=30, name="class", jobs=1)
+    heard()
+    arena.league(party("dice"), [*field(5), "own=random-static"], name="class", jobs=1)
+    assert [("own" in line["players"]) for line in heard()] == [True] * 30
+
+
+def test_the_table_does_not_depend_on_who_entered_when(heard):
     game = party("dice")
-    arena.league(game, field(5), games=30, name="class", jobs=1)
-    before, _ = {line["id"] for line in arena.export("class")}, heard()
-    for late in ("late=random", "late=random-static"):
-        arena.league(game, [*field(5), late], name="class", jobs=1)
-        played = heard()
-        assert len(played) == 30
-        assert all("late" in line["players"] for line in played)
-        assert before < {line["id"] for line in arena.export("class")}
-    table = outcome("class")
-    arena.league(game, [*field(5), late], name="class", jobs=1)
-    assert (outcome("class"), heard()) == (table, [])
+    arena.league(game, field(6), games=30, name="fresh", jobs=1)
+    for agents, games in ((4, 30), (6, 30), (6, 9), (5, 30)):
+        arena.league(game, field(agents), games=games, name="class", jobs=1)
+    heard()
+    arena.league(game, field(6), games=30, name="class", jobs=1)
+    assert heard() == []
+    assert list(arena.export("class")) == list(arena.export("fresh"))
+
+
+def test_by_score_a_challenger_is_never_clear_of_those_who_met_only_it():
+    agents = {"same": high, "low": low, "lower": low, "yardstick": high}
+    game = party("dice", "players=2")
+    result = arena.league(game, agents, gauntlet="yardstick", rank="score", games=200, jobs=1)
+    clear = {each.agent: each.clear_of_next for each in result.standings}
+    order = list(clear)
+    assert not clear["yardstick"]
+    assert not clear[order[order.index("yardstick") - 1]]
+    assert "met other rivals" in " ".join(str(result).split())
 
 
 def test_a_gauntlets_every_game_has_the_challenger():

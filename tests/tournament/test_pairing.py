@@ -101,6 +101,19 @@ def test_a_knockout_by_score_goes_to_the_higher_total():
     assert [final.a_points, final.b_points] == pytest.approx(totals)
 
 
+def test_a_knockout_by_score_is_never_won_by_giving_up():
+    def quitter(turn):
+        return None if turn.rng.random() < 0.02 else 2
+
+    agents = {"quitter": quitter, "shy": of_skill(0)}
+    result = arena.league(DUEL, agents, schedule="knockout", rank="score", games=40, jobs=1)
+    ((final,),) = result.bracket
+    totals = {each.agent: 40 * each.mean_score for each in result.standings}
+    assert [final.a_points, final.b_points] == pytest.approx([totals["quitter"], totals["shy"]])
+    assert final.a_points > final.b_points
+    assert (final.winner, final.on_forfeits) == ("shy", True)
+
+
 @pytest.mark.parametrize("game", [DUEL, party("dice", "players=4,turns=6")])
 def test_adaptive_spends_its_budget_on_near_rivals_and_starves_nobody(game):
     agents = ladder(10) | {"broken": lambda turn: None}

@@ -119,8 +119,14 @@ def test_the_terminal_hides_a_rivals_action(monkeypatch, capsys):
     monkeypatch.setattr("sys.stdin", io.StringIO("3\n"))
     arena.play(party("guess"), highest, second=True, seed=0)
     shown = capsys.readouterr().out
-    assert "1. highest: hidden" in shown
+    assert "\nhighest: hidden\n" in shown
     assert len({line for line in shown.splitlines() if line.startswith("[")}) == 1
+
+
+def test_the_terminal_hides_how_many_tries_a_rival_needed(monkeypatch, capsys):
+    monkeypatch.setattr("sys.stdin", io.StringIO("0\nquit\n"))
+    arena.play("openspiel:phantom_ttt", lambda turn: turn.legal[0], text=True, seed=1)
+    assert capsys.readouterr().out.count("hidden") == 1
 
 
 def test_a_person_joins_a_team(monkeypatch):

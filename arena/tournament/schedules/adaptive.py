@@ -16,6 +16,7 @@ from arena.tournament.schedules.base import RatedSchedule, drawn_order, in_new_r
 _GROWTH = 1 / 8  # A wave adds this share to the games so far.
 _FIXTURES_EACH = 3  # In one wave, for the average entrant.
 _LEAST_SHARE = 1 / 2  # Of the mean number of games. Anyone with less plays first.
+_SWEEP = 16  # So many games, all won by one side, settle a pair's order.
 
 
 class Adaptive(RatedSchedule):
@@ -102,6 +103,9 @@ class _Pairer:
         # A pair matters by the chance that its gap is near enough to zero to change sign.
         doubt = np.exp(-np.minimum(gaps**2 / variances / 2, 200)) / np.sqrt(variances)
         np.fill_diagonal(doubt, 0)
+        # The gap to a bot that always loses stays unsure in size, but not in sign.
+        swept = (board.games >= _SWEEP) & (board.points == 0)
+        doubt[swept | swept.T] *= 1e-9
         weights = np.diag(doubt.sum(axis=1)) - doubt
         chance = expit(gaps / np.sqrt(1 + np.pi * variances / 8))  # Allowing for unsure ratings.
         self._information = chance * (1 - chance)

@@ -16,25 +16,20 @@ from arena.tournament.schedules.base import drawn_order
 _ORDERS_TRIED = 24
 
 
-def balanced_fixtures(run: Run, stored: Wave) -> Wave:
-    """`run.rounds` for every entrant, or every challenger. What is `stored` is used first."""
+def balanced_fixtures(run: Run) -> Wave:
+    """`run.rounds` for every entrant, or every challenger.
+
+    Another field gets other groups. Newcomers added to the stored ones would meet their own
+    selection of rivals, and their mean scores and places would be out of line.
+    """
     balance, wave, start = _Balance(run), [], 0
-    earlier = iter(stored)
-    while balance.rounds[balance.owed].min() < run.rounds:
-        if fixture := next(earlier, None):
-            group, start, _ = fixture
-        else:
-            group = balance.next_group(start)
-        owed = [member for member in group if balance.owed[member]]
-        played = int(balance.rounds[owed].min(initial=run.rounds))
-        if played < run.rounds:
-            # The whole length is set aside, so that more --games only adds rounds.
-            length = balance.length(played)
-            wave.append(Fixture(group, start, start + min(length, run.rounds - played)))
-            balance.add(group, length)
-            start += length
-        elif fixture:
-            start = fixture.stop
+    while (played := int(balance.rounds[balance.owed].min())) < run.rounds:
+        group = balance.next_group(start)
+        # The whole length is set aside, so that more --games only adds rounds.
+        length = balance.length(played)
+        wave.append(Fixture(group, start, start + min(length, run.rounds - played)))
+        balance.add(group, length)
+        start += length
     return wave
 
 

@@ -19,7 +19,7 @@ class RoundRobin(Schedule):
         if run.waves:
             return []
         if size > 2:
-            return balanced_fixtures(run, self.stored_fixtures(run))
+            return balanced_fixtures(run)
         # By label, so that the order of a command's arguments changes no game.
         order = sorted(range(len(run.entrants)), key=run.labels.__getitem__)
         return [
