@@ -59,7 +59,7 @@ class Episode:
             self._remarks.clear()
             self.env.step(actions)
             for seat, agent in enumerate(self.env.state):
-                # Noted now, as orbit_wars calls every seat DONE in the end.
+                # Noted now, as an environment may call every seat DONE in the end.
                 if agent.status in _FAILURES and not self._fouls[seat]:
                     self._fouls[seat] = self._explain(agent, actions[seat])
             if self.env.done or self._active().difference(failed):

@@ -6,6 +6,7 @@ import json
 import sys
 import traceback
 import uuid
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -62,7 +63,10 @@ class Server:
         """What only a started episode can tell."""
         figures = []
         for seed in range(_TRIAL_SEEDS):
-            episode = Episode(self._kaggle, seed=seed, **setup)
+            with warnings.catch_warnings():
+                warnings.simplefilter("always", UserWarning)
+                episode = Episode(self._kaggle, seed=seed, **setup)
+            self._refuse_if_idle(episode.env)
             figures.append(episode.figures())
         env = episode.env
         if env.done:
@@ -73,6 +77,15 @@ class Server:
             "move_time": env.configuration.actTimeout,
             "time_bank": env.state[0].observation.get("remainingOverageTime", 0),
         }
+
+    def _refuse_if_idle(self, env: Any) -> None:
+        """Lux only prints that it lacks a package or Node, and would then blame the bots."""
+        logs = [each["stdout"] + each["stderr"] for each in env.logs[-1]]
+        if said := " ".join("".join(logs).split()):
+            parts = {"specification": env.specification, "interpreter": lambda state: state}
+            blank = self._kaggle.make({**parts, "renderer": str, "html_renderer": str})
+            if blank.reset(len(env.state)) == env.state:
+                raise RuntimeError(f"it sets up no game, and prints: {said}")
 
     def begin(self, **setup: Any) -> int:
         key = uuid.uuid4().int  # Not a count, which a restarted server would give out again.
