@@ -27,6 +27,7 @@ class Server:
         self._root = Path(self._kaggle.__file__).parent
         _check_each_schema_once()
         _build_state_schema_once(self._kaggle.core.Environment)
+        _copy_lists_quickly(self._kaggle)
         return sys.executable
 
     def describe(self, name: str) -> dict[str, Any]:
@@ -116,6 +117,18 @@ def _build_state_schema_once(environment: Any) -> None:
         cached = functools.cached_property(built.fget)
         cached.__set_name__(environment, name)
         setattr(environment, name, cached)
+
+
+def _copy_lists_quickly(kaggle: Any) -> None:
+    """`structify` copies the state twice a step, and calls itself for every number in it."""
+    in_full, scalars = kaggle.utils.structify, {int, float, str, bool, type(None)}
+
+    def structify(value: Any) -> Any:
+        if type(value) is not list:
+            return in_full(value)
+        return [each if type(each) in scalars else structify(each) for each in value]
+
+    kaggle.utils.structify = kaggle.core.structify = structify
 
 
 def _describe_error(error: BaseException) -> str:
