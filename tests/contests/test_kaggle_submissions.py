@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 import arena
+from arena.bots import sandbox
 from arena_games.kaggle_bridge import client
 from contests.kaggle import PYTHON, game, needs_kaggle, write
 
@@ -171,3 +172,35 @@ def test_compare_replay_and_report_work_and_leave_no_process(cli, folder):
     first, second = arena.replay(number=0, html="game.html")["players"]
     assert f'"TeamNames":["{first}","{second}"]' in Path("game.html").read_text("utf-8")
     assert "Paper vs Rock" in arena.report(out="report.html", replays=2).read_text("utf-8")
+
+
+def test_where_rates_the_games_with_an_environments_own_figure():
+    bots = write({"a.py": "agent = lambda: []", "b.py": "agent = lambda: []"})
+    arena.match(game("orbit_wars", players=2, episodeSteps=2), bots, games=12, jobs=1)
+    planets = [line["stats"]["planets"] for line in arena.export()]
+    part = arena.show(where=[f"planets<{max(planets)}"])
+    assert 0 < part.games == sum(count < max(planets) for count in planets)
+
+
+@pytest.mark.skipif(bool(sandbox._lack()), reason=f"needs {sandbox._lack()}")
+def test_in_the_sandbox_a_submission_reads_its_own_files_and_no_rivals(folder):
+    main = """
+        import numpy as np
+        from kaggle_environments.envs.hungry_geese.hungry_geese import Action
+        from ways import WAY
+
+        agent = lambda: Action[np.array([WAY])[0]].name
+    """
+    ways = "WAY = open('/kaggle_simulations/agent/way.txt').read()"
+    write({"tree/main.py": main, "tree/ways.py": ways, "tree/way.txt": "EAST"})
+    write({"own/spy.py": f"agent = lambda: open({str(folder / 'tree/way.txt')!r}).read()"})
+    with tarfile.open("packed.tar.gz", "w:gz") as tar:
+        tar.add("tree", ".")
+    arena.match(GEESE, ["tree", "packed.tar.gz", "own/spy.py", "greedy"], games=4, sandbox=True)
+    lines = list(arena.export())
+    assert len(lines) == 4
+    for line in lines:
+        (forfeit,) = line["forfeits"]
+        assert line["players"][forfeit["seat"]] == "spy"
+        assert "PermissionError" in forfeit["detail"]
+        assert line["actions"].count("EAST") >= 2
