@@ -1,10 +1,11 @@
 """Measures `kaggle`: a league's speed beside a plain `env.run` loop, and its memory over time.
 
-Usage: python benchmarks/kaggle_league.py speed|memory [--games N] [--python PATH]
+Usage: python benchmarks/kaggle_league.py speed|memory|orbit-wars [--games N] [--python PATH]
 """
 
 import argparse
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -55,10 +57,35 @@ for seed, files in json.load(sys.stdin):
     scores.append([seat.reward for seat in make("hungry_geese").run(files)[-1]])
 print(json.dumps(scores))
 """
+# A game of orbit_wars takes several seconds. This has its 18 MB of states, without its arithmetic.
+BULKY = """
+import importlib.util, random
+
+def interpreter(state, env):
+    for agent in state:
+        agent.observation.bulk = random.randbytes(1000).hex() * 112
+        agent.reward = random.randrange(100)
+    return state
+
+if importlib.util.find_spec("kaggle_environments"):
+    import kaggle_environments
+
+    kaggle_environments.register("bulky", {
+        "specification": {"agents": [4], "configuration": {"episodeSteps": 21}},
+        "interpreter": interpreter,
+        "renderer": lambda: "",
+        "html_renderer": lambda: "",
+        "agents": {"idle": lambda: 0},
+    })
+"""
 
 
 def arena(*arguments: str) -> list[str]:
     return [sys.executable, "-m", "arena", *arguments]
+
+
+def exported() -> Iterator[dict[str, Any]]:
+    return map(json.loads, subprocess.check_output(arena("export")).splitlines())
 
 
 def speed(python: Path, games: int) -> Iterator[Row]:
@@ -72,8 +99,7 @@ def speed(python: Path, games: int) -> Iterator[Row]:
         started = time.perf_counter()
         subprocess.check_output([*league, f"--games={games}"], cwd=folder)
         ours = time.perf_counter() - started
-        exported = subprocess.check_output(arena("export"), cwd=folder)
-        lines = list(map(json.loads, exported.splitlines()))
+        lines = list(exported())
         plan = [[line["seed"] % 2**31, [f"{p}.py" for p in line["players"]]] for line in lines]
         started = time.perf_counter()
         printed = subprocess.check_output(
@@ -90,30 +116,41 @@ def speed(python: Path, games: int) -> Iterator[Row]:
 
 
 def memory(python: Path, games: int) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "sitecustomize.py").write_text(BULKY)
+        os.environ["PYTHONPATH"] = folder
+        yield from growth("bulky", ["idle"] * SEATS, python, games)
+
+
+def orbit_wars(python: Path, games: int) -> Iterator[Row]:
+    return growth("orbit_wars", ["starter", "starter", "random", "random"], python, games)
+
+
+def growth(name: str, bots: list[str], python: Path, games: int) -> Iterator[Row]:
     """The first tenth of the run is left out, as processes are still starting."""
-    game, bots = f"kaggle:orbit_wars,python='{python}'", ["starter", "starter", "random", "random"]
-    command = arena("match", game, *bots, f"--games={games}", f"--jobs={JOBS}", "--json")
+    command = arena("match", f"kaggle:{name},python='{python}'", *bots, f"--games={games}")
+    patient = ["--move-time=10m", "--load-time=10m"]  # A forfeit would shorten a game.
+    run = psutil.Popen([*command, *patient, f"--jobs={JOBS}"], stdout=subprocess.DEVNULL)
     samples = []
-    with tempfile.TemporaryFile() as output:
-        run = psutil.Popen(command, stdout=output)
-        while run.poll() is None:
-            with suppress(psutil.Error):
-                family = [run, *run.children(recursive=True)]
-                samples.append(sum(each.memory_info().rss for each in family) / 2**20)
-            time.sleep(0.5)
-        output.seek(0)
-        played = json.load(output)["games"]
+    while run.poll() is None:
+        with suppress(psutil.Error):
+            family = [run, *run.children(recursive=True)]
+            samples.append(sum(each.memory_info().rss for each in family) / 2**20)
+        time.sleep(0.5)
+    played = sum(not line.get("forfeits") for line in exported())
     kept = samples[len(samples) // 10 :]
     third = len(kept) // 3
     early, late = statistics.median(kept[:third]), statistics.median(kept[-third:])
-    what = f"Resident memory of arena and all its children, over {played:,} orbit_wars games"
+    what = f"Resident memory of arena and all its children, over {played:,} games of {name}"
     figures = f"{early:,.0f} MB early and {late:,.0f} MB late; at most {max(samples):,.0f} MB"
     met = late <= early * MOST_GROWTH and played >= games
     yield what, figures, f"growth under {MOST_GROWTH - 1:.0%}", met
+    stored = sum(file.stat().st_size for file in Path(os.environ["ARENA_HOME"]).rglob("*.*"))
+    yield "Stored for each game", f"{stored / played / 1000:,.1f} KB", "", True
 
 
 if __name__ == "__main__":
-    sections = {"speed": speed, "memory": memory}
+    sections = {"speed": speed, "memory": memory, "orbit-wars": orbit_wars}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("section", choices=sections)
     parser.add_argument("--games", type=int, default=GAMES, help="fewer, for a quick look")
