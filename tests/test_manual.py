@@ -62,11 +62,23 @@ def test_the_games_and_agents_pages_list_every_built_in():
 
 
 def test_the_plugin_pages_game_and_agent_play(folder):
-    game, agent, *_ = examples("docs/plugins.md", "python")
+    game, _, agent, *_ = examples("docs/plugins.md", "python")
     (folder / "nim.py").write_text(game)
     (folder / "leftmost.py").write_text(agent)
     best, worst = arena.match("nim.py:heap=15", "alphabeta", "leftmost.py", games=10).standings
     assert (best.agent, best.wins, worst.forfeits) == ("alphabeta", 10, 0)
+
+
+def test_the_plugin_pages_board_lets_a_report_hold_every_game(folder):
+    game, board, *_ = examples("docs/plugins.md", "python")
+    fields = re.findall(
+        r"`((?:draw=draw|board=arena.Board\(\[).*?)`", (ROOT / "docs/plugins.md").read_text()
+    )
+    (folder / "nim.py").write_text(
+        board + game.replace("step=step", ", ".join(["step=step", *fields]))
+    )
+    arena.match("nim.py", "a=random", "b=random", games=100, jobs=1)
+    assert "holds all of the 100 games" in arena.report().read_text("utf-8")
 
 
 def test_the_card_game_passes_its_check_and_search_wins_tricks(folder):
@@ -102,7 +114,7 @@ def test_the_outside_games_play(folder):
 
 
 def test_the_checking_pages_tests_pass(folder):
-    game, agent, *_ = examples("docs/plugins.md", "python")
+    game, _, agent, *_ = examples("docs/plugins.md", "python")
     (folder / "nim.py").write_text(game)
     names = {}
     exec(agent, names)

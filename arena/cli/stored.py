@@ -68,12 +68,31 @@ def report(
         Path | None, Option(metavar="FILE", help="Where to write it. [default: RUN.html]")
     ] = None,
     replays: Annotated[
-        int | None, Option(metavar="N", help="The most games to embed. [default: 40]")
+        int | None,
+        Option(metavar="N", help="The most games to embed. [default: all of a board game's]"),
     ] = None,
     anchor: Anchor = None,
     kind: Annotated[
         Literal["run", "model"] | None, Option(help="Which, if both have this name.")
     ] = None,
+    public: Annotated[
+        bool, Option("--public", help="A page to post: pseudonyms, and no logs or source lines.")
+    ] = False,
+    agent: Annotated[
+        str | None, Option(metavar="NAME", help="One entrant's private page, with its own logs.")
+    ] = None,
+    private: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Write every entrant's private page there.")
+    ] = None,
 ) -> None:
     """Write a run's standings, charts and replays as one offline HTML page."""
-    arena.report(run, out, replays=replays, anchor=anchor, kind=kind)
+    arena.report(
+        run,
+        out,
+        replays=replays,
+        anchor=anchor,
+        kind=kind,
+        public=public,
+        agent=agent,
+        private=private,
+    )

@@ -37,6 +37,22 @@ class Symmetry:
     """Action `a` becomes `this[a]`."""
 
 
+@dataclass(frozen=True)
+class Board:
+    """A position as a small number for each cell, so that a report can hold every game.
+
+    The picture for each number is cut from what `draw` paints in that cell.
+    """
+
+    cells: Sequence[tuple[int, int, int, int]]
+    """The left, top, width and height of each part of the canvas that can change."""
+    describe: Callable[[State, int, Array], None]
+    """`describe(state, last, out)` sets a number below 65,536 for each cell, in a zeroed buffer.
+
+    A cell's number must decide how it looks. `last` is the action just played, or -1.
+    """
+
+
 NO_ARRAY = Box(0, 0, (0,))
 """The space of a JSON game's actions and observations."""
 
@@ -145,6 +161,8 @@ class Rules:
     """
     canvas: tuple[int, int] = (480, 480)
     """The width and height of that surface."""
+    board: Board | None = None
+    """For a game of turns and discrete actions: what `draw` shows, in numbers."""
     fps: float | None = None
     """Steps a second, for a game that does not wait for a person. No key means action 0."""
     keys: Mapping[str, Any] = field(default_factory=dict)

@@ -36,6 +36,19 @@ def draw(state, surface):
         surface.fill("white", (10 + 20 * stick, 10, 10, 40))
 
 
+def describe(state, last, out):
+    out[: state["sticks"]] = 1
+
+
+CELLS = [(10 + 20 * stick, 10, 10, 40) for stick in range(10)]
+BOARDS = {
+    "board": arena.Board(CELLS, describe),
+    "blind": arena.Board(CELLS, lambda state, last, out: None),
+    "narrow": arena.Board(CELLS[:5], describe),
+    "wide": arena.Board([(200, 0, 40, 40)], describe),
+}
+
+
 def game(looks: str = "draw"):
     return arena.Rules(
         players=2,
@@ -46,7 +59,8 @@ def game(looks: str = "draw"):
         step=step,
         observe=observe,
         text=(lambda state: "<i>" + "|" * state["sticks"]) if looks == "text" else None,
-        draw={"draw": draw, "broken": lambda state, surface: 1 / 0}.get(looks),
+        draw={"text": None, "broken": lambda state, surface: 1 / 0}.get(looks, draw),
+        board=BOARDS.get(looks),
         canvas=(220, 60),
     )
 

@@ -36,25 +36,31 @@ def cells(rows):
     return [[cell.strip() for cell in row.split("\t")] for row in rows.all_inner_texts()]
 
 
+def listed_ids(page):
+    links = top_panel(page).locator("tbody td:last-child > *")
+    return links.evaluate_all("all => all.map(each => each.hash?.slice(6) ?? each.textContent)")
+
+
 def test_a_cell_opens_its_games_and_one_can_be_stepped_through(play_sticks, visit):
     result = play_sticks()
-    lines = list(arena.export())
+    lines = {line["id"]: line for line in arena.export()}
     best, second = (standing.agent for standing in result.standings[:2])
     page = visit(arena.report(replays=12))
 
-    page.locator(".crosstable a[href='#pairing-2-1']").click()
+    page.locator(f".crosstable a[href='#pairing/{second}/{best}']").click()
     expect(top_panel(page).locator("h2")).to_have_text(f"{second} v {best}")
     rows = cells(top_panel(page).locator("tbody tr"))
-    played = [line for line in lines if {*line["players"]} == {best, second}]
-    assert sorted(int(row[0]) for row in rows) == [line["number"] for line in played]
-    for number, outcome, seat, moves, _ in rows:
-        line = lines[int(number)]
+    ids = listed_ids(page)
+    assert {*ids} == {id_ for id_, line in lines.items() if {*line["players"]} == {best, second}}
+    for id_, (round_, outcome, seat, moves, _) in zip(ids, rows, strict=True):
+        line = lines[id_]
+        assert round_ == id_.split("-")[1]
         place = line["players"].index(second)
         assert outcome.split()[0] == ("Won" if line["scores"][place] > 0 else "Lost")
         assert (seat, int(moves)) == (("First", "Second")[place], len(line["actions"]))
 
     top_panel(page).get_by_text("Watch").first.click()
-    positions = sticks_left(lines[int(rows[0][0])])
+    positions = sticks_left(lines[ids[0]])
     for count in positions:
         expect_sticks(page, count)
         page.get_by_label("Step forward").click()
@@ -68,19 +74,21 @@ def test_a_cell_opens_its_games_and_one_can_be_stepped_through(play_sticks, visi
     expect_sticks(page, positions[-1])
 
     page.go_back()
-    top_panel(page).get_by_text("Command").first.click()
-    absent = next(row[0] for row in rows if row[-1] == "Command")
-    expect(top_panel(page).locator("code")).to_have_text(f"arena replay club {absent}")
+    expect(top_panel(page).locator("tbody tr").last.locator("a")).to_have_count(0)
+    page.goto(f"{page.url.partition('#')[0]}#game/{ids[-1]}")
+    expect(top_panel(page)).to_contain_text("Dead link")
+    expect(top_panel(page).locator("code")).to_have_text(f"arena replay club {ids[-1]}")
 
 
 def test_the_keyboard_alone_reaches_a_replay_and_comes_back(play_sticks, visit):
-    play_sticks("text", games=4)
+    names = [standing.agent for standing in play_sticks("text", games=4).standings]
     page = visit(arena.report())
     focused = page.locator(":focus")
     page.locator("#standings a").last.focus()
-    for key, address in [("Tab", "1-2"), ("ArrowDown", "3-2"), ("ArrowLeft", "3-1")]:
+    for key, row, column in [("Tab", 0, 1), ("ArrowDown", 2, 1), ("ArrowLeft", 2, 0)]:
+        address = f"#pairing/{names[row]}/{names[column]}"
         page.keyboard.press(key)
-        expect(focused).to_have_attribute("href", f"#pairing-{address}")
+        expect(focused).to_have_attribute("href", address)
     page.keyboard.press("Enter")
     expect(focused).to_have_attribute("aria-label", "Close")
     for key in ("Tab", "Tab", "Tab", "Enter"):  # Past the two agents' names.
@@ -88,16 +96,16 @@ def test_the_keyboard_alone_reaches_a_replay_and_comes_back(play_sticks, visit):
 
     screen = page.locator(".screen pre")
     expect(screen).to_have_text("<i>" + "|" * 10)
-    positions = sticks_left(list(arena.export())[int(page.url.rpartition("-")[2])])
+    positions = sticks_left(next(each for each in arena.export() if page.url.endswith(each["id"])))
     for key, count in [("ArrowRight", positions[1]), ("End", positions[-1]), ("Home", 10)]:
         page.keyboard.press(key)
         expect(screen).to_have_text("<i>" + "|" * count)
 
     page.keyboard.press("Escape")
-    expect(page).to_have_url(re.compile("#pairing-3-1$"))
+    expect(page).to_have_url(re.compile(f"{address}$"))
     page.keyboard.press("Escape")
     expect(page.locator("dialog")).to_have_count(0)
-    expect(focused).to_have_attribute("href", "#pairing-3-1")
+    expect(focused).to_have_attribute("href", address)
 
 
 def test_names_output_and_tracebacks_stay_text(folder, visit):
@@ -115,7 +123,7 @@ def test_names_output_and_tracebacks_stay_text(folder, visit):
     page.locator("#forfeits .agent").click()
     expect(top_panel(page).locator("h2")).to_have_text(name)
     expect(top_panel(page).locator("pre")).to_contain_text([markup, markup])
-    top_panel(page).locator("a[href='#pairing-2-1']").click()
+    top_panel(page).locator("[data-slot=opponents] a").click()
     expect(top_panel(page).locator("h2")).to_contain_text(f"{name} v ")
     top_panel(page).get_by_text("Watch").first.click()
     expect(top_panel(page).locator(".players")).to_contain_text(name)
@@ -128,9 +136,10 @@ def test_one_player_pairings_compare_episodes_seed_by_seed(visit):
     agents = {"bold": lambda turn: 2, "mild": lambda turn: 1}
     result = arena.league("toys.py:dice", agents, games=60, jobs=1)
     scores = [line["scores"][0] for line in arena.export()]
-    page = visit(arena.report(replays=4), "#pairing-2-1")
+    page = visit(arena.report(replays=4), "#pairing/mild/bold")
 
     top_panel(page).get_by_text("Show more").click()
+    expect(top_panel(page).locator("tbody tr").nth(50)).to_be_focused()
     rows = cells(top_panel(page).locator("tbody tr"))
     assert len(rows) == 60
     for round_, outcome, mild, bold in rows:
@@ -148,7 +157,7 @@ def test_one_player_pairings_compare_episodes_seed_by_seed(visit):
 def test_a_phone_needs_no_sideways_scrolling_and_has_both_themes(visit):
     agents = {f"{'a_very_long_name_' * 4}{number}": "random" for number in range(12)}
     arena.league("toys.py", agents, games=2, jobs=1)
-    page = visit(arena.report(replays=3), "#agent-1", width=360)
+    page = visit(arena.report(replays=3), f"#agent/{min(agents)}", width=360)
     assert top_panel(page).evaluate("panel => panel.scrollWidth") <= 360
     page.get_by_label("Close").click()
     assert page.evaluate("document.documentElement.scrollWidth") == 360
@@ -198,9 +207,9 @@ def test_with_many_seats_a_cell_lists_its_comparisons_and_a_replay_steps_by_tick
     agents = ["a=random", "b=random", "c=random"]
     result = arena.league(party("bids", "players=4"), agents, games=12, jobs=1)
     first, second = (standing.agent for standing in result.standings[:2])
-    page = visit(arena.report(), "#pairing-1-2")
+    page = visit(arena.report(), f"#pairing/{first}/{second}")
     expected = [
-        (str(line["number"]), "Won" if a > b else "Lost" if a < b else "Drawn")
+        (line["id"], "Won" if a > b else "Lost" if a < b else "Drawn")
         for line in arena.export()
         for (one, a), (other, b) in itertools.permutations(
             zip(line["players"], line["scores"], strict=True), 2
@@ -208,7 +217,7 @@ def test_with_many_seats_a_cell_lists_its_comparisons_and_a_replay_steps_by_tick
         if (one, other) == (first, second)
     ]
     rows = cells(top_panel(page).locator("tbody tr"))
-    assert sorted((row[0], row[1]) for row in rows) == sorted(expected)
+    assert sorted(zip(listed_ids(page), (row[1] for row in rows), strict=True)) == sorted(expected)
     top_panel(page).get_by_text("Watch").first.click()
     expect(page.locator(".players > span")).to_have_count(4)
     expect(page.get_by_role("slider")).to_have_attribute("max", "3")

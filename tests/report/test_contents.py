@@ -21,7 +21,8 @@ from arena.views.report.paths import PathShortener
 
 def replays_in(path):
     data = re.search(r'<script id="data"[^>]*>(.*?)</script>', path.read_text("utf-8"))[1]
-    return {int(number): replay for number, replay in json.loads(data)["replays"].items()}
+    numbers = {line["id"]: line["number"] for line in arena.export()}
+    return {numbers[id_]: replay for id_, replay in json.loads(data)["replays"].items()}
 
 
 def words(path, section):
@@ -116,7 +117,7 @@ def test_a_huge_league_keeps_every_agent_but_only_the_top_of_the_crosstable():
     path = arena.report(replays=0)
     html = path.read_text("utf-8")
     assert "These are the top 60" in words(path, "crosstable")
-    assert html.count('<a href="#pairing-') == 60 * 59
+    assert html.count('<a href="#pairing/') == 60 * 59
     assert 'id="agent-62-panel"' in html
 
 

@@ -1,11 +1,13 @@
 """What a report shows beyond the standings, from one pass over a run's games in flat memory."""
 
+import bisect
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from arena.engine.records import NOBODY
+from arena.engine.records import NOBODY, group_id
 from arena.engine.rules import Array
 from arena.results.agents import AgentTotals
 from arena.results.standings import Record
@@ -31,16 +33,22 @@ class Listing:
 
     first: int
     """The number of the very first. The others follow on."""
+    id: str
+    """The part of their ids that they share."""
     total: int = 0
     rows: list[list[float]] = field(default_factory=list)
     """For each game: round, length, ending, a bit for each culprit, and then the scores by seat."""
+
+    @property
+    def numbers(self) -> range:
+        return range(self.first, self.first + len(self.rows))
 
 
 class RunDetails:
     """Agents are named by their index among the run's entrants."""
 
     def __init__(self, store: Store, run: Run) -> None:
-        size = run.game.group_size
+        self._run, size = run, run.game.group_size
         self._listed_rounds = max(1, min(_MOST_LISTED // len(run.plan), _MOST_LISTED_EACH) // size)
         self.most_scores = _MOST_SCORES // len(run.entrants)
         self._scores: dict[int, list[Array]] = defaultdict(list)
@@ -64,6 +72,23 @@ class RunDetails:
         """A one-player game's first scores. As in the means, a forfeit is the run's lowest."""
         scores = np.concatenate([[], *self._scores[agent]])[: self.most_scores]
         return scores.clip(self.lowest_score)
+
+    def group_of(self, number: int) -> Group:
+        return self._groups[bisect.bisect(self._groups, number, key=self._first_number) - 1]
+
+    def id_of(self, number: int) -> str:
+        """Of a game that is listed."""
+        group = self.group_of(number)
+        listing = self.listings[group]
+        index = number - listing.first
+        return f"{listing.id}-{int(listing.rows[index][0])}-{index % len(group)}"
+
+    @cached_property
+    def _groups(self) -> list[Group]:
+        return list(self.listings)
+
+    def _first_number(self, group: Group) -> int:
+        return self.listings[group].first
 
     def _add(self, first: int, block: Block) -> None:
         lengths = np.diff(block.games.offsets)
@@ -98,7 +123,8 @@ class RunDetails:
             self.wins.setdefault(rivals, Candidate(first + index))
 
     def _list(self, first: int, block: Block, lengths: Array) -> None:
-        listing, seats = self.listings.setdefault(block.group, Listing(first)), len(block.group)
+        empty = Listing(first, group_id(*self._run.seated(block.group))[0])
+        listing, seats = self.listings.setdefault(block.group, empty), len(block.group)
         listing.total += len(block.games)
         outcomes = block.games.outcomes[: self._listed_rounds * seats - len(listing.rows)]
         rounds = block.rounds.start + np.arange(len(outcomes)) // seats

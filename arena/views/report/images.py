@@ -6,6 +6,7 @@ import io
 from typing import NamedTuple
 
 import numpy as np
+import pygame
 from PIL import Image
 from scipy import ndimage
 
@@ -49,7 +50,11 @@ class ImageSet:
         """A picture that is about to be replaced by another can do with less detail."""
         return self._patch(picture, 0, 0, _MOTION_SIDE if in_motion else _STILL_SIDE)
 
-    def _patch(self, pixels: Array, left: int, top: int, side: int = _STILL_SIDE) -> Patch:
+    def exact(self, picture: Array) -> int:
+        """The index of an image that loses nothing, whatever its size."""
+        return self._patch(picture, 0, 0, None).image
+
+    def _patch(self, pixels: Array, left: int, top: int, side: int | None = _STILL_SIDE) -> Patch:
         height, width = pixels.shape
         key = hashlib.sha256(f"{width} {side} ".encode() + pixels.tobytes()).digest()
         if key not in self._known:
@@ -57,6 +62,11 @@ class ImageSet:
             self.images.append(_webp(pixels, side))
             self.size += len(self.images[-1])
         return Patch(self._known[key], left, top, width, height)
+
+
+def pixels_of(surface: pygame.Surface) -> Array:
+    pixels = np.frombuffer(pygame.image.tobytes(surface, "RGBX"), np.uint32)
+    return pixels.reshape(surface.height, surface.width)
 
 
 def poster(picture: Array) -> str:
@@ -67,11 +77,12 @@ def _scaled(cells: slice) -> slice:
     return slice(cells.start * _CELL, cells.stop * _CELL)
 
 
-def _webp(pixels: Array, side: int) -> str:
+def _webp(pixels: Array, side: int | None) -> str:
     image = Image.frombytes("RGB", pixels.shape[::-1], pixels.tobytes(), "raw", "RGBX")
-    image.thumbnail((side, side), Image.Resampling.HAMMING)
+    if side:
+        image.thumbnail((side, side), Image.Resampling.HAMMING)
     file = io.BytesIO()
-    if pixels.size <= _LARGEST_EXACT:
+    if side is None or pixels.size <= _LARGEST_EXACT:
         image.save(file, "WEBP", lossless=True, method=0, quality=20)
     else:
         image.save(file, "WEBP", method=2, quality=60 if side == _MOTION_SIDE else 85)

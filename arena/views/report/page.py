@@ -10,11 +10,13 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from arena.engine.agent import cause_of
 from arena.results.formats import SEAT_NAMES, schedule_notes
 from arena.results.standings import Record
 from arena.terminal import printable
 from arena.text import number
 from arena.views.report.charts import Axis
+from arena.views.report.names import address
 from arena.views.report.paths import PathShortener
 
 SIGNATURE = '<meta name="generator" content="arena report">'
@@ -22,7 +24,15 @@ SIGNATURE = '<meta name="generator" content="arena report">'
 
 _STYLES = ("page.css", "charts.css", "standings.css", "bracket.css", "panels.css", "replay.css")
 # They become one module, so each can use what those before it declare.
-_SCRIPTS = ("page.js", "crosstable.js", "games.js", "replay.js", "panels.js")
+_SCRIPTS = (
+    "page.js",
+    "find.js",
+    "crosstable.js",
+    "games.js",
+    "boards.js",
+    "replay.js",
+    "panels.js",
+)
 
 
 def render(template: str, shorten: PathShortener, **context: Any) -> str:
@@ -49,6 +59,7 @@ def render(template: str, shorten: PathShortener, **context: Any) -> str:
     environment.filters |= {"number": number, "tidy": tidy, **_FILTERS}
     environment.globals |= {
         "Axis": Axis,
+        "address": lambda kind, *names: address(kind, *map(tidy, names)),
         "SEAT_NAMES": SEAT_NAMES,
         "schedule_notes": schedule_notes,
     }
@@ -103,12 +114,7 @@ def day(timestamp: str) -> str:
     return f"{moment.day} {moment:%B %Y}"
 
 
-def last_line(text: str) -> str:
-    """Of a traceback, the exception."""
-    return text.strip().rpartition("\n")[2]
-
-
 _FILTERS: dict[str, Callable[..., object]] = {
     function.__name__: function
-    for function in (grouped, counted, signed, share, percent, duration, day, last_line)
+    for function in (grouped, counted, signed, share, percent, duration, day, cause_of)
 }

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, zip_longest
+from itertools import chain, permutations, zip_longest
 
 from arena.views.report.details import RunDetails
 from arena.views.report.standings import Ranking
 
 _UPSET_GAP = 150  # Elo: the loser was expected to take 70% of the points.
 _MOST_UPSETS = 8
+_MOST_NEEDED = 400
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,9 @@ class Pick:
     why: str
 
 
-def choose_replays(details: RunDetails, ranking: Ranking, count: int, rated: bool) -> list[Pick]:
+def choose_replays(
+    details: RunDetails, ranking: Ranking, count: int, rated: bool, agent: int | None
+) -> list[Pick]:
     """The kinds take turns, so that however few are shown, none crowds out the others."""
     upsets = _upsets(details, ranking) if rated else ()
     kinds = _best(details, ranking), upsets, _forfeits(details, ranking)
@@ -26,8 +29,43 @@ def choose_replays(details: RunDetails, ranking: Ranking, count: int, rated: boo
     for pick in chain(_in_turn([*kinds, *more]), _all_listed(details, ranking)):
         if len(picks) == count:
             break
-        picks.setdefault(pick.number, pick)
+        if agent is None or agent in details.group_of(pick.number):
+            picks.setdefault(pick.number, pick)
     return list(picks.values())
+
+
+def a_win_and_a_loss_each(details: RunDetails, ranking: Ranking, agent: int | None) -> list[Pick]:
+    """Or with one player, each agent's best and worst episode. A game can serve two agents."""
+    rows = [row for row in ranking if agent in (None, row.index)]
+    # Failing those, an agent's forfeit or any game of its own is better than none.
+    found = {row.index: {"any": n} for row in rows for n in _first_games(details, row.index)}
+    outcomes = chain(
+        ((*pair, game.number) for pair, game in details.wins.items()), _by_forfeit(details)
+    )
+    for winner, loser, number in outcomes:
+        found.get(winner, {}).setdefault("win", number)
+        found.get(loser, {}).setdefault("loss", number)
+    picks = [*_best(details, rows), *_worst(details, rows)]
+    for row in rows:
+        games = found.get(row.index, {})
+        picks += [Pick(games[k], f"A {k} for {row.label}") for k in ("win", "loss") if k in games]
+        if games.keys() == {"any"} and row.index not in details.best:
+            picks.append(Pick(games["any"], "Sample"))
+    return list({pick.number: pick for pick in picks}.values())[:_MOST_NEEDED]
+
+
+def _first_games(details: RunDetails, agent: int) -> list[int]:
+    return [each.first for group, each in details.listings.items() if agent in group][:1]
+
+
+def _by_forfeit(details: RunDetails) -> Iterator[tuple[int, int, int]]:
+    """The winner, loser and number of each comparison in the listed games that had a forfeit."""
+    for group, listing in details.listings.items():
+        for index, (_, _, _, culprits, *scores) in enumerate(listing.rows):
+            for one, other in permutations(range(len(group)), 2) if culprits else ():
+                winner, loser = (group[(seat + index) % len(group)] for seat in (one, other))
+                if winner != loser and scores[one] > scores[other]:
+                    yield winner, loser, listing.first + index
 
 
 def _in_turn(kinds: Iterable[Iterable[Pick]]) -> Iterator[Pick]:
@@ -75,8 +113,7 @@ def _listed_numbers(details: RunDetails, ranking: Ranking) -> list[range]:
     """For each pairing, from the top of the table down."""
     rank = {row.index: row.rank for row in ranking}
     pairings = sorted(details.listings, key=lambda pair: sorted(map(rank.__getitem__, pair))[::-1])
-    listings = map(details.listings.__getitem__, pairings)
-    return [range(each.first, each.first + len(each.rows)) for each in listings]
+    return [details.listings[pairing].numbers for pairing in pairings]
 
 
 def _one_of_each_pairing(details: RunDetails, ranking: Ranking) -> list[Pick]:

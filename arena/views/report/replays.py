@@ -1,136 +1,26 @@
-"""Draws the chosen games as frames, within a budget that bounds both the file and the wait."""
+"""Decides which games a page holds: all of a board game's, or else a choice, as frames."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-
-import numpy as np
-import pygame
+from functools import cached_property
+from itertools import chain, zip_longest
 
 from arena.engine.game import Game
-from arena.engine.rules import Array
 from arena.errors import ArenaError
+from arena.store.blocks import Block
 from arena.store.run import Run
 from arena.store.runs import Store
-from arena.terminal import progress_bar
-from arena.views import captions
-from arena.views.display import seconds_per_step
-from arena.views.moments import Line, Moment, stored_moments, whole_ticks
+from arena.terminal import notice_once
+from arena.views.moments import Line, stored_moments
 from arena.views.painter import Painter
+from arena.views.report.boards import LONGEST_GAME, BoardPacker, Boards, GameRecord
 from arena.views.report.details import RunDetails
-from arena.views.report.images import ImageSet, Patch, poster
-from arena.views.report.picks import Pick, choose_replays
+from arena.views.report.frames import Replay, ReplayRenderer
+from arena.views.report.images import pixels_of, poster
+from arena.views.report.picks import Pick, a_win_and_a_loss_each, choose_replays
 from arena.views.report.standings import Ranking
 
-# The budget is in bytes. Drawing and stepping take time instead, and are charged as if they did.
-_LEAST_BUDGET, _BUDGET_PER_REPLAY = 6_000_000, 150_000
-_LEAST_SHARE, _MOST_SHARE = 900_000, 2_000_000  # Better a few long games than many stubs.
-_FRAME_COST, _STEP_COST = 1500, 5
-_LONGEST_SKIP = 200_000
-_VIDEO_RATE = 15  # Frames a second. A faster game is shown as a video, and may leave out steps.
-_SHORT_GAME = 150  # Steps. No more than this are all shown, however fast.
-
-
-@dataclass(frozen=True)
-class Frame:
-    caption: str
-    scores: list[str]
-    view: list[Patch] | str
-    """What to paint over the frame before, or the game's text."""
-
-
-@dataclass
-class Replay:
-    line: Line
-    seconds_per_frame: float
-    frames: list[Frame] = field(default_factory=list)
-    poster: str | None = None
-    """The last picture, small."""
-    gaps: list[str] = field(default_factory=list)
-    """The steps that are left out, in words."""
-
-    @property
-    def verdict(self) -> str:
-        return captions.verdict(self.line)
-
-
-class ReplayRenderer:
-    def __init__(self, game: Game) -> None:
-        self.images = ImageSet()
-        self._period = seconds_per_step(game)
-        self._game = game
-        self._painter = None if game.rules.text and not game.rules.draw else Painter(game)
-        self.canvas = game.rules.canvas if self._painter else None
-        """The size of the pictures, or None for a game shown as text."""
-        self._stride = max(1, round(1 / self._period / _VIDEO_RATE))
-        self._charges = 0
-        self._shown: Array | None = None
-        self._wholes_in_a_row = 0
-
-    def render_all(self, lines: Sequence[Line], asked: int) -> list[Replay]:
-        """As many of these games as fit, in order. The number `asked` for decides the room."""
-        budget = max(_LEAST_BUDGET, asked * _BUDGET_PER_REPLAY)
-        replays: list[Replay] = []
-        with progress_bar() as bar:
-            task = bar.add_task("Drawing replays", total=len(lines), status="")
-            for line in lines:
-                left = budget - self._spent
-                if left < _LEAST_SHARE / 2:
-                    break
-                share = min(max(left / 3, _LEAST_SHARE), _MOST_SHARE, left)
-                replays.append(self._render(line, share))
-                bar.advance(task)
-        return replays
-
-    @property
-    def _spent(self) -> int:
-        return self.images.size + self._charges
-
-    def _render(self, line: Line, share: float) -> Replay:
-        """A game too long for its share loses its middle, since the end is where it was decided."""
-        steps = len(line["actions"])
-        stride = 1 if steps <= _SHORT_GAME else self._stride
-        replay = Replay(line, stride * self._period)
-        # The second limit is for an end that proves much dearer than the start.
-        limits = [self._spent + share * 2 / 3, self._spent + share * 5 / 4]
-        resume, self._shown = 0, None
-        for moment in whole_ticks(stored_moments(self._game, line)):
-            if limits and moment.steps >= resume and self._spent > limits[0]:
-                del limits[0]
-                if steps - moment.steps > _LONGEST_SKIP:
-                    replay.gaps.append(f"{moment.steps:,} to the end")
-                    break
-                resume = steps - moment.steps // 2 if limits else steps
-                if resume > moment.steps:
-                    replay.gaps.append(f"{moment.steps:,} to {resume - 1:,}")
-            # The last position waits for the moment with the verdict.
-            if moment.line or (resume <= moment.steps < steps and moment.elapsed % stride == 0):
-                replay.frames.append(self._frame(moment))
-                replay.line = moment.line or line
-        if self._shown is not None:
-            replay.poster = poster(self._shown)
-        self._charges += moment.steps * _STEP_COST + len(replay.poster or "") + len(line["detail"])
-        return replay
-
-    def _frame(self, moment: Moment) -> Frame:
-        painter = self._painter
-        view = self._paint(painter, moment) if painter else captions.position_text(moment)
-        self._charges += _FRAME_COST + len(view)
-        scores = [captions.score_text(score) for score in moment.scores]
-        return Frame(captions.status(moment), scores, view)
-
-    def _paint(self, painter: Painter, moment: Moment) -> list[Patch]:
-        scene = painter.scene(moment)
-        pixels = np.frombuffer(pygame.image.tobytes(scene, "RGBX"), np.uint32)
-        before, self._shown = self._shown, pixels.reshape(scene.height, scene.width)
-        patches = None
-        if before is not None and self._stride == 1:
-            patches = self.images.patches(before, self._shown)
-        if patches is not None:
-            self._wholes_in_a_row = 0
-            return patches
-        self._wholes_in_a_row = 0 if before is None else self._wholes_in_a_row + 1
-        in_motion = self._wholes_in_a_row > 1 and not moment.line
-        return [self.images.whole(self._shown, in_motion)]
+_USUAL_PICKS, _PRIVATE_PICKS = 40, 10
 
 
 @dataclass(frozen=True)
@@ -142,32 +32,115 @@ class Replays:
     canvas: tuple[int, int] | None = None
     problem: str = ""
     """Why there are none."""
+    boards: Boards | None = None
+
+    @property
+    def held(self) -> int:
+        return len(self.boards.slots if self.boards else self.shown)
 
 
-def make_replays(
-    store: Store,
-    run: Run,
-    details: RunDetails,
-    ranking: Ranking,
-    count: int,
-    load_game: Callable[[], Game],
-) -> Replays:
-    """The rest of a report needs no rules, so it outlives a game that has changed or fails."""
-    picks = choose_replays(details, ranking, count, rated=run.rank != "score")
-    if not picks or run.game.judged:
-        return Replays()
-    lines = dict(_lines(store, run, {pick.number for pick in picks}))
-    try:
-        renderer = ReplayRenderer(load_game())
-        replays = renderer.render_all([lines[pick.number] for pick in picks], count)
-    except ArenaError as error:
-        return Replays(len(picks), problem=str(error))
-    shown = list(zip(picks, replays, strict=False))
-    return Replays(len(picks), shown, renderer.images.images, renderer.canvas)
+class ReplayMaker:
+    def __init__(
+        self,
+        store: Store,
+        run: Run,
+        details: RunDetails,
+        ranking: Ranking,
+        load_game: Callable[[], Game],
+    ) -> None:
+        self._store, self._run, self._details, self._ranking = store, run, details, ranking
+        self._load_game = load_game
+        self._placements = store.placements(run)
+        self._packer: BoardPacker | None = None
+        self._board_fits = max(details.lengths) <= LONGEST_GAME
 
+    def make(self, most: int | None, agent: int | None, detail: Callable[[Line], str]) -> Replays:
+        """Of all the games, or of one agent's. `detail` is what may be said of a forfeit.
 
-def _lines(store: Store, run: Run, numbers: set[int]) -> Iterator[tuple[int, Line]]:
-    for placement in store.placements(run):
-        if wanted := numbers.intersection(placement.numbers):
-            block = store.block(run, placement)
-            yield from ((n, block.line(run, n - placement.first_number)) for n in wanted)
+        The rest of a report needs no rules, so it outlives a game that has changed or fails.
+        """
+        usual = _USUAL_PICKS if agent is None else _PRIVATE_PICKS
+        count, rated = usual if most is None else most, self._run.rank != "score"
+        picks = choose_replays(self._details, self._ranking, count, rated, agent)
+        if not picks or self._run.game.judged:
+            return Replays()
+        try:
+            if most is not None:
+                return self._as_frames(picks, [], most, detail)
+            if as_boards := self._as_boards(picks, agent, detail):
+                return as_boards
+            needed = a_win_and_a_loss_each(self._details, self._ranking, agent)
+            return self._as_frames(picks, needed, count, detail)
+        except ArenaError as error:
+            return Replays(len(picks), problem=str(error))
+
+    @cached_property
+    def _game(self) -> Game:
+        return self._load_game()
+
+    def _as_frames(
+        self, picks: list[Pick], needed: list[Pick], room: int, detail: Callable[[Line], str]
+    ) -> Replays:
+        """Those `needed` are drawn first, and shown last."""
+        numbers = list(dict.fromkeys(pick.number for pick in (*needed, *picks)))
+        lines, renderer = self._lines(numbers), ReplayRenderer(self._game)
+        drawn = renderer.render_all(
+            [lines[n] for n in numbers], max(room, len(needed)), len(needed)
+        )
+        replays = dict(zip(numbers, drawn, strict=False))
+        for replay in drawn:
+            replay.detail = detail(replay.line)
+        shown = [(p, replays.pop(p.number)) for p in (*picks, *needed) if p.number in replays]
+        return Replays(len(numbers), shown, renderer.images.images, renderer.canvas)
+
+    def _as_boards(
+        self, picks: list[Pick], agent: int | None, detail: Callable[[Line], str]
+    ) -> Replays | None:
+        game, numbers = self._game, [pick.number for pick in picks]
+        if game.rules.board is None or not self._board_fits:
+            return None
+        listings = self._details.listings.items()
+        listed = [each.numbers for group, each in listings if agent is None or agent in group]
+        # Every group's first games come first, in case not all fit.
+        in_turn = (n for n in chain.from_iterable(zip_longest(*listed)) if n is not None)
+        wanted = list(dict.fromkeys(chain(numbers, in_turn)))
+        records = self._records(wanted)
+        try:
+            packer = self._packer = self._packer or BoardPacker(game, game.rules.board)
+            boards = packer.pack((records[number] for number in wanted), detail)
+        except ArenaError as error:
+            self._board_fits = False
+            notice_once(f"The `board` of {game.name} is not used, so few games are held: {error}.")
+            return None
+        lines, painter, shown = self._lines(numbers), Painter(game), []
+        for pick in (each for each in picks if each.number in boards.slots):
+            *_, end = stored_moments(game, lines[pick.number])
+            line, picture = end.line or lines[pick.number], poster(pixels_of(painter.scene(end)))
+            shown.append((pick, Replay(line, boards.seconds_per_frame, poster=picture)))
+        return Replays(
+            len(picks), shown, packer.pictures.images.images, game.rules.canvas, boards=boards
+        )
+
+    def _lines(self, numbers: list[int]) -> dict[int, Line]:
+        return {
+            first + index: block.line(self._run, index)
+            for first, block, indices in self._blocks(numbers)
+            for index in indices
+        }
+
+    def _records(self, numbers: list[int]) -> dict[int, GameRecord]:
+        return {
+            first + index: GameRecord(
+                first + index, block.games, index, self._run.seated(block.group, index)
+            )
+            for first, block, indices in self._blocks(numbers)
+            for index in indices
+        }
+
+    def _blocks(self, numbers: list[int]) -> Iterator[tuple[int, Block, list[int]]]:
+        """Those that hold these games, each with its first number and the games' places in it."""
+        wanted = set(numbers)
+        for placement in self._placements:
+            first = placement.first_number
+            if indices := [number - first for number in wanted.intersection(placement.numbers)]:
+                yield first, self._store.block(self._run, placement), indices

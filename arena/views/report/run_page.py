@@ -3,57 +3,104 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from arena.engine.game import Game
-from arena.engine.records import ENDINGS
+from arena.results.agents import Failure
 from arena.results.bracket import Match, stage_name
-from arena.results.formats import SEAT_NAMES, records_by_rival
-from arena.results.result import Knockout, Result, ordered_summary
-from arena.store.run import Run
+from arena.results.formats import records_by_rival
+from arena.results.result import Knockout, ordered_summary
+from arena.store.run import EntrantVersion, Run
 from arena.store.runs import Store
 from arena.terminal import shell_words
+from arena.views.moments import Line
+from arena.views.report.anonymous import Reader, unseeded
 from arena.views.report.charts import Axis, Bins, Distribution
 from arena.views.report.details import RunDetails
+from arena.views.report.names import split_names
 from arena.views.report.page import render
 from arena.views.report.paths import PathShortener
-from arena.views.report.replays import Replays, make_replays
+from arena.views.report.replays import ReplayMaker
+from arena.views.report.script_data import script_data
 from arena.views.report.standings import Ranking, Row, build_ranking, find_cycles
 
 _LOG_SHOWN = 4000  # Characters.
 _LABEL_HEIGHT = 9  # Percent of a plot's height.
 
 
-class RunPage:
-    """`run.html` reads this as `page`."""
+class RunSummary:
+    """What all of a run's pages have in common."""
 
-    def __init__(self, store: Store, run: Run, replays: int, load_game: Callable[[], Game]) -> None:
+    def __init__(self, store: Store, run: Run, load_game: Callable[[], Game]) -> None:
         self.run = run
         self.result, order = ordered_summary(store, run)
         self.ranking = build_ranking(run, self.result, order)
+        self.details = RunDetails(store, run)
+        self.logs = store.logs(run)
+        self.replay_maker = ReplayMaker(store, run, self.details, self.ranking, load_game)
+
+
+class RunPage:
+    """`run.html` reads this as `page`. An `anonymous` one is of an anonymous copy of the run."""
+
+    def __init__(
+        self,
+        summary: RunSummary,
+        replays: int | None,
+        anonymous: bool = False,
+        reader: Reader | None = None,
+    ) -> None:
+        self.run, self.result, self.ranking = summary.run, summary.result, summary.ranking
+        self.details, self.anonymous, self.reader = summary.details, anonymous, reader
         self.records = records_by_rival(self.result)
         self.cycles = find_cycles(self.result)
-        self.details = RunDetails(store, run)
-        self.replays = make_replays(store, run, self.details, self.ranking, replays, load_game)
-        self.logs = {label: _log_start(log) for label, log in store.logs(run).items()}
-        self.replay_command = shell_words("arena", "replay", run.name)
+        self.names = split_names(self.run.labels)
+        self.own = self.rows[reader.pseudonym] if reader else None
+        agent = self.own.index if self.own else None
+        self.replays = summary.replay_maker.make(replays, agent, self._forfeit_detail)
+        logs = {reader.pseudonym: reader.censor(reader.log)} if reader else summary.logs
+        self.logs = {label: _log_start(log) for label, log in logs.items()}
+        self.replay_command = "" if anonymous else shell_words("arena", "replay", self.run.name)
 
-    def html(self, project: Path) -> str:
-        specs = [self.run.game.file or "", *(entrant.spec for entrant in self.run.entrants)]
-        data = script_data(
-            self.result, self.ranking, self.details, self.replays, self.replay_command
-        )
-        return render("run.html", PathShortener(project, specs), page=self, data=data)
+    def html(self, shorten: PathShortener) -> str:
+        data = script_data(self.result, self.ranking, self.details, self.replays)
+        data["replayCommand"] = self.replay_command
+        return render("run.html", shorten, page=self, data=data)
+
+    def entrant(self, row: Row) -> EntrantVersion | None:
+        """Its real name and spec, if this page may show them."""
+        if self.reader and row is self.own:
+            return self.reader.entrant
+        return None if self.anonymous else row.entrant
+
+    def failures(self, row: Row) -> list[Failure]:
+        failures = self.details.agent_totals.failures(row.label) if self.entrant(row) else []
+        return [replace(each, detail=self._censor(each.detail)) for each in failures]
+
+    def watchable(self, numbers: list[int]) -> list[str]:
+        """The ids of those of these games that the page holds."""
+        ids = {pick.number: replay.line["id"] for pick, replay in self.replays.shown}
+        slots = self.replays.boards.slots if self.replays.boards else {}
+        return [ids.get(n) or self.details.id_of(n) for n in numbers if n in ids or n in slots]
+
+    def _forfeit_detail(self, line: Line) -> str:
+        forfeits = line.get("forfeits") or [{"seat": line["culprit"], "detail": line["detail"]}]
+        for forfeit in forfeits if line["culprits"] else ():
+            if self.entrant(self.rows[line["players"][forfeit["seat"]]]):
+                return self._censor(forfeit["detail"])
+        return ""
+
+    def _censor(self, text: str) -> str:
+        return self.reader.censor(text) if self.reader else text
 
     @cached_property
     def bracket(self) -> dict[str, list[Match]]:
         """A knockout's matches, by the name of their stage."""
         stages = self.result.bracket if isinstance(self.result, Knockout) else []
-        return {stage_name(stage): stage for stage in stages}
+        return {stage_name(each): each for each in (unseeded(stages) if self.anonymous else stages)}
 
     @cached_property
     def rows(self) -> dict[str, Row]:
@@ -145,39 +192,3 @@ def _log_start(log: str) -> str:
         return log
     start = log[:_LOG_SHOWN]
     return (start.rpartition("\n")[0] or start) + "\n…"
-
-
-def script_data(
-    result: Result, ranking: Ranking, details: RunDetails, replays: Replays, replay_command: str
-) -> dict[str, Any]:
-    by_label = {row.label: row.rank for row in ranking}
-    by_index = {row.index: row.rank for row in ranking}
-    listings = [
-        {"seats": [by_index[index] for index in group], **vars(listing)}
-        for group, listing in details.listings.items()
-    ]
-    return {
-        "groupSize": result.group_size,
-        "seatNames": SEAT_NAMES,
-        "games": result.games,
-        "agents": list(by_label),
-        "endings": ENDINGS,
-        "records": {
-            f"{by_label[each.a]}-{by_label[each.b]}": (each.wins, each.draws, each.losses)
-            for each in result.pairings
-        },
-        "listings": listings,
-        "replayCommand": replay_command,
-        "replays": {
-            pick.number: {
-                "why": pick.why,
-                "players": replay.line["players"],
-                "detail": replay.line["detail"],
-                "gaps": replay.gaps,
-                "secondsPerFrame": replay.seconds_per_frame,
-                "frames": [vars(frame) for frame in replay.frames],
-            }
-            for pick, replay in replays.shown
-        },
-        "canvas": replays.canvas,
-    }

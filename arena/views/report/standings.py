@@ -35,6 +35,11 @@ class Row:
         return self.entrant.label
 
     @property
+    def always_forfeited(self) -> bool:
+        """Then its mean score is only what stands in for a forfeit."""
+        return 0 < self.standing.games <= self.standing.forfeits
+
+    @property
     def record(self) -> Record:
         standing = self.standing
         return Record(standing.wins or 0, standing.draws or 0, standing.losses or 0)

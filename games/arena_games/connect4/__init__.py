@@ -7,7 +7,7 @@ from gymnasium.spaces import Box, Discrete
 from pydantic import Field
 
 import arena
-from arena_games.connect4 import heuristic, rules
+from arena_games.connect4 import cells, heuristic, rules
 from arena_games.connect4.view import Layout
 
 Side = Annotated[int, Field(ge=3, le=19)]
@@ -55,6 +55,7 @@ def _board_game(
         sides=("X", "O"),
         draw="arena_games.connect4.drawing:" + ("draw_rack" if gravity else "draw_slate"),
         canvas=layout.canvas,
+        board=arena.Board(layout.cells, cells.describe_rack if gravity else cells.describe_slate),
         keys=layout.keys,
         click=layout.action_at,
         notation=layout.notation,

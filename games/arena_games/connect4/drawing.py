@@ -1,12 +1,13 @@
 """The board in a window: a rack of discs with gravity, and a slate of marks without."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import pygame
 
 from arena import State
 from arena_games.connect4 import pieces
+from arena_games.connect4.cells import WAYS, begins_line
 from arena_games.connect4.rules import owner, size
 from arena_games.connect4.view import Layout
 from arena_games.painting import OPAQUE, put, stroke
@@ -50,7 +51,7 @@ def _draw_position(
     surface.blit(pieces.board(layout))
     cells = itertools.product(range(layout.rows), range(layout.cols))
     owners = {cell: player for cell in cells if (player := owner(state, *cell)) >= 0}
-    lines = list(_winning_lines(owners, int(state["connect"])))
+    lines = list(_winning_lines(state, owners))
     winning = {cell for line in lines for cell in line}
     for cell, player in owners.items():
         alpha = FADED if winning and cell not in winning else OPAQUE
@@ -63,9 +64,7 @@ def _draw_position(
         pygame.draw.aacircle(surface, HIGHLIGHT, layout.centre(*latest), radius)
 
 
-def _winning_lines(owners: dict[Cell, int], length: int) -> Iterator[list[Cell]]:
-    for (row, col), player in owners.items():
-        for down, across in ((0, 1), (1, 0), (1, 1), (1, -1)):
-            line = [(row + down * step, col + across * step) for step in range(length)]
-            if all(owners.get(cell) == player for cell in line):
-                yield line
+def _winning_lines(state: State, stones: Iterable[Cell]) -> Iterator[list[Cell]]:
+    for (row, col), (way, (down, across)) in itertools.product(stones, enumerate(WAYS)):
+        if begins_line(state, row, col, way):
+            yield [(row + down * step, col + across * step) for step in range(state["connect"])]

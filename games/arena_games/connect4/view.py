@@ -36,6 +36,16 @@ class Layout:
         row += self.spare_rows
         return MARGIN + (col + 0.5) * self.pitch, MARGIN + (row + 0.5) * self.pitch
 
+    @property
+    def cells(self) -> list[tuple[int, int, int, int]]:
+        """Each cell's left, top, width and height, row by row."""
+        pitch = self.pitch
+        return [
+            (MARGIN + col * pitch, MARGIN + (row + self.spare_rows) * pitch, pitch, pitch)
+            for row in range(self.rows)
+            for col in range(self.cols)
+        ]
+
     def action_at(self, state: State, x: int, y: int) -> int | None:
         row, col = (y - MARGIN) // self.pitch, (x - MARGIN) // self.pitch
         if not 0 <= col < self.cols:

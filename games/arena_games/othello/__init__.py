@@ -36,6 +36,7 @@ def othello(size: Annotated[int, Field(ge=4, le=12)] = 8) -> arena.Rules:
         sides=("X", "O"),
         draw="arena_games.othello.drawing:draw",
         canvas=view.canvas(size),
+        board=arena.Board(view.cells(size), view.describe),
         keys={"space": size * size},
         click=view.action_at,
         notation=[*layout.notation, "pass"],

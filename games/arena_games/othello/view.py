@@ -1,6 +1,6 @@
 """The board as people see it. Its cells lie, and are named, as on Connect Four's slate."""
 
-from arena import State
+from arena import Array, State
 from arena_games.connect4.view import Layout
 from arena_games.othello.rules import has_disc
 
@@ -14,6 +14,26 @@ def layout(size: int) -> Layout:
 def canvas(size: int) -> tuple[int, int]:
     width, height = layout(size).canvas
     return width, height + BAR
+
+
+def cells(size: int) -> list[tuple[int, int, int, int]]:
+    """The squares; and then, in the strip, each count and the room between them."""
+    width, height = canvas(size)
+    parts = (-116, 52), (64, 52), (-64, 128)
+    strip = [(width // 2 + left, height - BAR, room, BAR) for left, room in parts]
+    return [*layout(size).cells, *strip]
+
+
+def describe(state: State, last: int, out: Array) -> None:
+    size = len(state["moves"])
+    for row in range(size):
+        for col in range(size):
+            cell = row * size + col
+            out[cell] = int(state["moves"][row]) >> col & 1
+            for player in range(2):
+                if has_disc(state, player, row, col):
+                    out[cell] = 2 + player + 2 * (cell == last)
+    out[-3], out[-2], out[-1] = state["black_discs"], state["white_discs"], must_pass(state)
 
 
 def must_pass(state: State) -> bool:

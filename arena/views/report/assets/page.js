@@ -21,12 +21,27 @@ function stamp(id) {
   return { content, ...Object.fromEntries(slots.map((slot) => [slot.dataset.slot, slot])) };
 }
 
+/** Of a panel, by its kind and the names or id that it needs. */
+const addressOf = (kind, ...names) => [`#${kind}`, ...names.map(encodeURIComponent)].join("/");
+
+/** Returns the theme last chosen, after choosing one if it is given. */
+function storedTheme(theme) {
+  try {
+    if (theme) localStorage.setItem("arena-theme", theme);
+    return localStorage.getItem("arena-theme") ?? "";
+  } catch {
+    return theme ?? ""; // The browser keeps nothing for this page.
+  }
+}
+
+const rootStyle = document.documentElement.style;
+rootStyle.colorScheme = storedTheme();
 const themeButton = document.getElementById("theme");
 themeButton.hidden = false;
 themeButton.addEventListener("click", () => {
-  const { style } = document.documentElement;
   const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  style.colorScheme = (style.colorScheme || preferred) === "dark" ? "light" : "dark";
+  const dark = (rootStyle.colorScheme || preferred) === "dark";
+  rootStyle.colorScheme = storedTheme(dark ? "light" : "dark");
 });
 
 document.addEventListener("click", async ({ target: button }) => {

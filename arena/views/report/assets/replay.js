@@ -1,13 +1,45 @@
 // The replay viewer. A frame is the game's text, or patches to paint over the frame before it.
 
-function gamePanel(number) {
-  if (number >= run.games) return null;
-  const replay = run.replays[number];
-  const panel = stamp(replay ? "replay-panel" : "absent-panel");
-  panel.number.append(number);
-  panel.content.querySelector("code").append(`${run.replayCommand} ${number}`);
-  if (replay) new Player(replay, panel);
-  return panel.content;
+const PLAYER_KEYS = ["ArrowLeft", "ArrowRight", "Home", "End", " "];
+
+/** A chosen game, or one of a board game's others. */
+function replayOf(id) {
+  if (Object.hasOwn(run.replays, id)) return run.replays[id];
+  const listing = run.listings.find((each) => id.startsWith(`${each.id}-`));
+  const game = listing && gamesIn(listing).find((each) => each.id === id);
+  if (!game || game.slot === null) return null;
+  const seats = Array.from({ length: run.players }, (_, seat) => seat % game.seats.length);
+  const players = seats.map((seat) => nameOf(game.seats[seat]));
+  return { slot: game.slot, players, gaps: [], secondsPerFrame: run.board.secondsPerFrame };
+}
+
+function gamePanel(id) {
+  const replay = replayOf(id);
+  if (!replay) {
+    // The address may be anybody's, so only an id goes into a command.
+    const isId = /^[0-9a-f]{12}-\d+-\d$/.test(id);
+    return absentPanel(`This page holds no game with the id “${id}”.`, isId && id);
+  }
+  const panel = stamp("replay-panel");
+  panel.id.append(id);
+  panel.content.querySelector("code")?.append(`${run.replayCommand} ${id}`);
+  if (replay.why) panel.why.append(` · ${replay.why}`);
+  const scores = replay.players.map(() => element("output", { ariaLive: "off" }));
+  panel.players.append(...replay.players.map((name, n) => element("span", {}, name, scores[n])));
+  if (run.canvas) [panel.canvas.width, panel.canvas.height] = run.canvas;
+  panel[run.canvas ? "text" : "canvas"].remove();
+
+  const start = (unpacked) => new Player({ ...replay, ...unpacked }, panel, scores);
+  const player = replay.slot === null ? start() : boardReplay(replay.slot, replay.players).then(start);
+  const onKey = (event) => {
+    const { key, target } = event;
+    const typing = target.matches("select, pre[tabindex], code");
+    const pressing = key === " " && target.matches("button, a");
+    if (!PLAYER_KEYS.includes(key) || typing || pressing) return;
+    event.preventDefault();
+    Promise.resolve(player).then((ready) => ready.press(key));
+  };
+  return { ...panel, onKey };
 }
 
 class Player {
@@ -19,25 +51,20 @@ class Player {
   #position = 0;
   #animation = null;
 
-  constructor(replay, panel) {
+  constructor(replay, panel, scores) {
     this.#frames = replay.frames;
     this.#secondsPerFrame = replay.secondsPerFrame;
     this.#panel = panel;
-    this.#scores = replay.players.map(() => element("output", { ariaLive: "off" }));
+    this.#scores = scores;
     this.#display = (run.canvas ? pictureDisplay : textDisplay)(replay.frames, panel);
 
-    panel.why.append(replay.why);
     if (replay.gaps.length) panel.gaps.append(`Steps ${replay.gaps.join(" and ")} are left out.`);
     panel.detail.append(replay.detail);
-    panel.players.append(
-      ...replay.players.map((name, seat) => element("span", {}, name, this.#scores[seat])),
-    );
     panel.slider.max = this.#last;
     panel.slider.addEventListener("input", () => this.#stopAt(panel.slider.valueAsNumber));
     panel.back.addEventListener("click", () => this.#stopAt(this.#position - 1));
     panel.forward.addEventListener("click", () => this.#stopAt(this.#position + 1));
-    panel.play.addEventListener("click", () => (this.#animation ? this.#pause() : this.#play()));
-    panel.play.parentElement.addEventListener("keydown", (event) => this.#onKey(event));
+    panel.play.addEventListener("click", () => this.press(" "));
     this.#show(0);
   }
 
@@ -45,12 +72,12 @@ class Player {
     return this.#frames.length - 1;
   }
 
-  #onKey(event) {
+  press(key) {
     const [here, last] = [this.#position, this.#last];
-    const position = { ArrowLeft: here - 1, ArrowRight: here + 1, Home: 0, End: last }[event.key];
-    if (position === undefined || event.target === this.#panel.speed || event.altKey) return;
-    event.preventDefault();
-    this.#stopAt(position);
+    const position = { ArrowLeft: here - 1, ArrowRight: here + 1, Home: 0, End: last }[key];
+    if (position !== undefined) this.#stopAt(position);
+    else if (this.#animation) this.#pause();
+    else this.#play();
   }
 
   #play() {
@@ -96,14 +123,11 @@ class Player {
   }
 }
 
-function textDisplay(frames, { canvas, text }) {
-  canvas.remove();
+function textDisplay(frames, { text }) {
   return (position) => (text.textContent = frames[position].view);
 }
 
-function pictureDisplay(frames, { canvas, text }) {
-  text.remove();
-  [canvas.width, canvas.height] = run.canvas;
+function pictureDisplay(frames, { canvas }) {
   const context = canvas.getContext("2d");
   const loading = loadImages(frames.flatMap(({ view }) => view.map(([image]) => image)));
   const covers = ([, , , width, height]) => width === canvas.width && height === canvas.height;
