@@ -12,12 +12,13 @@ from arena.checks.agent import AgentCheck
 from arena.checks.exam import Answer, answer_positions, read_positions
 from arena.checks.fresh_process import FreshProcess
 from arena.checks.game import MOST_GAMES, GameCheck
-from arena.checks.steps import CheckReport, CheckSheet, run_steps
+from arena.checks.steps import CheckReport, CheckSheet, Outcome, run_steps
 from arena.engine.agent import Forfeit
 from arena.errors import ArenaError, InputError
 from arena.files import typed_path
 from arena.loading import flags
 from arena.loading.agents import LoadedAgents
+from arena.loading.building import MissingTool
 from arena.loading.config import find_project
 from arena.loading.context import Context, name_of_game, set_up
 from arena.loading.games import find_game
@@ -73,15 +74,27 @@ def _check_agent(
     context.game.require_arrays("arena check")
     with _suggesting_install(agent):
         entrants = context.roster.entrants([agent])
-    if len(entrants) == 1 and entrants[0].info.student is None:
+    if not _is_folder_of_bots(agent, entrants):
         return _check_entrant(context, entrants[0], games, brief=False)
     reports = []
     with progress_bar() as bar:
         task = bar.add_task("Checking", total=len(entrants), status="")
         for entrant in entrants:
-            reports.append(_check_entrant(context, entrant, games, brief=True))
+            try:
+                reports.append(_check_entrant(context, entrant, games, brief=True))
+            except MissingTool as error:  # It must not hide how the others fare.
+                failed = Outcome("loads", "failed", str(error))
+                reports.append(CheckReport(context.source.label, entrant.info.label, [failed]))
             bar.advance(task)
     return CheckSheet(context.source.label, reports)
+
+
+def _is_folder_of_bots(agent: AgentLike, entrants: list[Entrant]) -> bool:
+    """So that the form of the JSON does not depend on how many have entered."""
+    if len(entrants) > 1 or entrants[0].info.student:
+        return True
+    is_folder = isinstance(agent, str | os.PathLike) and os.path.isdir(agent)  # noqa: PTH112
+    return is_folder and Path(entrants[0].info.spec).parent == Path(str(agent))
 
 
 def _check_entrant(

@@ -195,7 +195,8 @@ def _settings(source: GameSource, run: Run, stored: Run) -> Iterator[tuple[str, 
     yield "--schedule", before, now
     yield "the game's `team`", stored.game.team, run.game.team
     yield "--openings", {"lines": stored.openings}, {"lines": run.openings}
-    yield "--sandbox", *("on" if each.limits.sandbox else "off" for each in (stored, run))
+    before, now = ("on" if each.limits.sandbox else "off" for each in (stored, run))
+    yield "--sandbox", before, now
     flags = _spelled(_settled(run))
     for key, value in _spelled(_settled(stored)).items():
         yield "--" + key.replace("_", "-"), value, flags[key]

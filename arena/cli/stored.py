@@ -1,6 +1,8 @@
 """`arena show`, `arena export`, `arena report` and `arena remove`."""
 
+import io
 import json
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -41,7 +43,20 @@ def show(
         printer(as_json)(result)
     else:
         writers = {"table": formats.as_text, "markdown": formats.as_markdown, "csv": formats.as_csv}
-        print(writers[form](result))
+        text = writers[form](result)
+        if form == "csv":
+            _keep_every_letter(text)
+        print(text)
+
+
+def _keep_every_letter(text: str) -> None:
+    """Windows redirects in a code page, which cannot spell every name. Excel needs the mark."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        try:
+            text.encode(sys.stdout.encoding)
+        except UnicodeEncodeError:
+            sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
+            sys.stdout.write("\N{BYTE ORDER MARK}")
 
 
 def export(run: RunName = None) -> None:

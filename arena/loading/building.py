@@ -47,6 +47,10 @@ _JAVA_MAIN, _MAIN_CLASSES = b"([Ljava/lang/String;)V", ("Player", "Main", "Bot")
 _PLAIN_WORD = re.compile(r"[\w@+=:,./\\~-]+")
 
 
+class MissingTool(InputError):
+    """A compiler or an interpreter that this machine cannot run. It is no entrant's fault."""
+
+
 def command_for(files: Bundle, sandbox: bool = False) -> list[str]:
     """What runs the main file, built first if need be. Raises `Forfeit` if it will not build."""
     suffix = files.main.suffix.lower()
@@ -113,9 +117,15 @@ def _compile(contents: dict[str, bytes], folder: Path, sandbox: bool) -> None:
 
 
 def _run_build(command: Sequence[str], name: str, folder: Path, confined_to: Path | None) -> None:
-    builder = (
-        SandboxedBuild(command, folder, confined_to) if confined_to else Process(command, folder)
-    )
+    try:
+        builder = (
+            SandboxedBuild(command, folder, confined_to)
+            if confined_to
+            else Process(command, folder)
+        )
+    except OSError as error:
+        place = " in the sandbox" * bool(confined_to)
+        raise MissingTool(f"cannot run {command[0]}{place}: {error.strerror or error}") from error
     with builder:
         try:
             failed = builder.wait(_BUILD_SECONDS)
@@ -152,9 +162,9 @@ def _main_class(built: Path, source_name: str) -> str:
 
 
 def _installed(program: str, source: Path) -> str:
-    """A missing tool is no fault of the entrant's."""
     if (found := shutil.which(program)) is None:
-        raise InputError(f"{source.name} needs {program}, which is not installed")
+        whose = Path(source.parent.name, source.name)  # Every entrant's may be called bot.go.
+        raise MissingTool(f"{whose} needs {program}, which is not installed")
     return found
 
 
@@ -219,5 +229,5 @@ def _cached(key: int, make: Callable[[Path], None]) -> Path:
             partial.rename(folder)
     except OSError as error:
         if not folder.is_dir():
-            raise ArenaError(f"cannot write {folder}: {error.strerror}") from error
+            raise ArenaError(f"cannot write {folder}: {error.strerror or error}") from error
     return folder

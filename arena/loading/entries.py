@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -105,14 +106,17 @@ def entry_in(folder: Path, game: Game | None) -> Entry | None:
             raise InputError(f"cannot read run in {path}: {error}") from error
     if settings.build:
         raise InputError(f"{path} has a build command, so it needs one to run too")
-    main = (
-        folder / settings.main.replace("\\", "/")
-        if settings.main
-        else _conventional_main(folder, game)
-    )
+    main = _named_file(folder, settings.main) if settings.main else _conventional_main(folder, game)
     if not (main and os.path.isfile(main) and main.resolve().is_relative_to(folder.resolve())):  # noqa: PTH113
         raise InputError(f"main in {path} must name a file in that folder")
     return Entry(main, folder, settings.function)
+
+
+def _named_file(folder: Path, typed: str) -> Path | None:
+    """An archive from macOS may spell an accent otherwise than the text that names the file."""
+    name = typed.replace("\\", "/")
+    spellings = name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)
+    return next(filter(os.path.isfile, (folder / each for each in spellings)), None)
 
 
 def _conventional_main(folder: Path, game: Game | None) -> Path | None:

@@ -41,14 +41,14 @@ def screened(entrant: Entrant, field: Sequence[Entrant], game: Game) -> Entrant:
     base = folder or absolute(
         files.root if isinstance(recipe, ProgramRecipe) else files.main.parent
     )
-    rivals = _Rivals(base, mine, mains, game)
+    rivals, main = _Rivals(base, mine, mains, game), files.main
 
     def is_own(path: Path) -> bool:
         real, top = path.resolve(), base.resolve()
         if not real.is_relative_to(top) or real.is_relative_to(home):
             return False
         if Path.home().resolve().is_relative_to(top):  # Anything may lie there.
-            return _is_named_after(real.relative_to(top).parts[0], files.main)
+            return _is_named_after(real.relative_to(top).parts[0], main)
         return folder is not None or not rivals.own(base / real.relative_to(top))
 
     paths = _paths(files)

@@ -172,6 +172,24 @@ def test_filling_the_disk(write, play, folder, monkeypatch, confined, kind):
     assert [game["ending"] == "memory" for game in games] == [confined] * 2
 
 
+@both_ways
+def test_passing_a_note_through_the_temporary_folder(
+    write, finishes, folder, monkeypatch, confined
+):
+    (folder / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(folder / "temporary"))
+    source = """
+        import pathlib, tempfile
+        note = pathlib.Path(tempfile.gettempdir(), "note")
+        print(note.exists())
+        note.touch()
+        choose = lambda turn: turn.legal[0]
+    """
+    finishes(write("ann.py", source), sandbox=confined)
+    finishes(write("bob.py", source), sandbox=confined)
+    assert log_of("bob").strip() == str(not confined)
+
+
 def test_scratch_is_private_and_removed(write, finishes, folder, monkeypatch):
     (folder / "temporary").mkdir()
     monkeypatch.setattr("tempfile.tempdir", str(folder / "temporary"))

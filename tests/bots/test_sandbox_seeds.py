@@ -54,6 +54,13 @@ def test_one_deal_does_not_lead_to_the_next(write, finishes, folder, confined):
     assert seeds.tolist() == [second]
 
 
+@both_ways
+def test_the_deal_cannot_be_had_by_trying_small_seeds(write, finishes, confined):
+    dealt = finishes(write("ann.py"), sandbox=confined)[0]["seed"]
+    guesses = {game_seeds(seed, range(1), Purpose.MATCH)[0] for seed in range(100)}
+    assert (dealt in guesses) != confined
+
+
 def test_the_seed_is_secret_and_repeats_the_run(write, finishes, folder):
     bot = write("ann.py", "choose = lambda turn: turn.rng.choice(turn.legal)")
     games = [game["actions"] for game in finishes(bot, sandbox=True)]

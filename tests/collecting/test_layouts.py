@@ -1,14 +1,17 @@
 import csv
 import io
 import json
+import shutil
 import tarfile
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+import typer
 
 import arena
+from arena.cli.main import app
 from arena.loading.entries import entry_in
 
 KAGGLE = "def my_agent(obs, config):\n    return max(c for c in range(7) if obs.board[c] == 0)\n"
@@ -183,22 +186,37 @@ def test_forty_odd_entries_give_the_right_list(layout, make, folder):
     assert not [path for path in (folder / "class").rglob("*") if path.name in unwanted]
 
 
-def test_three_commands_lead_from_a_download_to_marks(make, cli):
-    wanted = ("Helped", "Writes", "Pdf", "Fay")
-    everyone = {id_: each for id_, each in students(make).items() if each.name in wanted}
-    listed = cli.json("collect", download(make, "Canvas", everyone), "--into", "class")["entrants"]
-    cli("league", "connect4", "class", "--games", 2, "--jobs", 1)
-    marks = list(csv.DictReader(io.StringIO(cli("show", "--format", "csv").stdout)))
-    assert sorted((row["name"], row["id"]) for row in marks) == [
-        *(("fay", "140"), ("helped", "101"), ("pdf", "117"), ("writes", "107"))
-    ]
-    late = [row["name"] for row in marks if row["late"].lower() in ("true", "yes", "1")]
-    assert (late, marks[-1]["name"], marks[-1]["rank"]) == (["fay"], "pdf", "4")
-    assert [each.forfeits for each in arena.show().standings] == [0, 0, 0, 6]
-    stored = json.loads(Path("class/entrants.json").read_text())["entrants"]
-    assert [each["folder"] for each in listed] == [
-        str(Path("class", each["folder"]).absolute()) for each in stored
-    ]
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_three_commands_lead_from_forty_odd_entries_to_marks(layout, make, capsys, monkeypatch):
+    """One stage of a Swiss league plays everyone, with each bot started only once."""
+    monkeypatch.setattr("arena.loading.agents.AGENTS_KEPT", 40)
+
+    def run(line):
+        assert typer.main.get_command(app)(line.split(), standalone_mode=False) is None
+        return capsys.readouterr().out
+
+    everyone = students(make)
+    for each in everyone.values():
+        if each.name == "In C" and not shutil.which("gcc"):
+            each.files = {"bot.py": make.bot(11)}
+        if each.name == "In JavaScript" and not shutil.which("node"):
+            each.files = {"bot.py": make.bot(12)}
+    flags = "--into class --max-size 1MB --json" + f" --due {DUE}" * (layout == "Gradescope")
+    listed = json.loads(run(f"collect {download(make, layout, everyone)} {flags}"))["entrants"]
+    run("league connect4 class --schedule swiss --stages 1 --games 2 --jobs 1")
+    marks = list(csv.DictReader(io.StringIO(run("show --format csv"))))
+
+    assert sorted((row["name"], row["id"], row["agent"]) for row in marks) == sorted(
+        (each["name"], each["id"] or "", Path(each["folder"]).name) for each in listed
+    )
+    by_id = {int(row["id"] or row["name"][-3:]): row for row in marks}
+    assert (len(marks), set(by_id)) == (40, set(everyone))
+    idle = {id_ for id_, s in everyone.items() if not s.main or s.name in ("Broken", "Blank")}
+    for id_, student in everyone.items():
+        row = by_id[id_]
+        assert row["late"] == str(student.late and layout in ("Canvas", "Gradescope"))
+        assert (row["games"], row["forfeits"] != "0") == ("2", id_ in idle), row
+        assert (int(row["rank"]) > 40 - len(idle)) == (id_ in idle), row
 
 
 def test_canvas_names_of_every_form(collect, make, held):
