@@ -120,7 +120,8 @@ def stored_rules(run: Run, project: Project) -> Game:
         raise InputError(f"cannot replay the run '{run.name}': it was played under {change}")
     game = source.load()
     if stored.files_hash not in (None, files_hash(game)):
-        names = ", ".join(sorted(Path(file).name for file in game.rules.files)[:3])
+        files = sorted(Path(file).name for file in game.rules.files)
+        names = ", ".join(files[:3]) + " or another of the game's files" * (len(files) > 3)
         raise InputError(f"cannot replay the run '{run.name}': {names} may have changed since")
     return game
 

@@ -220,6 +220,15 @@ def test_a_run_stops_at_such_a_failure_and_leaves_no_process(toy):
     assert set(psutil.Process().children(recursive=True)) <= before
 
 
+def test_a_run_neither_goes_on_nor_replays_once_its_environment_has_changed(toy):
+    arena.match(game("toy"), ["zero"], games=3, jobs=1, name="old")
+    write({"site/sitecustomize.py": TOY.replace("== 7", "== 0")})
+    with pytest.raises(arena.InputError, match="or another of the game's files may have changed"):
+        arena.verify("old")
+    with pytest.raises(arena.InputError, match="changed"):
+        arena.match(game("toy"), ["zero"], games=6, jobs=1, name="old")
+
+
 def test_kaggles_viewer_shows_names_and_actions_as_text(server):
     name = "<img src=x onerror=document.title='run'></script>"
     rules = rules_of("orbit_wars", players=2, episodeSteps=3)
