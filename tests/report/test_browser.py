@@ -221,3 +221,5 @@ def test_with_many_seats_a_cell_lists_its_comparisons_and_a_replay_steps_by_tick
     top_panel(page).get_by_text("Watch").first.click()
     expect(page.locator(".players > span")).to_have_count(4)
     expect(page.get_by_role("slider")).to_have_attribute("max", "3")
+    places = [f"{standing.mean_place:.2f}" for standing in result.standings]
+    expect(page.locator(".places b")).to_have_text(places)
