@@ -77,6 +77,8 @@ def built_by(command: str, files: Bundle, sandbox: bool = False) -> Path:
         _write_copies(contents, folder)
         shell = ["cmd", "/c"] if sys.platform == "win32" else ["sh", "-c"]
         _run_build([*shell, command], "the build", folder, folder if sandbox else None)
+        if not folder.is_dir():
+            raise Forfeit("error", "the build removed its own folder")
 
     return _built(files, command, build, sandbox)
 

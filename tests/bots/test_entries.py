@@ -159,6 +159,12 @@ def test_bad_settings_cost_only_their_own_games(write, forfeits, settings, reaso
     assert reason in forfeits("class/ann", "error")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs sh")
+def test_a_build_that_removes_its_folder_does_not_stop_the_run(write, forfeits):
+    write("class/ann/bot.toml", """build = 'rm bot.toml && rmdir "$PWD"'\nrun = './bot'""")
+    assert forfeits("class/ann", "error") == "the build removed its own folder"
+
+
 def test_a_missing_compiler_is_nobodys_loss(entry, play, monkeypatch, folder):
     entry("gcc")
     monkeypatch.setenv("PATH", str(folder))
