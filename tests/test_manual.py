@@ -3,6 +3,7 @@ import io
 import re
 import shlex
 import shutil
+import zipfile
 from itertools import takewhile
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pytest
 import typer
 
 import arena
+from arena.bots import sandbox
 from arena.cli.main import app
 
 ROOT = Path(__file__).parents[1]
@@ -124,6 +126,13 @@ def test_the_checking_pages_tests_pass(folder):
         names[name]()
 
 
+def test_the_bots_pages_adapter_plays(folder):
+    (adapter,) = (each for each in examples("docs/bots.md", "python") if "course.py" in each)
+    (folder / "course.py").write_text(adapter)
+    (folder / "ann.py").write_text("class Player:\n get_move = lambda _, board: board[0].index(0)")
+    assert arena.check("connect4", "ann.py", adapter="course.py", games=2).passed
+
+
 def test_the_python_example_runs(capsys):
     exec(examples("docs/python.md", "python")[0], {"__name__": "example"})
     assert capsys.readouterr().out.endswith("\nmcts\n")
@@ -156,10 +165,12 @@ def test_a_newcomers_commands_run_in_short(page, folder, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO())  # Whoever takes a seat leaves at once.
     shutil.copytree(ROOT / "examples/bots", folder / "examples/bots")
     if "class" in page:
-        (folder / "bots").mkdir()
-        for bot in ("ann.py", "bots/ann.py", "bots/bob.py", "bots/cy.py"):
-            (folder / bot).write_text(examples(page, "python")[0])
+        (folder / "ann.py").write_text(bot := examples(page, "python")[0])
+        with zipfile.ZipFile("submissions.zip", "w") as download:
+            for number, name in enumerate(("leeann", "raybob", "wucy")):
+                download.writestr(f"{name}_10{number}_90{number}_hw3.py", bot)
     for name, *arguments in commands(page):
         line = [name, *arguments, *SHORTER.get(name, "").split()]
+        line = [word for word in line if not (word == "--sandbox" and sandbox._lack())]
         code = typer.main.get_command(app)(line, standalone_mode=False)
         assert code in ((0, 3, 4) if name == "compare" else (None,)), line
