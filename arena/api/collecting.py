@@ -14,7 +14,7 @@ from arena.collecting.class_folder import ClassFolder, Prepared, hash_files
 from arena.collecting.collection import Collection
 from arena.collecting.entry_folder import EntryFolder
 from arena.collecting.file_kinds import archive_stem, is_unwanted
-from arena.collecting.layouts import Download, sort_out
+from arena.collecting.layouts import Download, Submission, entrants_named_in, sort_out
 from arena.collecting.unpacking import Unpacker
 from arena.errors import InputError
 from arena.files import typed_path
@@ -109,6 +109,8 @@ def _prepared(download: Download, folder: ClassFolder, flags: _Flags) -> list[Pr
         refusals = unpacker.problems
         digest = hash_files(place, filter(Path.is_file, place.rglob("*")), *refusals)
         unpacked.append((submission, EntryFolder(place, refusals, converts=True), digest))
+    if download.layout == "folders":
+        _find_downloads([(submission, entry) for submission, entry, _ in unpacked])
     absent = folder.folders_apart_from({each.key for each in download.submissions})
     earlier = [EntryFolder(path, [], converts=False) for path in absent]
     chooser = Chooser([*(entry for _, entry, _ in unpacked), *earlier])
@@ -116,3 +118,14 @@ def _prepared(download: Download, folder: ClassFolder, flags: _Flags) -> list[Pr
         Prepared(submission, entry.folder, digest, submission.problems + chooser.settle(entry))
         for submission, entry, digest in unpacked
     ]
+
+
+def _find_downloads(entries: list[tuple[Submission, EntryFolder]]) -> None:
+    """A section's download, beside another's, looks like one entrant's folder or archive."""
+    downloads = []
+    for submission, entry in entries:
+        if (count := entrants_named_in(path.name for path in entry.folder.iterdir())) > 1:
+            downloads.append(f"{submission.name} is a download of {count} entrants")
+            submission.problems.append(f"it looks like a download of {count} entrants")
+    if len(downloads) * 2 > len(entries):
+        raise InputError(f"{downloads[0]}; collect each download in turn, into the same folder")

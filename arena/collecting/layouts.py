@@ -1,7 +1,7 @@
 """Whose files are whose, in each layout that a download can have."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -13,7 +13,10 @@ from arena.loading.archives import Member
 
 _CANVAS = re.compile(
     r"""(?: (?P<hidden_late>late_)?anon_(?P<anonymous>[a-z\d]+)
-          | (?P<name>.*?)(?P<late>_late)?_(?P<id>\d+) )
+          | (?P<quiz_name>.*?)(?P<quiz_id>\d+)_question_\d+
+          | (?P<name>.*?  # A group may be called team_1.
+                (?:_\d\d?(?=_\d{3,}_(?:\d{3,}_|(?:text|link)\.html)))? )
+            (?P<late>_late)?_(?P<id>\d+) )
     _(?: \d+_(?P<file>.+) | (?P<page>(?:text|link)\.html) )""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -115,20 +118,34 @@ def _grouped(
     return Download(layout, list(submissions.values()), strays)
 
 
+def _canvas_owner(found: re.Match[str]) -> tuple[str, str]:
+    """The id and the name."""
+    id_ = found["id"] or found["quiz_id"] or found["anonymous"]
+    return id_, found["name"] or found["quiz_name"] or id_
+
+
 def _canvas(items: Items) -> Download | None:
+    owners = {_canvas_owner(found) for found in map(_CANVAS.fullmatch, items) if found}
+    names_of_id = Counter(id_ for id_, _ in owners)
+    # As in ann_2025_01_bot.py and bob_2025_01_bot.py, whose numbers are a date.
+    if len(names_of_id) * 2 <= len(owners):
+        return None
+
     def read(name: str, item: list[Member]) -> Submission | None:
         if (found := _CANVAS.fullmatch(name)) is None:
             return None
-        id_, late = found["id"] or found["anonymous"], bool(found["late"] or found["hidden_late"])
-        files = _renamed(item, found["file"] or found["page"])
-        return Submission(f"Canvas {id_}", found["name"] or id_, id_, late, files)
+        id_, owner = _canvas_owner(found)
+        key = f"Canvas {id_}" if names_of_id[id_] == 1 else f"Canvas {id_} {owner}"
+        late = None if found["quiz_id"] else bool(found["late"] or found["hidden_late"])
+        return Submission(key, owner, id_, late, _renamed(item, found["file"] or found["page"]))
 
     # By file id, so that of two downloads unzipped into one folder, the later file is taken.
     ordered = sorted(items, key=lambda name: [int(each) for each in re.findall(r"_(\d+)", name)])
     download = _grouped("Canvas", {name: items[name] for name in ordered}, read)
-    # A name like ann_2025_01_bot.py can also turn up among plain files.
+    # A name like ann_2025_01_bot.py or net_64_32_best.pt can also turn up among plain files.
     others = [name for name in download.strays if _is_entry(name, items[name])]
-    return download if download.submissions and len(download.submissions) >= len(others) else None
+    with_code = [s for s in download.submissions if any(_may_play(m.path.name) for m in s.members)]
+    return download if len(with_code) >= len(others) else None
 
 
 def _moodle(items: Items) -> Download | None:
@@ -167,8 +184,25 @@ def _gradescope(items: Items, due: datetime | None) -> Download | None:
     return Download("Gradescope", list(submissions.values()), strays)
 
 
+def entrants_named_in(names: Iterable[str]) -> int:
+    """How many have code among these files and folders, named as a course's site names them."""
+    owners = set()
+    for name in names:
+        if found := _MOODLE.fullmatch(name):
+            owners.add(found["id"] or found["name"])
+        elif _GRADESCOPE.fullmatch(name):
+            owners.add(name)
+        elif (found := _CANVAS.fullmatch(name)) and _may_play(name):
+            owners.add(_canvas_owner(found)[1])
+    return len(owners)
+
+
+def _may_play(name: str) -> bool:
+    return is_archive(name) or is_code(name)
+
+
 def _is_entry(name: str, item: list[Member]) -> bool:
-    return _is_folder(item) or item[0].kind == "link" or is_archive(name) or is_code(name)
+    return _is_folder(item) or item[0].kind == "link" or _may_play(name)
 
 
 def _holds_several_entries(items: Items) -> bool:

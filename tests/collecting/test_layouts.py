@@ -241,6 +241,51 @@ def test_canvas_names_of_every_form(collect, make, held):
     assert "bot.py is there twice" in result.entrants[2].problem
 
 
+def people(result):
+    return [(each.name, each.id) for each in result.entrants]
+
+
+def test_a_canvas_quiz_names_its_question_where_an_assignment_names_its_student(collect, make):
+    result = collect(
+        {
+            "lee_ann101_question_55_900_bot.py": make.bot(1),
+            "ray_bob102_question_55_901_bot.py": make.bot(2),
+        }
+    )
+    assert people(result) == [("lee_ann", "101"), ("ray_bob", "102")]
+    assert Path("class/lee_ann/bot.py").read_text() == make.bot(1)
+    assert "does not say which entries were late" in result.notes[-1]
+
+
+def test_a_canvas_group_may_end_in_a_number(collect, make, held):
+    files = {"team_1_4711_9000_bot.py": USES_HELPER, "team_1_4711_9001_utils.py": HELPER}
+    files |= {"group_1_4712_text.html": "", "kim_4713_9002_2025_bot.py": make.bot()}
+    assert people(collect(files)) == [("group_1", "4712"), ("kim", "4713"), ("team_1", "4711")]
+    assert held("class/team_1") == ["bot.py", "utils.py"]
+
+
+def test_two_names_with_one_number_are_two_entrants(collect, make):
+    result = collect({f"{name}_2025_01_bot.py": make.bot() for name in ("ann", "bob")})
+    assert people(result) == [("ann_2025_01_bot", None), ("bob_2025_01_bot", None)]
+    shutil.rmtree("class")
+    result = collect({f"{each}_9_bot.py": make.bot() for each in ("ann_1", "bob_1", "cy_2")})
+    assert people(result) == [("ann", "1"), ("bob", "1"), ("cy", "2")]
+
+
+def test_a_data_file_with_numbers_in_its_name_is_no_student(collect, make):
+    result = collect({"cy/bot.py": make.bot(), "cy/net_64_32_best.pt": ""})
+    assert people(result) == [("cy", None)]
+
+
+def test_a_sections_download_is_not_one_entrant(collect, make):
+    first = {"ann_1_10_bot.py": make.bot(), "bob_2_11_bot.py": make.bot(1)}
+    second = {f"b/{each}_assignsubmission_file/bot.py": make.bot() for each in ("Cy_3", "Dee_4")}
+    with pytest.raises(arena.InputError, match="a is a download of 2 entrants; collect each"):
+        collect({"a.zip": make.zip(first), "b.zip": make.zip(second)})
+    result = collect({"a.zip": make.zip(first), "eve.py": make.bot(), "fay.py": make.bot()})
+    assert "it looks like a download of 2 entrants" in result.entrants[0].problem
+
+
 def test_gradescope_groups_and_gaps(collect, make):
     listed = """---
 submission_1:
