@@ -78,6 +78,7 @@ def collect(
             raise InputError("--due is for a Gradescope export, as no other download has times")
         with folder.writing():
             folder.records.due = due
+            folder.recognise(found.submissions)
             entrants = folder.update(_prepared(found, folder, flags))
     notes = [f"Left out {name}, which fits no entrant." for name in found.strays]
     if all(each.late is None for each in found.submissions):

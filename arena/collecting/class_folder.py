@@ -17,7 +17,7 @@ import pydantic
 from arena.collecting.collection import Listed, Status
 from arena.collecting.file_kinds import files_in, is_code
 from arena.collecting.labels import Labels, folded
-from arena.collecting.layouts import Submission
+from arena.collecting.layouts import AND, BY_NAME, Submission
 from arena.errors import ArenaError, InputError
 from arena.files import hash_file, read_text, remove_partials, write_whole
 from arena.loading.class_list import FILE_NAME, ClassList, Collected, read_class_list
@@ -25,6 +25,7 @@ from arena.loading.entries import SETTINGS_FILE, absolute, has_entry
 
 OWN_FOLDER = ".collect"
 _INTERRUPTED = "collecting was interrupted; collect again"
+_OLDER = "it replaced a later submission; if that was a slip, collect the latest download again"
 
 
 class _Record(pydantic.BaseModel, frozen=True):
@@ -34,6 +35,8 @@ class _Record(pydantic.BaseModel, frozen=True):
     """A hash of the submission. None while its folder is being replaced."""
     code: str
     """A hash of the code as it was written here, by which a fix by hand shows."""
+    order: float | None = None
+    """That of the submission."""
 
 
 class _Records(pydantic.BaseModel):
@@ -101,6 +104,19 @@ class ClassFolder:
         except OSError as error:
             raise ArenaError(f"cannot write {self.path}: {error.strerror}") from error
 
+    def recognise(self, submissions: list[Submission]) -> None:
+        """The repository hw3-ann is the entrant ann, whose correction may come as ann.zip."""
+        records, present = self.records.entrants, {each.key for each in submissions}
+        absent = [key for key in records if key.startswith(BY_NAME) and key not in present]
+        by_name = {records[key].row.name: key for key in absent}
+        for each in submissions:
+            if not each.key.startswith(BY_NAME):
+                continue
+            if each.key in records:
+                each.name = records[each.key].row.name
+            else:
+                each.key = by_name.pop(each.name, each.key)
+
     def folders_apart_from(self, keys: set[str]) -> list[Path]:
         return [self.path / r.row.folder for k, r in self.records.entrants.items() if k not in keys]
 
@@ -117,14 +133,20 @@ class ClassFolder:
             unchanged = bool(old and is_there and old.submitted == each.hash)
             row = _row(each, label, old, unchanged)
             rows[label] = _merged(row, old.row, rows[label], unchanged) if old else row
+            if old and folded(old.row.name) != folded(row.name):
+                self.notes.append(f"{label} was {old.row.name}, and is now {row.name}.")
+            order = each.submission.order
             if old and unchanged:
-                statuses[label], records[key] = "unchanged", old.model_copy(update={"row": row})
+                statuses[label] = "unchanged"
+                records[key] = old.model_copy(update={"row": row, "order": order})
                 continue
             statuses[label] = "changed" if is_there else "new"
-            record = _Record(row=row, submitted=each.hash, code=_hash_code(each.folder))
+            record = _Record(
+                row=row, submitted=each.hash, code=_hash_code(each.folder), order=order
+            )
             moves[key] = each.folder, record
-            code = old.code if old else record.code
-            records[key] = _Record(row=row, submitted=None, code=code)
+            records[key] = (old or record).model_copy(update={"row": row, "submitted": None})
+        self._retire_regrouped(rows, [each.submission for each in prepared])
         self._settle_the_rest(rows, statuses)
         moving = (rows[record.row.folder] for _, record in moves.values())
         self._save(rows | {row.folder: _with(row, problem=_INTERRUPTED) for row in moving})
@@ -133,6 +155,7 @@ class ClassFolder:
             records[key] = record
         self._save(rows)
         self._note_namesakes(rows.values())
+        self._note_shared_ids(rows.values())
         return [self._shown(row, statuses.get(row.folder, "kept")) for row in _in_order(rows)]
 
     def _listed(self) -> dict[str, Collected]:
@@ -144,6 +167,20 @@ class ClassFolder:
             self.notes.append(f"{FILE_NAME} was damaged, and is now {self._set_aside(FILE_NAME)}.")
             return rows
         return rows | {row.folder: row for row in (listed.entrants if listed else [])}
+
+    def _retire_regrouped(self, rows: dict[str, Collected], present: list[Submission]) -> None:
+        """Those who have since joined or left a group must not play their old entry too."""
+        keys = {each.key for each in present}
+        people = {person for each in present for person in _people(each.name, each.id)}
+        for key, record in list(self.records.entrants.items()):
+            members, label = _people(record.row.name, record.row.id), record.row.folder
+            if key in keys or not (members and members <= people):
+                continue
+            note = f"{label} is no longer listed, since everyone in it has another entry."
+            if os.path.lexists(self.path / label):
+                note += f" It is in {self._set_aside(label)}."
+            del self.records.entrants[key], rows[label]
+            self.notes.append(note)
 
     def _settle_the_rest(self, rows: dict[str, Collected], statuses: dict[str, Status]) -> None:
         """Those that stay as they are may since have been fixed or deleted."""
@@ -191,15 +228,31 @@ class ClassFolder:
         namesakes = (labels for labels in by_name.values() if len(labels) > 1)
         self.notes += [f"These have the same name: {', '.join(each)}." for each in namesakes]
 
+    def _note_shared_ids(self, rows: Iterable[Collected]) -> None:
+        by_id = defaultdict(list)
+        for row in rows:
+            for id_ in dict.fromkeys(row.id.split(AND) if row.id else []):
+                by_id[id_].append(row.folder)
+        shared = ((id_, labels) for id_, labels in by_id.items() if len(labels) > 1)
+        self.notes += [f"These have the id {id_}: {', '.join(labels)}." for id_, labels in shared]
+
     def _shown(self, row: Collected, status: Status) -> Listed:
         place = {"folder": str(absolute(self.path) / row.folder), "label": row.folder}
         return Listed(**{**row.model_dump(), **place}, status=status)
 
 
+def _people(name: str, id_: str | None) -> set[tuple[str, str]]:
+    """Each one's name and id. Empty unless all have both."""
+    names, ids = name.split(AND), id_.split(AND) if id_ else []
+    return set(zip(names, ids, strict=True)) if len(names) == len(ids) else set()
+
+
 def _row(new: Prepared, label: str, old: _Record | None, unchanged: bool) -> Collected:
     about = new.submission
     late = bool(old and old.row.late) if about.late is None else about.late
-    problem = old.row.problem if old and unchanged else "; ".join(new.problems) or None
+    is_older = old and old.order and about.order and about.order < old.order
+    problems = [_OLDER, *new.problems] if is_older else new.problems
+    problem = old.row.problem if old and unchanged else "; ".join(problems) or None
     return Collected(name=about.name, id=about.id, late=late, folder=label, problem=problem)
 
 

@@ -17,7 +17,7 @@ _CANVAS = re.compile(
           | (?P<name>.*?  # A group may be called team_1.
                 (?:_\d\d?(?=_\d{3,}_(?:\d{3,}_|(?:text|link)\.html)))? )
             (?P<late>_late)?_(?P<id>\d+) )
-    _(?: \d+_(?P<file>.+) | (?P<page>(?:text|link)\.html) )""",
+    _(?: (?P<file_id>\d+)_(?P<file>.+) | (?P<page>(?:text|link)\.html) )""",
     re.IGNORECASE | re.VERBOSE,
 )
 _MOODLE = re.compile(r"(?P<name>.*?)(?:_(?P<id>\d+))?_assignsubmission_[a-z\d]+(?:_(?P<file>.*))?")
@@ -26,6 +26,10 @@ _PART_OF_AN_ENTRY = re.compile(
     r"src|lib|data|docs?|tests?(_.*)?|bot|main|player|agent|utils?|helpers?", re.IGNORECASE
 )
 _MOST_WRAPPERS = 4
+AND = " & "
+"""Between the names of a group's members, and between their ids."""
+BY_NAME = "folder "
+"""Starts the key of a submission that has only the name of its file or folder."""
 
 Items = dict[str, list[Member]]
 """What a folder directly holds: for each name, its members, whose paths begin with that name."""
@@ -41,6 +45,8 @@ class Submission:
     """None where the download does not say."""
     members: list[Member] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    order: float | None = None
+    """Greater for one that was submitted later, where the download shows that."""
 
 
 @dataclass
@@ -115,6 +121,7 @@ def _grouped(
                 whole.problems.append(f"{path} is there twice; the one in {name} was taken")
             whole.members += part.members
             whole.late = whole.late or part.late
+            whole.order = max(whole.order or 0, part.order or 0) or None
     return Download(layout, list(submissions.values()), strays)
 
 
@@ -137,7 +144,8 @@ def _canvas(items: Items) -> Download | None:
         id_, owner = _canvas_owner(found)
         key = f"Canvas {id_}" if names_of_id[id_] == 1 else f"Canvas {id_} {owner}"
         late = None if found["quiz_id"] else bool(found["late"] or found["hidden_late"])
-        return Submission(key, owner, id_, late, _renamed(item, found["file"] or found["page"]))
+        files = _renamed(item, found["file"] or found["page"])
+        return Submission(key, owner, id_, late, files, order=float(found["file_id"] or 0) or None)
 
     # By file id, so that of two downloads unzipped into one folder, the later file is taken.
     ordered = sorted(items, key=lambda name: [int(each) for each in re.findall(r"_(\d+)", name)])
@@ -168,12 +176,13 @@ def _gradescope(items: Items, due: datetime | None) -> Download | None:
     for folder in sorted({*listed, *filter(_GRADESCOPE.fullmatch, items)}):
         each = Submission(f"Gradescope {folder}", folder, members=_contents(items.get(folder, [])))
         if (about := listed.get(folder)) and about.names:
-            each.name, each.id = " & ".join(about.names), " & ".join(about.ids) or None
+            each.name, each.id = AND.join(about.names), AND.join(about.ids) or None
             # A submission's own number changes when it is corrected.
             key = f"Gradescope {' '.join(sorted(about.accounts))}"
             each.key = each.key if key in submissions else key
         else:
             each.problems.append(f"no {METADATA} says who submitted it")
+        each.order = about.time.timestamp() if about and about.time else None
         if due and about and about.time:
             each.late = about.time > due
         elif due:
@@ -222,6 +231,6 @@ def _folders(title: str, items: Items) -> Download:
         if not _is_folder(item):
             name = archive_stem(name) if is_archive(name) else PurePosixPath(name).stem
         short = name[len(prefix) :] if name.lower().startswith(prefix.lower()) else name
-        return Submission(f"folder {name}", short or name, members=_contents(item))
+        return Submission(BY_NAME + name, short or name, members=_contents(item))
 
     return _grouped("folders", items, read)

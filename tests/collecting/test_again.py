@@ -73,6 +73,58 @@ def test_a_gradescope_correction_has_a_new_number_and_the_old_deadline(collect, 
     assert (ann.label, ann.status, ann.late) == ("Ann", "changed", True)
 
 
+def export(make, *submissions):
+    """Each is a day of March and its submitters' names. A name's length serves as its id."""
+    files, listed = {}, ""
+    for number, (day, *names) in enumerate(submissions):
+        files[f"submission_{number}/bot.py"] = make.bot(day)
+        listed += f"submission_{number}:\n  :created_at: 2025-03-{day} 12:00:00 Z\n  :submitters:\n"
+        listed += "".join(f"  - {{name: {n}, sid: {len(n)}, email: {n}@x.test}}\n" for n in names)
+    return {**files, "submission_metadata.yml": listed}
+
+
+def test_students_who_regroup_play_only_their_new_entry(collect, make):
+    collect(export(make, (10, "Al"), (11, "Bob"), (12, "Cleo", "Deniz"), (13, "Eunice", "Fiorell")))
+    result = collect(export(make, (14, "Al", "Bob"), (12, "Cleo"), (15, "Deniz"), (16, "Eunice")))
+    assert list(statuses(result)) == ["Al-Bob", "Cleo", "Deniz", "Eunice", "Eunice-Fiorell"]
+    assert "These have the id 6: Eunice-Fiorell, Eunice." in result.notes
+    assert Path("class/.collect/replaced/Al.1/bot.py").read_text() == make.bot(10)
+    assert not Path("class/Al").exists()
+
+
+def test_a_shared_id_alone_takes_nobody_off_the_list(collect, make):
+    collect(export(make, (10, "Ann")))
+    assert statuses(collect(export(make, (11, "Bob")))) == {"Ann": "kept", "Bob": "new"}
+
+
+@pytest.mark.parametrize("layout", ["Canvas", "Gradescope"])
+def test_an_older_download_after_a_newer_one_gets_a_line(collect, make, layout):
+    def problem(day):
+        canvas = {f"ann_1_{day}_bot.py": make.bot(day)}
+        files = canvas if layout == "Canvas" else export(make, (day, "Ann"))
+        return collect(files).entrants[0].problem
+
+    assert (problem(11), problem(12)) == (None, None)
+    assert "it replaced a later submission" in problem(10)
+    assert problem(12) is None
+
+
+def test_an_id_that_passes_to_another_name_gets_a_line(collect, make):
+    collect({"Bob Ray_12_assignsubmission_file/bot.py": make.bot()})
+    result = collect({"Team X_12_assignsubmission_file/bot.py": make.bot(1)})
+    assert "Bob-Ray was Bob Ray, and is now Team X." in result.notes
+
+
+def test_a_repositorys_correction_may_come_under_either_name(collect, make):
+    collect({f"hw3-submissions/hw3-{name}/bot.py": make.bot() for name in ("ann", "bob")})
+    for number, name in enumerate(["hw3-ann/bot.py", "ann/bot.py"], 1):
+        result = collect({name: make.bot(number)})
+        assert [(each.name, each.status) for each in result.entrants] == [
+            *(("ann", "changed"), ("bob", "kept"))
+        ]
+        assert Path("class/ann/bot.py").read_text() == make.bot(number)
+
+
 def test_the_teachers_own_files_and_corrections_stay(collect, make):
     own = {"ann/bot.py": "mine", "Bob": "mine", "notes.txt": "mine"}
     make.folder("class", own)
