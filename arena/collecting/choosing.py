@@ -3,8 +3,9 @@
 import ast
 import json
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
+from pathlib import Path
 
 from arena.collecting.entry_folder import EntryFolder, Source
 from arena.collecting.signs import function_to_name
@@ -15,6 +16,7 @@ from arena.loading.sources import read_source, syntax_tree
 
 _PAGES = {"text.html": "a text entry", "onlinetext.html": "a text entry", "link.html": "a link"}
 _FEWEST_FOR_A_HABIT = 3
+_UNEDITED_SHARE = 0.8  # Of the lines of a file that was handed out, and then adjusted.
 
 
 class Chooser:
@@ -24,7 +26,9 @@ class Chooser:
         copies = Counter(digest for e in with_code for digest in {s.hash for s in e.sources})
         alone = {entry.sources[0].hash for entry in with_code if len(entry.sources) == 1}
         most = max(_FEWEST_FOR_A_HABIT, len(with_code) // 2 + 1)
-        self._handed_out = {digest for digest, count in copies.items() if count >= most} - alone
+        self._common = {digest for digest, count in copies.items() if count >= most}
+        self._handed_out = self._common - alone
+        self._drivers = _drivers(with_code, most)
         self._usual_name: str | None = None
         self._names: Counter[str] = Counter()
         clear = [found[0] for entry in with_code if len(found := self._candidates(entry)) == 1]
@@ -43,10 +47,11 @@ class Chooser:
 
         own = {each.path for each in entry.sources if each.hash not in self._handed_out}
         prefer(lambda each: not each.is_test)
-        prefer(lambda each: each.is_bot and each.path in own)
+        prefer(lambda each: each.is_bot and each.hash not in self._common)
         prefer(lambda each: each.is_bot and own & {each.path, *each.uses})  # A course's harness.
         prefer(lambda each: each.path in own)
         prefer(lambda each: each.is_bot)
+        prefer(lambda each: each.path not in self._drivers)
         written = {file for each in entry.notebooks for file in each.files}
         exported = any(each.path in written and not each.is_notebook for each in found)
         prefer(lambda each: not each.is_notebook or (each.is_bot and not exported))
@@ -112,6 +117,35 @@ class Chooser:
             lines = (f"{k} = {json.dumps(v, ensure_ascii=False)}\n" for k, v in settings.items())
             (folder / SETTINGS_FILE).write_text("".join(lines), encoding="utf-8")
         return problems
+
+
+def _drivers(entries: list[EntryFolder], most: int) -> set[Path]:
+    """Copies of a course's program that runs a student's file, even where they were adjusted.
+
+    Such a file is nearly the same in `most` entries, and imports one of a usual name that is not.
+    """
+    by_name = defaultdict(list)
+    for entry in entries:
+        for name, source in {each.path.name: each for each in entry.sources}.items():
+            by_name[name].append(source)
+    given, written = [], set()
+    for sources in (each for each in by_name.values() if len(each) >= most):
+        copies = Counter(line for each in sources for line in each.lines)
+        for each in sources:
+            if sum(copies[line] >= most for line in each.lines) >= _UNEDITED_SHARE * len(
+                each.lines
+            ):
+                given.append(each)
+            else:
+                written.add(each.path)
+    return {each.path for each in given if _is_program(each) and each.uses & written}
+
+
+def _is_program(source: Source) -> bool:
+    """Unlike a template of the bot itself, which may also import a file that the student wrote."""
+    if source.is_bot or source.path.stem.lower() in ("bot", "player", "agent"):
+        return False
+    return any(line.startswith(b"if __name__") for line in source.lines)
 
 
 def _fault_in(source: Source) -> str | None:

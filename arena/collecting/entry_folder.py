@@ -47,6 +47,10 @@ class Source:
         return self.path.stem.lower() in MAIN_STEMS
 
     @cached_property
+    def lines(self) -> set[bytes]:
+        return {line.strip() for line in self.path.read_bytes().splitlines()} - {b""}
+
+    @cached_property
     def uses(self) -> set[Path]:
         try:
             return (local_imports if is_python(self.name) else source_files)(self.path) - {

@@ -20,6 +20,7 @@ from arena.loading.entries import SETTINGS_FILE
 
 MAX_FILES, MAX_NESTING = 10_000, 3
 _CANVAS_COPY = re.compile(r"(?<=.)-\d+(?=(\.[A-Za-z\d]+)*$)")
+_EARLIER = ".earlier"  # Hidden, so that nothing in it plays.
 _DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".md", ".html", ".rtf", ".pptx")
 _MOST_SEARCHED_BYTES = 2**20
 
@@ -43,7 +44,7 @@ class Unpacker:
             shutil.rmtree(self.folder, ignore_errors=True)
             self.folder.mkdir(parents=True)
         if from_canvas:
-            _undo_canvas_renaming(self.folder)
+            self.problems += _undo_canvas_renaming(self.folder)
         self._open_archives(self.folder, 1)
         for file in files_in(self.folder):
             if file.name.lower().endswith(".py.txt") and not file.with_suffix("").exists():
@@ -103,8 +104,11 @@ def _names(code: str, name: str) -> bool:
     return re.search(rf"""["'/\\]{re.escape(name)}\\?["']""", code) is not None
 
 
-def _undo_canvas_renaming(folder: Path) -> None:
-    """Canvas calls a second utils.py utils-1.py. But level-1.txt may be the student's own name."""
+def _undo_canvas_renaming(folder: Path) -> list[str]:
+    """Canvas calls a second utils.py utils-1.py. But level-1.txt may be the student's own name.
+
+    Returns a line for each file that a later copy replaced.
+    """
     code, wanted = _code_in(folder), {}
     for file in folder.iterdir():
         name = file.name
@@ -117,6 +121,21 @@ def _undo_canvas_renaming(folder: Path) -> None:
     for file, name in wanted.items():
         if taken.count(name.casefold()) == 1 and not (folder / name).exists():
             file.rename(folder / name)
+    lines = []
+    for name in sorted({name for name in wanted.values() if is_code(name) or is_archive(name)}):
+        copies = sorted((file for file in wanted if wanted[file] == name), key=_copy_number)
+        if len(copies) > 1 and copies[0].name == name and not (folder / _EARLIER).is_file():
+            *earlier, latest = copies
+            (folder / _EARLIER).mkdir(exist_ok=True)
+            for file in earlier:
+                file.rename(folder / _EARLIER / file.name)
+            latest.rename(folder / name)
+            lines.append(f"{latest.name} was taken as a later {name}, which is now in {_EARLIER}")
+    return lines
+
+
+def _copy_number(file: Path) -> list[int]:
+    return [int(found[0][1:]) for found in re.finditer(r"-\d+", file.name)]
 
 
 def _wrapper_in(folder: Path) -> Path | None:

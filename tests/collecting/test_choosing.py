@@ -93,6 +93,50 @@ def test_what_was_handed_out_plays_only_as_a_harness(collect, make):
     assert "is the same as in most of the class" in idle.problem
 
 
+def test_one_untouched_starter_does_not_make_it_everyones_entry(collect, make):
+    files = {f"{name}/bot.py": BOT for name in ("ann", "bob", "cy", "idle")}
+    files |= {f"{name}/mine.py": make.bot(n) for n, name in enumerate(["ann", "bob", "cy"])}
+    collect(files)
+    assert [*map(main_of, ["ann", "bob", "cy", "idle"])] == [*["mine.py"] * 3, "bot.py"]
+
+
+def test_a_courses_game_program_does_not_play_though_each_student_adjusted_it(collect):
+    game = "from Player import Player\n" + "".join(f"rule_{n} = {n}\n" for n in range(9))
+    files = {}
+    for number, name in enumerate(["ann", "bob", "cy"]):
+        files[f"{name}/ConnectFour.py"] = f"{game}if __name__ == '__main__': run({number})\n"
+        files[f"{name}/Player.py"] = PLAYER.format(number)
+    collect(files)
+    assert [*map(main_of, ["ann", "bob", "cy"])] == ["Player.py"] * 3
+
+
+def test_a_template_plays_though_the_students_work_is_in_its_helper(collect):
+    template = "import heuristic\n" + "".join(f"step_{n} = {n}\n" for n in range(9))
+    files = {}
+    for number, name in enumerate(["ann", "bob", "cy"]):
+        files[f"{name}/search.py"] = f"{template}depth = {number}\n"
+        files[f"{name}/heuristic.py"] = f"weight = {number}\n"
+    collect(files)
+    assert main_of() == "search.py"
+
+
+def test_of_canvas_copies_the_latest_plays(collect, make):
+    result = collect(
+        {
+            "ann_1_10_bot.py": f"import utils\n{BOT}",
+            "ann_1_11_utils.py": "old",
+            "ann_1_20_utils-9.py": "newer",
+            "ann_1_30_utils-10.py": "newest",
+            "bob_2_12_hw3.zip": make.zip({"bot.py": BOT}),
+            "bob_2_21_hw3-1.zip": make.zip({"final.py": OTHER}),
+        }
+    )
+    assert Path("class/ann/utils.py").read_text() == "newest"
+    assert Path("class/ann/.earlier/utils.py").read_text() == "old"
+    assert "utils-10.py was taken as a later utils.py" in result.entrants[0].problem
+    assert main_of("bob") == "final.py"
+
+
 def test_a_bot_with_no_sign_stands_out_among_bots(collect, make):
     result = collect({"ann.py": make.bot(1), "bob.py": make.bot(2), "cy.py": "def chose(t): 1"})
     assert "cy.py has no choose(turn)" in result.entrants[2].problem
