@@ -21,7 +21,7 @@ from arena.collecting.layouts import AND, BY_NAME, Submission
 from arena.errors import ArenaError, InputError
 from arena.files import hash_file, read_text, remove_partials, write_whole
 from arena.loading.class_list import FILE_NAME, ClassList, Collected, read_class_list
-from arena.loading.entries import SETTINGS_FILE, absolute, has_entry
+from arena.loading.entries import SETTINGS_FILE, absolute, has_entry, lone_entry
 
 OWN_FOLDER = ".collect"
 _INTERRUPTED = "collecting was interrupted; collect again"
@@ -192,7 +192,8 @@ class ClassFolder:
                 self.notes.append(f"{label} is no longer listed, since its folder was deleted.")
                 continue
             is_as_said = record.submitted and rows[label].problem == record.row.problem is not None
-            if is_as_said and _hash_code(folder) != record.code and has_entry(folder, None):
+            is_edited = is_as_said and _hash_code(folder) != record.code
+            if is_edited and (has_entry(folder, None) or lone_entry(folder)):
                 rows[label] = _with(rows[label], problem=None)
             if label not in statuses:
                 kept.append(label)

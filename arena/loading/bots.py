@@ -21,7 +21,7 @@ from arena.loading.bot_folders import (
     why_no_bot,
 )
 from arena.loading.class_list import Collected, read_class_list
-from arena.loading.entries import Entry, absolute, entry_files, entry_in
+from arena.loading.entries import Entry, absolute, entry_files, entry_in, lone_entry
 from arena.loading.names import Name
 from arena.loading.recipes import BotRecipe, BrokenRecipe, EntryRecipe, Recipe
 from arena.loading.sources import bundle, read_source
@@ -73,16 +73,19 @@ class BotFinder:
 
     def _student(self, folder: Path, function: str | None, listed: Collected) -> FoundBot:
         student = Student(name=listed.name, id=listed.id, late=listed.late)
-        return replace(self._bot_at(folder, function, listed.problem), student=student)
+        return replace(self._bot_at(folder, function, listed), student=student)
 
-    def _bot_at(self, path: Path, function: str | None, problem: str | None = None) -> FoundBot:
+    def _bot_at(
+        self, path: Path, function: str | None, listed: Collected | None = None
+    ) -> FoundBot:
         """One that cannot be read enters all the same, and forfeits."""
         spec = f"{path}:{function}" if function else str(path)
         entry = Entry(path) if path.is_file() else Entry(path, path)
         try:
             if entry.folder:
-                if (found := entry_in(path, self.game)) is None:
-                    raise InputError(problem or why_no_bot(path) or "there is nothing to play")
+                found = entry_in(path, self.game) or (lone_entry(path) if listed else None)
+                if found is None:
+                    raise InputError(_why_nothing_plays(path, listed))
                 entry = found
             bot = self._bot(replace(entry, function=function or entry.function), spec)
             own_folder = entry.folder and absolute(entry.folder)
@@ -148,6 +151,14 @@ class BotFinder:
 
 class _Disputed(InputError):
     """No fault of the bot's."""
+
+
+def _why_nothing_plays(folder: Path, listed: Collected | None) -> str:
+    if listed and not os.path.lexists(folder):
+        return "its folder is missing; collect again to restore it or take it off the list"
+    # Collecting names a Python file that is there, so these came after the problem was noted.
+    problem = listed.problem if listed and not any(folder.glob("[!.]*.py")) else None
+    return problem or why_no_bot(folder) or "there is nothing to play"
 
 
 def _check_path(name: Name) -> None:

@@ -112,6 +112,13 @@ def entry_in(folder: Path, game: Game | None) -> Entry | None:
     return Entry(main, folder, settings.function)
 
 
+def lone_entry(folder: Path) -> Entry | None:
+    """The only source that could play, as when a teacher adds one to a collected folder."""
+    files = (file for file in folder.glob("[!.]*") if file.is_file())
+    found = [file for file in files if file.suffix.lower() == ".py" or starts_program(file)]
+    return Entry(found[0], folder) if len(found) == 1 else None
+
+
 def _named_file(folder: Path, typed: str) -> Path | None:
     """An archive from macOS may spell an accent otherwise than the text that names the file."""
     name = typed.replace("\\", "/")

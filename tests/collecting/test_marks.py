@@ -5,6 +5,7 @@ import csv
 import io
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -52,6 +53,17 @@ def test_everyone_has_a_row_and_a_correction_reaches_it(collect):
     edit(0, name="Ann Lee", id=4711, late=True)
     assert tuple(marks()[1].values())[:4] == ("2", "Ann Lee", "4711", "True")
     assert list(arena.export()) == games
+
+
+def test_a_file_that_the_teacher_adds_plays_under_any_name(collect, make):
+    download = moodle(("Ann", NOTHING), ("Bob", NOTHING), ("Cy", NOTHING))
+    collect(download)
+    make.folder("class", {"Ann/emailed.py": WINS, "Bob/a.py": WINS, "Bob/b.py": LOSES})
+    shutil.rmtree("class/Cy")
+    assert tuple(marks()[0][key] for key in ("name", "wins", "forfeits")) == ("Ann", "4", "0")
+    assert "it has no bot.py or main.py" in str(arena.show(agent="Bob"))
+    assert "its folder is missing" in str(arena.show(agent="Cy"))
+    assert collect(download).entrants[0].problem is None
 
 
 def test_an_agent_of_the_teachers_has_no_id(collect):
