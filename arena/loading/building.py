@@ -20,7 +20,7 @@ from arena.engine.chance import text_key
 from arena.errors import ArenaError, InputError
 from arena.files import cache_folder, hash_file
 from arena.loading.archives import Quota, Refused, archive_members, extract
-from arena.loading.source_files import compiled_with
+from arena.loading.source_files import compiled_with, header_folders, other_units
 from arena.loading.sources import Bundle
 from arena.terminal import shell_words
 
@@ -44,6 +44,7 @@ _INTERPRETERS = {
 }
 SOURCES = (*_COMPILERS, *_INTERPRETERS)
 _JAVA_MAIN, _MAIN_CLASSES = b"([Ljava/lang/String;)V", ("Player", "Main", "Bot")
+_UNDEFINED = re.compile(r"undefined (reference|symbol)", re.IGNORECASE)
 _PLAIN_WORD = re.compile(r"[\w@+=:,./\\~-]+")
 
 
@@ -103,19 +104,43 @@ def _write_copies(contents: dict[str, bytes], folder: Path) -> None:
         (folder / name).chmod(0o755)  # A script loses its mode in a zip.
 
 
-def _compile(contents: dict[str, bytes], folder: Path, sandbox: bool) -> None:
+def _compile(
+    contents: dict[str, bytes], folder: Path, sandbox: bool, links_all: bool = False
+) -> None:
     copies = folder / "source"
-    _write_copies(contents, copies)
-    source = copies / next(iter(contents))
+    _write_copies({name: _as_utf8(name, data) for name, data in contents.items()}, copies)
+    source, *others = (copies / name for name in contents)
     if source.suffix == ".java":
         source = source.replace(source.with_name(_java_name(source)))
     program, *options = _COMPILERS[source.suffix.lower()].split()
     words = [each.format(program=folder / _PROGRAM, classes=folder / "classes") for each in options]
-    units = [f"./{os.path.relpath(each, source.parent)}" for each in compiled_with(source)]
+    # After the system's folders, so that no header of the entrant's hides a standard one.
+    included = (each for each in header_folders(source, others) if each.is_relative_to(copies))
+    words += [f"-idirafter{each}" for each in included]
     libraries = ["-lm"] * (program == "gcc")  # A linker wants them last.
-    command = [_installed(program, source), *words, *units, *libraries]
-    _run_build(command, program, source.parent, folder if sandbox else None)
+    rest = other_units(source, others)
+    units = [*compiled_with(source), *rest] if links_all else compiled_with(source)
+    names = [f"./{os.path.relpath(each, source.parent)}" for each in units]
+    command = [_installed(program, source), *words, *names, *libraries]
+    try:
+        _run_build(command, program, source.parent, folder if sandbox else None)
+    except Forfeit as failure:
+        if links_all or not (rest and _UNDEFINED.search(failure.detail)):
+            raise
+        # Not at first, since a folder may also hold drafts that define the same functions.
+        _compile(contents, folder, sandbox, links_all=True)
     shutil.rmtree(copies, ignore_errors=True)
+
+
+def _as_utf8(name: str, data: bytes) -> bytes:
+    """javac refuses even a comment that an editor on Windows saved in its own code page."""
+    if not name.endswith(".java"):
+        return data
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return data.decode("latin-1").encode()
+    return data
 
 
 def _run_build(command: Sequence[str], name: str, folder: Path, confined_to: Path | None) -> None:
@@ -136,7 +161,8 @@ def _run_build(command: Sequence[str], name: str, folder: Path, confined_to: Pat
     if failed:
         said = (builder.output + builder.errors).strip()
         lines = said.splitlines() or [f"exit code {failed}"]
-        first = next((line for line in lines if "error" in line), lines[-1])
+        telling = (line for line in lines if "error" in line or _UNDEFINED.search(line))
+        first = next(telling, lines[-1])
         raise Forfeit("error", f"{said[:3000]}\n{name} failed: {first.strip()[:300]}")
 
 

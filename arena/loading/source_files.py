@@ -30,6 +30,23 @@ def compiled_with(main: Path) -> list[Path]:
     return [main, *sorted(code - included - {main})]
 
 
+def other_units(main: Path, files: Iterable[Path]) -> list[Path]:
+    """The C or C++ sources among `files` that no header leads to, and that have no `main`."""
+    if main.suffix.lower() not in _UNITS:
+        return []
+    units = {file for file in files if file.suffix.lower() in _UNITS} - _code_files(main)
+    included = {each for file in units for each in _imports(file, main)}
+    return sorted(file for file in units - included if not looks_like_program(file))
+
+
+def header_folders(main: Path, files: Iterable[Path]) -> list[Path]:
+    """Where else to look for what it includes, as in a project with src/ and include/."""
+    if main.suffix.lower() not in _UNITS:
+        return []
+    above = {folder for file in files for folder in file.parents}
+    return sorted(folder for folder in above if folder.name in ("include", "inc", "headers"))
+
+
 def looks_like_program(file: Path) -> bool:
     """Any script could be one, but compiled code needs a `main`."""
     compiled = file.suffix.lower() in (*_UNITS, ".java", ".rs", ".go")

@@ -108,6 +108,34 @@ def test_by_its_settings_and_in_the_sandbox_if_there_is_one(write, entry, column
     assert column(sandbox=not sandbox._lack()) == 5
 
 
+@pytest.mark.parametrize("tool", needing("gcc", "g++"))
+def test_headers_and_sources_may_lie_apart(write, column, tool):
+    suffix = LANGUAGES[tool][0]
+    write("class/ann/bot.toml", f'main = "src/four{suffix}"')
+    write(f"class/ann/src/four{suffix}", C)
+    write("class/ann/include/pick.h", "int pick(void);")
+    write(f"class/ann/src/search{suffix}", '#include "pick.h"\nint pick(void) { return 3; }')
+    write(f"class/ann/tests/try{suffix}", "int main(void) {}")
+    assert column(sandbox=not sandbox._lack()) == 3
+
+
+@needs_gcc
+def test_a_draft_is_not_linked_and_a_missing_function_is_named(write, entry, column, forfeits):
+    entry("gcc")
+    write("class/ann/draft.c", "int pick(void) { return 1; }")
+    assert column() == 5
+    for name in ("pick.c", "draft.c"):
+        Path("class/ann", name).unlink()
+    assert "undefined" in forfeits("class/ann", "error").splitlines()[-1].lower()
+
+
+@pytest.mark.parametrize("tool", needing("javac"))
+def test_java_in_a_windows_code_page(entry, column, tool):
+    main = Path("class/ann", entry(tool, "Player"))
+    main.write_bytes("// Zoë\n".encode("cp1252") + main.read_bytes())
+    assert column() == 5
+
+
 @needs_gcc
 def test_its_own_commands_and_an_edit_to_them(write, entry, column):
     entry("gcc")
