@@ -195,6 +195,25 @@ def test_a_noisy_environment_hides_and_shares_fields_and_may_withhold_a_reward(t
 
 
 @pytest.mark.parametrize(
+    ("failure", "reason"), [("1 / 0", "error"), ("{'submission': -2}", "illegal")]
+)
+def test_an_environment_that_voids_the_game_for_one_error_has_one_culprit(toy, failure, reason):
+    """The open_spiel environments then give every seat the status ERROR and no reward."""
+    voiding = TOY.replace('else seat, "DONE"', 'else seat, "ERROR"')
+    write({"site/sitecustomize.py": voiding, "bad.py": f"agent = lambda: {failure}"})
+    bots = ["bad.py", *write({"a.py": "agent = lambda: 0", "b.py": "agent = lambda: 0"})]
+    arena.match(game("toy"), bots, games=3, jobs=1)
+    for line in arena.export():
+        assert (line["culprits"], line["ending"]) == ([line["players"].index("bad")], reason)
+        assert dict(zip(line["players"], line["scores"], strict=True)) == {
+            "a": 0,
+            "b": 0,
+            "bad": -1,
+        }
+    assert "3 of 3 replay as stored" in str(arena.verify())
+
+
+@pytest.mark.parametrize(
     ("mischief", "complaint"),
     [
         ("1/0", "ZeroDivisionError"),

@@ -13,6 +13,7 @@ from .link import registered, seed_globals, to_json
 _SEED_KEYS = ("seed", "randomSeed")
 _FAILURES = ("INVALID", "ERROR", "TIMEOUT")
 _INVALID = "Invalid Action: "
+_OWN_ERROR = -2  # What an open_spiel agent submits to say that it has failed.
 _PLACEHOLDER = "the replay goes here"
 
 
@@ -39,6 +40,7 @@ class Episode:
         )
         self.env.reset(players)  # `make` has reset it once, and `run` does so again.
         self._fouls: list[str | None] = [None] * players
+        self._bystanders: set[int] = set()
         self._remarks: list[str] = []
         self.env.debug_print = self._remarks.append
 
@@ -54,13 +56,20 @@ class Episode:
             self._take_generators()
             _set_generators(self._generators)
         while True:
-            for seat in self._active().intersection(failed):
+            asked = self._active()
+            for seat in asked.intersection(failed):
                 actions[seat] = RuntimeError("the seat has forfeited")
             self._remarks.clear()
             self.env.step(actions)
+            if all(agent.status == "ERROR" for agent in self.env.state):
+                # As open_spiel does, to void a game in which one seat has failed.
+                culprits = {seat for seat in asked if _is_error(actions[seat])} or asked
+                self._bystanders = set(range(len(actions))) - culprits
             for seat, agent in enumerate(self.env.state):
                 # Noted now, as an environment may call every seat DONE in the end.
-                if agent.status in _FAILURES and not self._fouls[seat]:
+                if agent.status in _FAILURES and not (
+                    self._fouls[seat] or seat in self._bystanders
+                ):
                     self._fouls[seat] = self._explain(agent, actions[seat])
             if self.env.done or self._active().difference(failed):
                 return self.look(failed)
@@ -88,8 +97,8 @@ class Episode:
             "configuration": env.configuration,
             "rewards": rewards,
             "fouls": [
-                foul or (unpaid if reward is None else None)
-                for foul, reward in zip(self._fouls, rewards, strict=True)
+                foul or (unpaid if rewards[seat] is None and seat not in self._bystanders else None)
+                for seat, foul in enumerate(self._fouls)
             ],
             "steps": len(env.steps) - 1,
         }
@@ -131,6 +140,12 @@ class Episode:
                 return env.render(mode="html", agents=agents, controls=True, playing=True)
         finally:
             core.get_player = get_player
+
+
+def _is_error(action: Any) -> bool:
+    if isinstance(action, dict):
+        return action.get("submission") == _OWN_ERROR
+    return isinstance(action, BaseException)
 
 
 def _visible(own: dict[str, Any], first: dict[str, Any], schemas: Any) -> dict[str, Any]:
