@@ -45,6 +45,12 @@ class FileState(NamedTuple):
     hash: str
     """Empty if there is no such file to read."""
 
+    def written_since(self, before: "FileState") -> bool:
+        """True of an edit that was undone, but not of a chmod or a new hard link."""
+        if self.stamp and before.stamp and self.stamp.modified == before.stamp.modified:
+            return self.hash != before.hash
+        return self != before
+
 
 def file_state(path: Path) -> FileState:
     before = stamp(path)  # First, so that a write during the hashing shows later.

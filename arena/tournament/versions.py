@@ -11,7 +11,7 @@ from arena.engine.records import NOBODY
 from arena.errors import ArenaError
 from arena.loading.agents import LoadedAgents
 from arena.loading.recipes import BotRecipe, Entrant, UnobservedRecipe
-from arena.loading.sources import bundle, stamp
+from arena.loading.sources import bundle, file_state, stamp
 from arena.loading.watched_files import WatchedFiles, relative_to
 from arena.store.run import EntrantVersion, Run
 from arena.store.runs import Store
@@ -32,7 +32,7 @@ class Versions:
 
     def __init__(self, redo: Iterable[str], game_files: Iterable[Path]) -> None:
         self._redo = set(redo)
-        self._game_stamps = {path: stamp(path) for path in game_files}
+        self._game_files = {path: file_state(path) for path in game_files}
         self._watched: dict[str, WatchedFiles] = {}
         self._programs: dict[str, UnobservedRecipe] = {}
         self._playing: dict[str, EntrantVersion] = {}
@@ -94,7 +94,7 @@ class Versions:
     def mark_copied(self) -> None:
         """A cluster has read the files, and later edits do not reach it."""
         self._check(self._watched)
-        self._game_stamps = {}
+        self._game_files = {}
         for files in self._watched.values():
             files.mark_copied()
 
@@ -161,12 +161,17 @@ class Versions:
             )
 
     def _check(self, labels: Iterable[str]) -> None:
-        for path, before in self._game_stamps.items():
-            if stamp(path) != before:
-                raise ArenaError(f"{path}, which is part of the game, changed during the run")
+        self._check_game()
         for label in labels:
             if changed := self._watched[label].changed():
                 raise self._edited(label, changed)
+
+    def _check_game(self) -> None:
+        for path, before in self._game_files.items():
+            if stamp(path) != before.stamp:
+                self._game_files[path] = now = file_state(path)
+                if now.written_since(before):
+                    raise ArenaError(f"{path}, which is part of the game, changed during the run")
 
     def _edited(self, label: str, names: list[str]) -> Exception:
         self._changes.update((label, name) for name in names)

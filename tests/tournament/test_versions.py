@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import textwrap
+import time
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 import arena
+from arena.tournament.versions import Versions
 from tournament.watching import outcome, stored, wait_for
 
 FLAGS = {"games": 4, "move_time": "1m", "load_time": "2m", "jobs": 1}
@@ -384,3 +386,31 @@ def kill_while_playing(process):
     wait_for(lambda: heard.stat().st_size or process.poll() is not None)
     process.kill()
     process.wait()
+
+
+def _edit_keeping_time(path):
+    status = path.stat()
+    path.write_text("2")
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+@pytest.mark.parametrize(
+    ("change", "stops"),
+    [
+        (lambda path: path.chmod(0o700), False),
+        (lambda path: os.link(path, "link"), False),
+        (lambda path: path.write_text("1"), True),  # It may have held something else meanwhile.
+        (Path.unlink, True),
+        pytest.param(
+            _edit_keeping_time, True, marks=pytest.mark.skipif(os.name == "nt", reason="no ctime")
+        ),
+    ],
+)
+def test_only_a_write_to_a_file_of_the_game_stops_the_run(change, stops):
+    write(path := Path("rules.txt"), 1)
+    versions = Versions([], [path])
+    time.sleep(0.02)  # File times move in ticks.
+    change(path)
+    stopped = pytest.raises(arena.ArenaError, match="part of the game, changed during the run")
+    with stopped if stops else contextlib.nullcontext():
+        assert versions.confirm([]) == []
