@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from arena.bots.messages import FileUse
+from arena.files import cache_folder
 from arena.loading.bot_files import is_clutter
 from arena.loading.sources import Bundle, FileState, file_state, stamp
 from arena.store.run import EntrantVersion
@@ -23,6 +24,8 @@ def relative_to(root: Path, uses: Iterable[FileUse]) -> list[FileUse]:
     kept = []
     for use in uses:
         path, real_root = Path(use.path), root.resolve()
+        if _is_unpacked(path) and not _is_unpacked(root):
+            continue  # The archive stands for it.
         base = next((each for each in (root, real_root) if path.is_relative_to(each)), None)
         if base is None and not use.written:
             shared = (each for each in real_root.parents if path.is_relative_to(each))
@@ -32,6 +35,11 @@ def relative_to(root: Path, uses: Iterable[FileUse]) -> list[FileUse]:
         if path.suffix not in _COMPILED:
             kept.append(use._replace(path=(path.relative_to(base) if base else path).as_posix()))
     return kept
+
+
+def _is_unpacked(path: Path) -> bool:
+    cache = cache_folder("programs")
+    return path.is_relative_to(cache) or path.is_relative_to(cache.resolve())
 
 
 class WatchedFiles:

@@ -148,6 +148,36 @@ def test_chance_and_memory_start_afresh_in_each_game():
     assert len({json.dumps(each) for each in actions_of("dice", arena.export("whole"))}) > 6
 
 
+def test_an_edit_to_a_file_that_it_opens_anywhere_plays_its_games_again(capsys):
+    shared = """
+        import sys
+        sys.path.insert(0, "..")
+        from lib.signs import SIGN
+        open("notes.txt", "a").write("loaded")
+        agent = lambda: SIGN
+    """
+    late = "agent = lambda: int(open('../../lib/sign' + '.txt').read())"
+    write({"bots/shared.py": shared, "bots/late/main.py": late, "lib/signs.py": "SIGN = 1"})
+    write({"lib/sign.txt": "1", "tree/main.py": "from own import agent"})
+    write({"tree/own.py": "agent = lambda: 1"})
+    with tarfile.open("packed.tar.gz", "w:gz") as tar:
+        tar.add("tree", ".")
+
+    def wins():
+        bots = ["bots/shared.py", "bots/late", "packed.tar.gz"]
+        result = arena.league(RPS, bots, gauntlet=["rock"], games=2, jobs=1, name="ladder")
+        return {each.agent: each.wins for each in result.standings}
+
+    assert wins() == {"shared": 2, "late": 2, "packed": 2, "rock": 0}
+    assert "changed" not in capsys.readouterr().err
+    shutil.rmtree("cache/programs")
+    write({"lib/signs.py": "SIGN = 2", "lib/sign.txt": "2"})
+    assert wins() == {"shared": 0, "late": 0, "packed": 2, "rock": 4}
+    assert "playing again: shared, late." in capsys.readouterr().err
+    wins()
+    assert "playing again" not in capsys.readouterr().err
+
+
 def test_built_in_agents_forget_the_last_game():
     spy = """
         from kaggle_environments.envs.hungry_geese import hungry_geese as geese

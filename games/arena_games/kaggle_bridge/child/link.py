@@ -28,6 +28,10 @@ class Link:
         self._replies.write(f"{line}\n".encode())
         self._replies.flush()
 
+    def interject(self, line: str) -> None:
+        """In one write of its own, so that any thread or forked copy of a bot may call it."""
+        os.write(self._replies.fileno(), f"{line}\n".encode())
+
 
 def to_json(value: Any) -> str:
     return json.dumps(value, separators=(",", ":"), default=_from_array)

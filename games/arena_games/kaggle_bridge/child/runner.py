@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+from .file_use import report_files
 from .link import Link, import_kaggle, registered, seed_globals, to_json
 from .submission import Submission
 
@@ -40,7 +41,9 @@ def _is_plain(value: Any) -> bool:
 
 
 class Player:
-    def __init__(self, environment: str, kind: str, name: str, function: str = "") -> None:
+    def __init__(
+        self, link: Link, environment: str, kind: str, name: str, function: str = ""
+    ) -> None:
         kaggle = import_kaggle()
         self._struct = kaggle.utils.Struct
         built_in = registered(kaggle, environment)["agents"] or {}
@@ -49,6 +52,7 @@ class Player:
         if kind == "file":
             submission = Submission(Path(name), function)
             seed_globals(0)
+            report_files(link, Path(name).parent)
             submission.try_out()
             self._load, self._extras = submission.run, {"__raw_path__": name}
         else:
@@ -110,7 +114,7 @@ def main(*entrant: str) -> None:
     link = Link()
     move_time = json.loads(link.requests.readline())["move_time"]
     try:
-        player = Player(*entrant)
+        player = Player(link, *entrant)
     except BaseException as error:
         link.send(_failure(error))
         link.requests.read()

@@ -11,7 +11,7 @@ from typing import Any
 
 _KAGGLE_FOLDER = "/kaggle_simulations/agent"
 _USUAL_NAMES = ("agent", "my_agent")
-_INSTALLED = {"site-packages", "dist-packages"}
+INSTALLED = {"site-packages", "dist-packages"}
 
 
 class Submission:
@@ -71,7 +71,7 @@ class Submission:
         standard = path.is_relative_to(Path(os.__file__).parent)
         return (
             not standard
-            and _INSTALLED.isdisjoint(path.parts)
+            and INSTALLED.isdisjoint(path.parts)
             and any(map(path.is_relative_to, [str(self._folder), *added]))
         )
 
