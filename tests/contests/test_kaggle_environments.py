@@ -216,7 +216,7 @@ def test_an_environment_that_voids_the_game_for_one_error_has_one_culprit(toy, f
 @pytest.mark.parametrize(
     ("mischief", "complaint"),
     [
-        ("1/0", "ZeroDivisionError"),
+        ("1/0", "ZeroDivisionError.* at step 0, where the seats' actions were 0, 0, 0"),
         ("os._exit(3)", "exited with code 3"),
         ("time.sleep(99)", "took more than 1 s"),
     ],

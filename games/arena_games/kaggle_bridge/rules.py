@@ -1,11 +1,12 @@
 """The game, whose state is a handle on an episode in the server and that episode's last step."""
 
+import reprlib
 import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import arena
-from arena_games.kaggle_bridge.client import Server
+from arena_games.kaggle_bridge.client import EnvironmentFailure, Server
 
 # Some viewers put a name into HTML as it is, and others would show an entity as it is.
 _LOOK_ALIKES = str.maketrans("<>&\"'", "\u2039\u203a\uff06\u201d\u2019")
@@ -31,7 +32,13 @@ def start(server: Server, setup: Mapping[str, Any], state: arena.State) -> None:
 
 
 def step(state: arena.State, actions: list[Any]) -> None:
-    _take(state, state["episode"].ask("step", actions=actions, failed=state["eliminated"]))
+    try:
+        latest = state["episode"].ask("step", actions=actions, failed=state["eliminated"])
+    except EnvironmentFailure as error:  # Some raise on an action that their schema lets through.
+        given = ", ".join(map(reprlib.repr, actions))
+        at = f"at step {state['latest']['steps']}, where the seats' actions were {given}"
+        raise EnvironmentFailure(f"{error} {at}") from error
+    _take(state, latest)
 
 
 def _take(state: arena.State, latest: dict[str, Any]) -> None:
