@@ -34,6 +34,7 @@ _ENVIRONMENT = {
 }
 _MOST_FAILED_STARTS = 3
 _MOST_CHARACTERS = 4000
+_MOST_WARNINGS = 20
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 PROTOCOL = 1
 
@@ -197,6 +198,10 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("?", text[-_MOST_CHARACTERS:])
 
 
+def as_warnings(said: list[Any]) -> list[str]:
+    return [printable(str(each)) for each in said[:_MOST_WARNINGS]]
+
+
 def _environment() -> dict[str, str]:
     """This process's, with paths that still hold in the bot's working directory."""
     environment = {**os.environ, **_ENVIRONMENT}
@@ -252,7 +257,9 @@ class ProgramBot(ProcessAgent):
 
     def await_loading(self, process: BotProcess, clock: Clock) -> None:
         clock.complaint += self._advice('{"ready": true}')
-        expect("ready", unless_forfeit(process.receive(clock), process), process)
+        ready = expect("ready", unless_forfeit(process.receive(clock), process), process)
+        if self._launched and isinstance(ready, list):
+            self.warnings = as_warnings(ready)
 
     def begin_game(self, process: BotProcess, clock: Clock) -> None:
         process.send(_line(type="new_game"))

@@ -10,7 +10,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from arena.bots.agents import ProcessAgent, expect, printable, unless_forfeit
+from arena.bots.agents import ProcessAgent, as_warnings, expect, printable, unless_forfeit
 from arena.bots.clock import Clock
 from arena.bots.messages import PREPARE, BotSetup, BotSource, MoveRequest, Pickled
 from arena.bots.pipes import Reply
@@ -32,7 +32,6 @@ _COMMAND = (
     "from arena.bots.child.main import main; gc.freeze(); gc.enable(); main()",
     str(Path(__file__).parents[2]),
 )
-_MOST_WARNINGS = 20
 _KERNELS = ("*/position._*.kernel", "*/live._random_actions_*.kernel")
 
 
@@ -92,7 +91,7 @@ class PythonBot(ProcessAgent):
         if self._prepares:
             process.send(pickle.dumps(PREPARE))
             warnings = expect("ready", self._answer(process, clock), process)
-            self.warnings = [printable(str(each)) for each in warnings][:_MOST_WARNINGS]
+            self.warnings = as_warnings(list(warnings))
 
     def ask(self, process: BotProcess, batch: Batch, clock: Clock) -> Any:
         new_actions = batch._live.history(int(batch.rows[0]), self._actions_sent)

@@ -32,7 +32,7 @@ for name, configuration, seed, files in json.load(sys.stdin):
     asked = [(a, b) for old, new in zip(steps, steps[1:]) for a, b in zip(old, new)]
     actions = [new.action for old, new in asked if old.status == "ACTIVE"]
     results.append({"scores": [agent.reward for agent in steps[-1]], "actions": actions})
-print(json.dumps(results))
+print(json.dumps(results, default=str))
 """
 
 

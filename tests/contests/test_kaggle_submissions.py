@@ -12,7 +12,7 @@ import pytest
 import arena
 from arena.bots import sandbox
 from arena_games.kaggle_bridge import client
-from contests.kaggle import PYTHON, game, needs_kaggle, write
+from contests.kaggle import PYTHON, env_run, game, needs_kaggle, write
 
 pytestmark = [needs_kaggle, pytest.mark.usefixtures("server")]
 GEESE = game("hungry_geese", episodeSteps=6)
@@ -123,6 +123,35 @@ def test_a_foul_between_two_has_the_environments_reason():
     assert "2 of 2 replay as stored" in str(arena.verify())
 
 
+@pytest.mark.parametrize(
+    ("name", "action", "rival", "valid"),
+    [
+        ("rps", "np.int64(1)", "0", False),
+        ("orbit_wars", "[(np.int64(0), np.float32(1), 1)]", "[]", True),
+    ],
+)
+def test_types_outside_json_are_judged_as_by_env_run(name, action, rival, valid):
+    bots = write({"typed.py": f"import numpy as np\nagent = lambda: {action}"})
+    bots += write({"plain.py": f"agent = lambda: {rival}"})
+    arena.match(game(name, players=2, episodeSteps=3), bots, games=2, jobs=1)
+    lines = list(arena.export())
+    for line, theirs in zip(lines, env_run(name, {"episodeSteps": 3}, lines), strict=True):
+        seat = line["players"].index("typed")
+        assert (theirs["scores"][seat] is not None) == valid
+        assert line["culprits"] == ([] if valid else [seat])
+        assert valid or "Kaggle marks that INVALID" in line["detail"]
+
+
+def test_a_file_that_needs_its_own_path_plays_with_a_warning(capsys):
+    careful = "try:\n  HERE = __file__\nexcept NameError:\n  HERE = ''\n"
+    bots = write({"needs.py": f"HERE = __file__\n{EAST}", "careful.py": careful + EAST})
+    result = arena.match(GEESE, bots, games=4, jobs=1)
+    assert [each.forfeits for each in result.standings] == [0, 0]
+    said = capsys.readouterr().err
+    assert "needs: Kaggle does not define __file__" in said
+    assert "careful" not in said
+
+
 def test_a_file_that_cannot_load_is_named_before_the_first_game(capsys):
     bots = write({"typo.py": "def agent(:", "lacks.py": "import no_such", "empty.py": "x = 1"})
     result = arena.match(GEESE, [*bots, "greedy"], games=4, jobs=1)
@@ -137,7 +166,7 @@ def test_chance_and_memory_start_afresh_in_each_game():
     dice = """
         import random, numpy as np
         FIRST = random.randrange(3)
-        agent = lambda obs: np.int64(FIRST + np.random.randint(3)) % 3
+        agent = lambda obs: (FIRST + np.random.randint(3)) % 3
     """
     bots = [*write({"dice.py": dice}), "counter_reactionary"]
     arena.match(RPS, bots, games=12, jobs=1, name="whole")

@@ -20,7 +20,7 @@ _MOST_FILES = 10_000
 
 def report_files(link: Link, folder: Path) -> None:
     """From now on. `folder` is the bot's own, which may itself lie below a folder of libraries."""
-    places = (*sys.path, sys.prefix, sys.base_prefix, *_SYSTEM, Path(__file__).parent)
+    places = (*sys.path, sys.prefix, sys.base_prefix, *_SYSTEM, str(Path(__file__).parent))
     libraries = tuple(f"{Path(each)}{os.sep}" for each in places if not folder.is_relative_to(each))
     told: set[tuple[str, bool]] = set()
 

@@ -46,14 +46,19 @@ class Player:
     ) -> None:
         kaggle = import_kaggle()
         self._struct = kaggle.utils.Struct
-        built_in = registered(kaggle, environment)["agents"] or {}
+        parts = registered(kaggle, environment)
+        self._process_schema = kaggle.utils.process_schema
+        # As `make` reads it: `structify` drops each "items", so no list's contents are checked.
+        self._action_schema = kaggle.utils.structify(parts["specification"].get("action", {}))
+        self.warnings: list[str] = []
+        built_in = parts["agents"] or {}
         self._globals = Globals(built_in.values())  # A submission may call them too.
         self._load: Callable[[], Any]
         if kind == "file":
             submission = Submission(Path(name), function)
             seed_globals(0)
             report_files(link, Path(name).parent)
-            submission.try_out()
+            self.warnings = submission.try_out()
             self._load, self._extras = submission.run, {"__raw_path__": name}
         else:
             self._load, self._extras = lambda: _after_reset(built_in[name]), {}
@@ -78,6 +83,34 @@ class Player:
         wanted = getattr(getattr(self._agent, "__code__", None), "co_argcount", 2)
         return self._agent(*(observation, configuration)[:wanted])
 
+    def answer(self, action: Any) -> str:
+        try:
+            reply = to_json({"action": action})
+            flaw = "it is too long" if len(reply) > _MOST_REPLY_BYTES else self._type_flaw(action)
+        except (TypeError, ValueError, RecursionError) as error:
+            flaw = str(error)
+        if flaw:
+            return to_json({"forfeit": ["illegal", f"returned {reprlib.repr(action)}; {flaw}"]})
+        return reply
+
+    def _schema_error(self, action: Any) -> str | None:
+        return self._process_schema(self._action_schema, action)[0]
+
+    def _type_flaw(self, action: Any) -> str:
+        """Kaggle refuses a NumPy integer, which `to_json` would turn into a valid action."""
+        if _is_json(action) or not (error := self._schema_error(action)):
+            return ""
+        if self._schema_error(json.loads(to_json(action))):
+            return ""  # The environment will say so itself.
+        said = error.partition("\n")[0][:500]
+        return f"Kaggle marks that INVALID, so convert it with int() or .tolist(): {said}"
+
+
+def _is_json(value: Any) -> bool:
+    if isinstance(value, dict | list | tuple):
+        return all(map(_is_json, value.values() if isinstance(value, dict) else value))
+    return value is None or isinstance(value, int | float | str)
+
 
 def _after_reset(agent: Any) -> Any:
     if callable(getattr(agent, "reset", None)):
@@ -100,16 +133,6 @@ def _failure(error: BaseException) -> str:
     return to_json({"forfeit": ["error", "".join(report.format()).strip()[-8000:]]})
 
 
-def _answer(action: Any) -> str:
-    try:
-        if len(reply := to_json({"action": action})) <= _MOST_REPLY_BYTES:
-            return reply
-        flaw = "it is too long"
-    except (TypeError, ValueError, RecursionError) as error:
-        flaw = str(error)
-    return to_json({"forfeit": ["illegal", f"returned {reprlib.repr(action)}; {flaw}"]})
-
-
 def main(*entrant: str) -> None:
     link = Link()
     move_time = json.loads(link.requests.readline())["move_time"]
@@ -119,12 +142,12 @@ def main(*entrant: str) -> None:
         link.send(_failure(error))
         link.requests.read()
         return
-    link.send(to_json({"ready": True}))
+    link.send(to_json({"ready": player.warnings or True}))
     for message in map(player.read, link.requests):
         if message.type == "new_game":
             player.new_game()
         elif message.type == "turn":
             try:
-                link.send(_answer(player.act(message, move_time)))
+                link.send(player.answer(player.act(message, move_time)))
             except BaseException as error:
                 link.send(_failure(error))

@@ -12,6 +12,10 @@ from typing import Any
 _KAGGLE_FOLDER = "/kaggle_simulations/agent"
 _USUAL_NAMES = ("agent", "my_agent")
 INSTALLED = {"site-packages", "dist-packages"}
+_NO_FILE = (
+    "Kaggle does not define __file__, so this submission plays here but would fail there; "
+    f"name its files as {_KAGGLE_FOLDER}/NAME"
+)
 
 
 class Submission:
@@ -23,9 +27,20 @@ class Submission:
         sys.dont_write_bytecode = True
         self._compile_own_modules_too()
 
-    def try_out(self) -> None:
-        """Names its errors before the first game, and imports its libraries off the clock."""
-        callables = self._callables()
+    def try_out(self) -> list[str]:
+        """Names its errors before the first game, and imports its libraries off the clock.
+
+        Returns warnings for its author.
+        """
+        callables, warnings = None, []
+        if not self._function and "__file__" in self._compile(str(self._path)).co_names:
+            try:
+                callables = self._callables(with_file=False)
+            except Exception as error:
+                if isinstance(error, NameError) and error.name == "__file__":
+                    warnings.append(_NO_FILE)
+                self._forget_last_run()
+        callables = callables or self._callables()
         chosen = self._choose(callables)
         for name in () if self._function else _USUAL_NAMES:
             if callables.get(name, callables[chosen]) is not callables[chosen]:
@@ -33,6 +48,7 @@ class Submission:
         del callables
         self._forget_last_run()
         gc.freeze()  # What is left is libraries, which would make each collection slow.
+        return warnings
 
     def run(self) -> Any:
         """The callable that plays."""
@@ -40,10 +56,10 @@ class Submission:
         callables = self._callables()
         return callables[self._choose(callables)]
 
-    def _callables(self) -> dict[str, Any]:
+    def _callables(self, with_file: bool = True) -> dict[str, Any]:
         sys.path[:] = [*self._search_path, str(self._folder)]
         os.chdir(self._folder)
-        names: dict[str, Any] = {"__file__": str(self._path)}
+        names: dict[str, Any] = {"__file__": str(self._path)} if with_file else {}
         exec(self._compile(str(self._path)), names)
         return {name: value for name, value in names.items() if callable(value)}
 
