@@ -159,7 +159,7 @@ def _stored_game(context: Context) -> StoredGame:
         file=f"{source.files.main}:{source.spec.target}" if source.files else None,
         files_hash=files_hash(context.game),
         chance=seed_matters(context.game),
-        secret_moves=context.game.rules.simultaneous or context.game.hides_actions,
+        secret_moves=context.game.rules.simultaneous or context.game.rules.resample is not None,
         team=context.game.rules.team,
         judged=context.game.rules.judged is not None,
     )
