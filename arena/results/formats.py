@@ -6,6 +6,7 @@ import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import asdict
+from typing import Any
 
 from rich.cells import cell_len
 
@@ -216,7 +217,7 @@ def _escaped(text: str) -> str:
     return re.sub(r"^(?=#+ |[-+] )|(?=://)|(?<=www)(?=\.)", r"\\", text)
 
 
-def _shared_ranks(result: Summary) -> list[int]:
+def shared_ranks(result: Summary) -> list[int]:
     """Marks must not depend on the order of agents with equal figures, or with no legal move."""
     figures = [
         None if each.never_moved else (each.rating, each.mean_score) for each in result.standings
@@ -230,19 +231,30 @@ def _shared_ranks(result: Summary) -> list[int]:
 
 def as_csv(result: Summary) -> str:
     """The standings, with a column for each stat and each reason for a forfeit."""
+    return csv_text(csv_rows(result))
+
+
+def csv_rows(result: Summary) -> list[dict[str, Any]]:
     rows, is_class = [], any(each.student for each in result.standings)
-    for rank, standing in zip(_shared_ranks(result), result.standings, strict=True):
+    for rank, standing in zip(shared_ranks(result), result.standings, strict=True):
         row = asdict(standing)
         student = row.pop("student") or {"name": standing.agent, "id": None, "late": None}
         row = {"rank": rank, **student, **row} if is_class else row
+        if is_class and standing.never_moved:  # Its wins are only its rivals' earlier failures.
+            row |= dict.fromkeys(("rating", "rating_low", "rating_high"))
         if result.group_size < 3:
             del row["first_places"], row["mean_place"]
         row |= {f"forfeits_{why}": count for why, count in row.pop("forfeit_reasons").items()}
         row |= {f"stats_{one_line(name)}": mean for name, mean in row.pop("stats").items()}
+        rows.append(row)
+    return rows
+
+
+def csv_text(rows: list[dict[str, Any]]) -> str:
+    for row in rows:
         for column in filter(row.get, ("agent", "name", "id")):
             # A spreadsheet would run a name like `=cmd()` as a formula.
             row[column] = re.sub(r"^(?=\s*[=+\-@])", "'", one_line(row[column]))
-        rows.append(row)
     columns = list(dict.fromkeys(name for row in rows for name in row))
     columns.sort(key=lambda name: name == "never_moved")
     output = io.StringIO()

@@ -43,6 +43,8 @@ class Order:
         standing = self._standings[index]
         if standing.never_moved:  # Its wins are only its rivals' earlier failures.
             return 0, self._stages_won[standing.agent]
+        if not standing.games and not self._stages_won:
+            return (0.5,)
         score = -np.inf if standing.mean_score is None else standing.mean_score
         rating = standing.rating or 0.0
         figures = (score, rating) if self._run.by_score else (rating, score)

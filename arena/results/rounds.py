@@ -124,8 +124,13 @@ class Chunk:
         self._compare_seats(scores, members, rounds, counted)
         if size > 2:
             self._add_places(scores, members, counted)
+        for place, agents in enumerate(members):  # An agent's game counts once, in any seats.
+            np.add.at(self.games, agents, games * (members[:place] != agents).all(axis=0))
+        endings = np.concatenate([each.endings for _, each in blocks])
+        self.cut_short += int(np.count_nonzero((endings == LIMIT) & counted.T.ravel()))
         for (placement, results), kept in zip(blocks, chosen, strict=True):
-            self._add_block(placement, results, np.flatnonzero(kept))
+            if len(results.forfeits) or results.stats:
+                self._add_block(placement, results, np.flatnonzero(kept))
 
     def _compare_seats(self, scores: Array, members: Array, rounds: Array, counted: Array) -> None:
         """Every two seats are compared, unless one agent has both."""
@@ -157,8 +162,6 @@ class Chunk:
     def _add_block(self, placement: Placement, results: Results, games: Array) -> None:
         """`games` are the indices of those that count."""
         agents, group = list(set(placement.group)), np.array(placement.group)
-        self.games[agents] += len(games)
-        self.cut_short += int(np.count_nonzero(results.endings[games] == LIMIT))
         if len(results.forfeits):
             forfeits = results.forfeits[np.isin(results.forfeits[:, 0], games)]
             self._add_forfeits(placement, np.array(results.scores), *forfeits.T)

@@ -55,10 +55,10 @@ def status(moment: Moment) -> str:
     return printable(f"Move {moment.steps + 1:,}: {whose}")
 
 
-def verdict(line: Line) -> str:
+def verdict(line: Line, with_length: bool = True) -> str:
     labels, scores = line["players"], line["scores"]
     team = getattr(line, "team", len(set(labels)) == 1)
-    length = "" if "output" in line else _length(line)
+    length = _length(line) if with_length and "output" not in line else ""
     if line["culprit"] is not None and (team or len(labels) < 3):
         who = _listed([labels[seat] for seat in line.get("culprits") or [line["culprit"]]])
         return printable(f"{who} forfeited ({line['ending']}){length and ' after '}{length}")

@@ -47,6 +47,9 @@ def test_everyone_has_a_row_and_a_correction_reaches_it(collect):
         *(("1", "Bob", "2", "False"), ("2", "Ann", "1", "False"))
     ]
     assert sorted((row["name"], row["rank"]) for row in rows[2:]) == [("Cy", "3"), ("Dee", "3")]
+    assert [row["rating"] == "" for row in rows] == [False, False, True, True]
+    for name in ("Cy", "Dee"):
+        assert "ranked 3 of 4" in arena.report(agent=name, replays=0).read_text("utf-8")
     assert "no code, only report.pdf" in str(arena.show(agent="Cy"))
 
     games = list(arena.export())

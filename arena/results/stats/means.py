@@ -37,10 +37,12 @@ class MeanScores:
 
     def add(self, fingerprints: Integers, sums: Numbers, counts: Numbers) -> None:
         """Take R rounds: each agent's total score and number of games in each, both (A, R)."""
-        agents, buckets = np.arange(len(self._sums)), bucket_of(fingerprints)
-        fold(self._sums, agents, buckets, sums)
-        fold(self._counts, agents, buckets, counts)
-        self._rounds += np.count_nonzero(counts, axis=1)
+        played = np.flatnonzero(counts != 0)  # Few, where each group has rounds of its own.
+        agents, rounds = np.divmod(played, counts.shape[1])
+        cells = agents * BUCKETS + bucket_of(fingerprints)[rounds]
+        for totals, values in ((self._sums, sums), (self._counts, counts)):
+            np.add.at(totals.reshape(-1), cells, values.ravel()[played].astype(np.float64))
+        self._rounds += np.bincount(agents, minlength=len(self._rounds))
 
     def add_unscored(self, fingerprints: Integers, worst: Numbers, best: Numbers) -> None:
         """Note games, counted by `add` but not summed, whose score `settle` will give."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from arena.engine.game import Game
 from arena.engine.rules import Array
@@ -45,6 +46,16 @@ class Replay:
     def verdict(self) -> str:
         return captions.verdict(self.line)
 
+    def for_script(self) -> dict[str, Any]:
+        """What `player.js` takes."""
+        return {
+            "players": self.line["players"],
+            "detail": self.detail,
+            "gaps": self.gaps,
+            "secondsPerFrame": self.seconds_per_frame,
+            "frames": [vars(frame) for frame in self.frames],
+        }
+
 
 class ReplayRenderer:
     def __init__(self, game: Game) -> None:
@@ -72,7 +83,7 @@ class ReplayRenderer:
                     share = max(min(share, left / waiting), _BUDGET_PER_REPLAY / 2)
                 elif left < _LEAST_SHARE / 2:
                     break
-                replays.append(self._render(line, share))
+                replays.append(self.render(line, share))
                 bar.advance(task)
         return replays
 
@@ -80,7 +91,7 @@ class ReplayRenderer:
     def _spent(self) -> int:
         return self.images.size + self._charges
 
-    def _render(self, line: Line, share: float) -> Replay:
+    def render(self, line: Line, share: float = _MOST_SHARE) -> Replay:
         """A game too long for its share loses its middle, since the end is where it was decided."""
         steps = len(line["actions"])
         stride = 1 if steps <= _SHORT_GAME else self._stride

@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from importlib import metadata, resources
 from typing import Any
@@ -22,7 +22,8 @@ from arena.views.report.paths import PathShortener
 SIGNATURE = '<meta name="generator" content="arena report">'
 """Marks a file as one that a new report may replace."""
 
-_STYLES = ("page.css", "charts.css", "standings.css", "bracket.css", "panels.css", "replay.css")
+_PACKAGE = "arena.views.report"
+STYLES = ("page.css", "charts.css", "standings.css", "bracket.css", "panels.css", "replay.css")
 # They become one module, so each can use what those before it declare.
 _SCRIPTS = (
     "page.js",
@@ -30,13 +31,35 @@ _SCRIPTS = (
     "crosstable.js",
     "games.js",
     "boards.js",
+    "player.js",
     "replay.js",
     "panels.js",
 )
 
 
 def render(template: str, shorten: PathShortener, **context: Any) -> str:
-    """Whatever a template writes is escaped, and loses its control codes and absolute paths."""
+    """One page, with its styles and scripts in it."""
+    script = joined_assets(_SCRIPTS)
+    return (
+        templates(shorten, address)
+        .get_template(template)
+        .render(
+            signature=Markup(SIGNATURE),
+            styles=joined_assets(STYLES),
+            script=script,
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            **context,
+        )
+    )
+
+
+def templates(
+    shorten: Callable[[str], str], address: Callable[..., str], *packages: str
+) -> jinja2.Environment:
+    """Whatever a template writes is escaped, and loses its control codes and absolute paths.
+
+    `address` makes the links to agents, pairings and games. `packages` have further templates.
+    """
 
     def tidy(value: Any) -> Any:
         if isinstance(value, dict):
@@ -48,8 +71,9 @@ def render(template: str, shorten: PathShortener, **context: Any) -> str:
         return value
 
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("arena.views.report"),
+        loader=jinja2.ChoiceLoader([*map(jinja2.PackageLoader, (*packages, _PACKAGE))]),
         autoescape=True,
+        auto_reload=False,
         finalize=tidy,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -62,20 +86,13 @@ def render(template: str, shorten: PathShortener, **context: Any) -> str:
         "address": lambda kind, *names: address(kind, *map(tidy, names)),
         "SEAT_NAMES": SEAT_NAMES,
         "schedule_notes": schedule_notes,
+        "version": metadata.version("game-ai-arena"),
     }
-    script = _assets(_SCRIPTS)
-    return environment.get_template(template).render(
-        signature=Markup(SIGNATURE),
-        version=metadata.version("game-ai-arena"),
-        styles=_assets(_STYLES),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        **context,
-    )
+    return environment
 
 
-def _assets(names: tuple[str, ...]) -> Markup:
-    folder = resources.files("arena.views.report") / "assets"
+def joined_assets(names: Iterable[str], package: str = _PACKAGE) -> Markup:
+    folder = resources.files(package) / "assets"
     return Markup("\n".join((folder / name).read_text(encoding="utf-8") for name in names))
 
 

@@ -25,7 +25,14 @@ from arena.views.report.page import render
 from arena.views.report.paths import PathShortener
 from arena.views.report.replays import ReplayMaker
 from arena.views.report.script_data import script_data
-from arena.views.report.standings import Ranking, Row, build_ranking, find_cycles
+from arena.views.report.standings import (
+    Ranking,
+    Row,
+    build_ranking,
+    find_cycles,
+    rating_axis,
+    score_axis,
+)
 
 _LOG_SHOWN = 4000  # Characters.
 _LABEL_HEIGHT = 9  # Percent of a plot's height.
@@ -55,6 +62,7 @@ class RunPage:
     ) -> None:
         self.run, self.result, self.ranking = summary.run, summary.result, summary.ranking
         self.details, self.anonymous, self.reader = summary.details, anonymous, reader
+        self.rating_axis, self.score_axis = rating_axis(self.ranking), score_axis(self.ranking)
         self.records = records_by_rival(self.result)
         self.cycles = find_cycles(self.result)
         self.names = split_names(self.run.labels)
@@ -105,21 +113,6 @@ class RunPage:
     @cached_property
     def rows(self) -> dict[str, Row]:
         return {row.label: row for row in self.ranking}
-
-    @cached_property
-    def rating_axis(self) -> Axis:
-        """A clean sweep's interval is all but open-ended, and may not squeeze the others."""
-        standings = [each for each in self.result.standings if not each.never_moved]
-        ratings = Axis.around([each.rating for each in standings], margin=0)
-        ends = Axis.around(end for s in standings for end in (s.rating_low, s.rating_high))
-        room = max(400, (ratings.high - ratings.low) / 5)
-        return Axis(max(ends.low, ratings.low - room), min(ends.high, ratings.high + room))
-
-    @cached_property
-    def score_axis(self) -> Axis:
-        return Axis.around(
-            end for row in self.ranking for end in row.score_interval or [row.standing.mean_score]
-        )
 
     @cached_property
     def lengths(self) -> tuple[Axis, Distribution]:

@@ -43,11 +43,7 @@ def script_data(
         "replays": {
             replay.line["id"]: {
                 "why": pick.why,
-                "players": replay.line["players"],
-                "detail": replay.detail,
-                "gaps": replay.gaps,
-                "secondsPerFrame": replay.seconds_per_frame,
-                "frames": [vars(frame) for frame in replay.frames],
+                **replay.for_script(),
                 "slot": slots.get(pick.number),
             }
             for pick, replay in replays.shown

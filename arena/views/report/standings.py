@@ -7,12 +7,13 @@ import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
 from arena.engine.rules import Array
-from arena.results.formats import has_score_interval, records_by_rival
+from arena.results.formats import has_score_interval, records_by_rival, shared_ranks
 from arena.results.ranking import Order
 from arena.results.result import Result
 from arena.results.standings import Record, Standing
 from arena.results.stats.ratings import Z_95
 from arena.store.run import EntrantVersion, Run
+from arena.views.report.charts import Axis
 
 _MOST_COMPARED = 60  # Every pair has an interval of its own to compute.
 _MOST_CYCLES = 3
@@ -21,6 +22,9 @@ _MOST_CYCLES = 3
 @dataclass(frozen=True)
 class Row:
     rank: int
+    """Its own, by which a page's scripts know it."""
+    place: int
+    """The rank that is shown. As in the marks, agents with equal figures share one."""
     index: int
     """Among the run's entrants."""
     entrant: EntrantVersion
@@ -50,13 +54,14 @@ Ranking: TypeAlias = list[Row]
 
 
 def build_ranking(run: Run, result: Result, order: Order) -> Ranking:
-    rows = []
+    rows, places = [], shared_ranks(result)
     for rank, (index, standing) in enumerate(
         zip(order.best_first, result.standings, strict=True), 1
     ):
         ends = standing.score_low or 0.0, standing.score_high or 0.0
         interval = ends if has_score_interval(result, standing) else None
-        rows.append(Row(rank, index, run.entrants[index], standing, _peers(order, rank), interval))
+        entrant, peers = run.entrants[index], _peers(order, rank)
+        rows.append(Row(rank, places[rank - 1], index, entrant, standing, peers, interval))
     return rows
 
 
@@ -68,6 +73,20 @@ def _peers(order: Order, rank: int) -> tuple[int, int] | None:
     above = (r for r in range(1, rank) if not order.is_clear_of(ranked[r - 1], agent))
     below = (r for r in range(len(ranked), rank, -1) if not order.is_clear_of(agent, ranked[r - 1]))
     return next(above, rank), next(below, rank)
+
+
+def rating_axis(ranking: Ranking) -> Axis:
+    """A clean sweep's interval is all but open-ended, and may not squeeze the others."""
+    standings = [r.standing for r in ranking if r.standing.games and not r.standing.never_moved]
+    ratings = Axis.around([each.rating for each in standings], margin=0)
+    ends = Axis.around(end for s in standings for end in (s.rating_low, s.rating_high))
+    room = max(400, (ratings.high - ratings.low) / 5)
+    return Axis(max(ends.low, ratings.low - room), min(ends.high, ratings.high + room))
+
+
+def score_axis(ranking: Ranking) -> Axis:
+    ends = (row.score_interval or [row.standing.mean_score] for row in ranking)
+    return Axis.around(end for each in ends for end in each)
 
 
 @dataclass(frozen=True)
