@@ -9,10 +9,13 @@ from .api.reporting import report as report
 from .api.runs import compare as compare
 from .api.runs import league as league
 from .api.runs import match as match
+from .api.serving import invite as invite
+from .api.serving import serve as serve
 from .api.stored import export as export
 from .api.stored import load_model as load_model
 from .api.stored import remove as remove
 from .api.stored import show as show
+from .api.submitting import submit as submit
 from .api.training import Trained as Trained
 from .api.training import train as train
 from .api.viewing import Verification as Verification

@@ -183,7 +183,8 @@ def check_continues(source: GameSource, run: Run, stored: Run) -> None:
 
 def _settings(source: GameSource, run: Run, stored: Run) -> Iterator[tuple[str, Any, Any]]:
     """What cannot change within a run, with its value before and now."""
-    if "compare" in (run.kind, stored.kind):  # It would cut a league short at its deciding round.
+    # The first would cut a league short at its deciding round, and the second has its own field.
+    if {"compare", "serve"} & {run.kind, stored.kind}:
         yield "the command", stored.kind, run.kind
     yield "the game", stored.game.name, run.game.name
     yield "the rules' version", stored.game.version, run.game.version

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import importlib.util
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -25,10 +24,10 @@ from arena.store.names import check_name
 from arena.store.run import Run, RunKind
 from arena.store.runs import Store
 from arena.terminal import notice, shell_words
+from arena.tournament.cluster.joining import join_cluster
 from arena.tournament.runner import Runner
 from arena.tournament.schedules import SCHEDULES
 from arena.tournament.versions import Edited, Versions
-from arena.tournament.workers import Workers
 
 _ALIKE = (
     "Every round had the same results. If the judge ignores the seed or its game has no chance, "
@@ -98,7 +97,7 @@ class _Command:
             if address := context.flags.cluster:
                 if not run.limits.sandbox:  # There a bot has only the files that it was let keep.
                     entrants = list(map(versions.with_known_files, entrants))
-                cluster = _join_cluster(address, context, entrants, frozenset(loaded.refused))
+                cluster = join_cluster(address, context.source, entrants, frozenset(loaded.refused))
                 stack.callback(cluster.close)
                 versions.mark_copied()
             run = self._begin(run)
@@ -140,16 +139,6 @@ def _saying_how_to_go_on(run: Run) -> Iterator[None]:
     except (KeyboardInterrupt, ArenaError):
         notice(f"Stopped. To go on, repeat the command with --name {name}")
         raise
-
-
-def _join_cluster(
-    address: str, context: Context, entrants: list[Entrant], broken: frozenset[str]
-) -> Workers:
-    if importlib.util.find_spec("distributed") is None:
-        raise InputError('--cluster needs Dask: pip install "game-ai-arena[cluster]"')
-    from arena.tournament.cluster.client import ClusterWorkers
-
-    return ClusterWorkers(address, context.source, entrants, broken)
 
 
 def _announce(game: Game, run: Run, result: Result) -> Result:

@@ -1,8 +1,10 @@
 """`show`, `export`, `load_model` and `remove`."""
 
 import os
+import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Literal, overload
 
 from arena.errors import InputError, unknown
@@ -11,6 +13,7 @@ from arena.loading.config import find_project
 from arena.results.agents import AgentResult, agent_result
 from arena.results.result import Result, summarise, summarise_part
 from arena.results.where import Where
+from arena.server.records import ladder_folder, serving
 from arena.store import models
 from arena.store.model_folder import ModelFolder
 from arena.store.models import Model
@@ -77,8 +80,21 @@ def remove(name: str | os.PathLike[str], *, kind: Kind | None = None) -> Kind:
     models = ModelFolder(home)
     with Store(home) as store:
         found = kind_of(name, kind, store, models)
-        (store if found == "run" else models).remove(name)
+        if found == "model":
+            models.remove(name)
+        else:
+            _remove_run(store, name, home)
     return found
+
+
+def _remove_run(store: Store, name: str, home: Path) -> None:
+    """A ladder's accounts and uploads go with it."""
+    if not (folder := ladder_folder(home, store.id_of(name))).exists():
+        store.remove(name)
+        return
+    with serving(folder, name):
+        store.remove(name)
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def kind_of(name: str, kind: Kind | None, store: Store, models: ModelFolder) -> Kind:

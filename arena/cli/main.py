@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from arena.cli import checking, collecting, listing, runs, stored, viewing
+from arena.cli import checking, collecting, listing, runs, serving, stored, viewing
 from arena.errors import ArenaError, InputError, describe
 from arena.processes import collect_seldom
 from arena.terminal import notice
@@ -33,6 +33,9 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "exam": checking.exam,
     "remove": stored.remove,
     "collect": collecting.collect,
+    "serve": serving.serve,
+    "invite": serving.invite,
+    "submit": serving.submit,
     "check": checking.check,
     "new": checking.new,
 }

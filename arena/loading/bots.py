@@ -62,22 +62,20 @@ class BotFinder:
         if not path.is_dir():
             if not can_enter(path, self.game):
                 raise InputError(f"{name.name} is not a .py file; {remedy_for(name.name)}")
-            return [self._bot_at(path, function)]
+            return [self.bot_at(path, function)]
         listed = class_list.entrants if (class_list := read_class_list(path)) else []
         others = {(path / each.folder).resolve() for each in listed} | adapter_files(self.adapter)
         paths = bots_in(path, self.game, self._is_adapted, others)
         if not (paths or listed):
             raise InputError(f"{name.name} holds no bots: no .py file, and no folder with a bot.py")
         students = [self._student(path / each.folder, function, each) for each in listed]
-        return [*students, *(self._bot_at(each, function) for each in paths)]
+        return [*students, *(self.bot_at(each, function) for each in paths)]
 
     def _student(self, folder: Path, function: str | None, listed: Collected) -> FoundBot:
         student = Student(name=listed.name, id=listed.id, late=listed.late)
-        return replace(self._bot_at(folder, function, listed), student=student)
+        return replace(self.bot_at(folder, function, listed), student=student)
 
-    def _bot_at(
-        self, path: Path, function: str | None, listed: Collected | None = None
-    ) -> FoundBot:
+    def bot_at(self, path: Path, function: str | None, listed: Collected | None = None) -> FoundBot:
         """One that cannot be read enters all the same, and forfeits."""
         spec = f"{path}:{function}" if function else str(path)
         entry = Entry(path) if path.is_file() else Entry(path, path)

@@ -45,6 +45,8 @@ def screened(entrant: Entrant, field: Sequence[Entrant], game: Game) -> Entrant:
 
     def is_own(path: Path) -> bool:
         real, top = path.resolve(), base.resolve()
+        if folder and top.is_relative_to(home):  # An upload to a ladder.
+            return real.is_relative_to(top)
         if not real.is_relative_to(top) or real.is_relative_to(home):
             return False
         if Path.home().resolve().is_relative_to(top):  # Anything may lie there.

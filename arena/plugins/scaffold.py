@@ -36,11 +36,12 @@ def package_files(kind: str, name: str) -> dict[Path, str]:
     return files
 
 
-def bot_file(name: str) -> str:
-    return _fill(_TEMPLATES / f"bot.py{_SUFFIX}", "bot", name)
+def bot_file(name: str, **examples: str) -> str:
+    """`examples` take the place of the usual `game` and `rival`."""
+    return _fill(_TEMPLATES / f"bot.py{_SUFFIX}", "bot", name, **examples)
 
 
-def _fill(template: Path, kind: str, name: str) -> str:
+def _fill(template: Path, kind: str, name: str, **examples: str) -> str:
     words = "".join(word.capitalize() for word in re.split("[-_]", name)).removesuffix("Agent")
     return Template(template.read_text(encoding="utf-8")).substitute(
         kind=kind,
@@ -49,5 +50,5 @@ def _fill(template: Path, kind: str, name: str) -> str:
         distribution=module_name(name).replace("_", "-"),
         agent_class=f"{words}Agent" if words[:1].isalpha() else f"Agent{words}",
         arena_version=version(_ARENA),
-        **example_names(),
+        **example_names() | examples,
     )

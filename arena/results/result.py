@@ -152,7 +152,8 @@ def _result(
 def _standing(
     label: str, index: int, totals: Totals, record: Array, score: Array, ratings: Ratings | None
 ) -> Standing:
-    wins, draws, losses = record.tolist() if ratings else (None, None, None)
+    is_compared = ratings and (totals.tally.group_size > 1 or len(totals.records))
+    wins, draws, losses = record.tolist() if is_compared else (None, None, None)
     mean, low, high = score.tolist() if totals.games[index] else (None, None, None)
     elo = (ratings.rating, ratings.low, ratings.high) if ratings else None
     rating = [round(float(each[index]), 3) + 0.0 for each in elo] if elo else [None] * 3

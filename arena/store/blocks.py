@@ -18,6 +18,7 @@ from arena.store.run import Group, Run
 
 CHUNK = 4096
 """No block crosses a multiple of this many rounds, so a run can be read a chunk at a time."""
+EVERY_ROUND = range(2**62)
 
 
 @dataclass(frozen=True)

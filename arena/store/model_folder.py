@@ -56,14 +56,17 @@ class ModelFolder:
         return [path.stem for path in sorted(paths, key=lambda path: path.stat().st_mtime_ns)]
 
     def latest(self, agent: str, game: Game) -> str | None:
+        return next(self.fitting(game, agent), None)
+
+    def fitting(self, game: Game, agent: str | None = None) -> Iterator[str]:
+        """Those that can play `game`, the latest first."""
         for name in reversed(self.names()):
             try:
                 info = load_info(self.path(name))
             except InputError:
                 continue  # `arena list models` reports it.
-            if info.agent == agent and misfit(info, game) is None:
-                return name
-        return None
+            if agent in (None, info.agent) and misfit(info, game) is None:
+                yield name
 
     @contextlib.contextmanager
     def lock(self, name: str) -> Iterator[None]:

@@ -20,7 +20,7 @@ from arena.store.models import Interval
 Text = Annotated[str, AfterValidator(lambda text: text.encode(errors="backslashreplace").decode())]
 """May come from a file's name, which need not be valid Unicode."""
 
-RunKind = Literal["match", "league", "compare"]
+RunKind = Literal["match", "league", "compare", "serve"]
 
 Group = tuple[int, ...]
 """The entrants who share games, one a seat, by their index; for a team game, just one.
@@ -217,6 +217,8 @@ class Run:
         if self.game.group_size > 1:
             met = (itertools.combinations(sorted(set(group)), 2) for group in self.plan)
             return sorted(set(itertools.chain.from_iterable(met)))
+        if self.kind == "serve":  # Each plays seeds of its own.
+            return []
         pairs = itertools.combinations(range(len(self.entrants)), 2)
         return [pair for pair in pairs if not self.gauntlet or self.has_challenger(pair)]
 

@@ -4,7 +4,7 @@ import json
 import secrets
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -58,6 +58,10 @@ class Store:
     def names(self) -> list[str]:
         """The latest comes last."""
         return list(self._ids())
+
+    def id_of(self, name: str) -> int | None:
+        """It reads nothing else of the run, which may be damaged."""
+        return self._ids().get(name)
 
     def run(self, name: str | None = None) -> Run:
         """The run called `name`, or the latest."""
@@ -142,6 +146,53 @@ class Store:
                 self._database.change("logs", id_, old, [new])
         return added
 
+    def extend(
+        self, run: Run, block: Block, logs: Mapping[str, str], versions: Iterable[EntrantVersion]
+    ) -> Run:
+        """Store games that were not planned beforehand, together with a wave that holds them."""
+        wave = [Fixture(block.group, block.rounds.start, block.rounds.stop)]
+        with self._writing():
+            self.add(run, [block], logs, versions)
+            id_ = self._existing_id(run)
+            self._database.change("waves", id_, [], [(id_, len(run.waves), json.dumps(wave))])
+        return replace(run, waves=[*run.waves, wave])
+
+    def stored_rounds(self, run: Run) -> list[tuple[list[str], range]]:
+        """Of every block, whether it counts or not, with its members' keys."""
+        rows = self._rows("placements", run)
+        return [(key.split(), range(first, first + count)) for _, key, first, count, *_ in rows]
+
+    def index_rounds(self) -> None:
+        """Makes `latest_blocks` quick. Other runs would only be slowed by it."""
+        with self._writing():
+            self._execute("CREATE INDEX IF NOT EXISTS by_round ON placements (run, first_round)")
+
+    def latest_blocks(
+        self, run: Run, rounds: range, keys: Sequence[str] = ()
+    ) -> Iterator[tuple[list[EntrantVersion], Block]]:
+        """Those within `rounds` that have all these members, whether they count or not.
+
+        Each comes with its members, by which its group is numbered.
+        """
+        query = (
+            "SELECT members, first_round, rounds, block, results_checksum, play_checksum "
+            "FROM placements WHERE run = ? AND first_round BETWEEN ? AND ? "
+            f"AND (first_round < ? OR members < ?) {'AND instr(members, ?) ' * len(keys)}"
+            "ORDER BY first_round DESC, members DESC LIMIT 4"
+        )
+        key, first = "", rounds.stop
+        while rows := self._execute(query, run.id, rounds.start - CHUNK, first, first, key, *keys):
+            for key, first, count, *where in rows:
+                for kept in filter(None, overlaps(stored := range(first, first + count), [rounds])):
+                    members = [self._version(run, each) for each in key.split()]
+                    placement = Placement(0, tuple(range(len(members))), kept, stored, *where)
+                    yield members, self.block(run, placement)
+
+    def log(self, run: Run, key: str) -> str:
+        """What one version of an entrant printed."""
+        rows = self._execute("SELECT text FROM logs WHERE run = ? AND entrant = ?", run.id, key)
+        return "".join(text for (text,) in rows)
+
     def logs(self, run: Run) -> dict[str, str]:
         """What each entrant printed, by label."""
         stored = {key: text for _, key, text in self._rows("logs", run)}
@@ -220,6 +271,13 @@ class Store:
         if run.id is None or not self._database.rows("runs", run.id):
             raise ArenaError(f"the run '{run.name}' is gone: it was removed meanwhile")
         return run.id
+
+    def _version(self, run: Run, key: str) -> EntrantVersion:
+        rows = self._execute("SELECT * FROM entrants WHERE run = ? AND key = ?", run.id, key)
+        for version in (EntrantVersion(**_version_fields(row)) for row in rows):
+            if version.key == key:
+                return version
+        raise self._database.damaged(f"entrants of the run '{run.name}' cannot be read")
 
     def _read_run(self, name: str, id_: int) -> Run:
         with self._database.transaction():

@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 
 import arena
@@ -135,16 +133,6 @@ def play_sticks():
         return arena.league(f"toys.py:looks={looks}", agents, games=games, name="club", jobs=1)
 
     return play
-
-
-@pytest.fixture(scope="module")
-def browser():
-    executable = shutil.which("chromium") or shutil.which("chromium-browser")
-    if executable is None:
-        pytest.skip("needs a browser: apt-get install chromium")
-    playwright = pytest.importorskip("playwright.sync_api")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=executable)
 
 
 @pytest.fixture

@@ -72,7 +72,7 @@ class ClusterWorkers:
         return max(1, sum(self._slots.values()))
 
     def submit(self, task: Task) -> Future[Played]:
-        return self._threads.submit(self._play, Packer(task).payload)
+        return self._threads.submit(self._play, Packer(task))
 
     def close(self) -> None:
         with self._lock, contextlib.suppress(Exception):  # A lost scheduler has cancelled them.
@@ -119,12 +119,13 @@ class ClusterWorkers:
                     f'`pip install "{PACKAGE}[cluster]=={wanted}"` there and restart it'
                 )
 
-    def _play(self, payload: Payload) -> Played:
+    def _play(self, task: Packer) -> Played:
         """Files follow only when a worker asks, so each gets them once, however late it joins."""
-        reply = self._ask(payload, {}, None)
+        reply = self._ask(task.payload, {}, None)
         while reply.lacking:
-            files = {digest: self._files[digest] for digest in reply.lacking}
-            reply = self._ask(payload, files, reply.worker)
+            # A ladder's uploads come later, and never change.
+            files = {key: self._files.get(key) or _read(task.bundles[key]) for key in reply.lacking}
+            reply = self._ask(task.payload, files, reply.worker)
         answer: Played | ArenaError = pickle.loads(reply.answer)
         if isinstance(answer, ArenaError):
             raise type(answer)(f"on the worker at {reply.worker}: {answer}")

@@ -80,6 +80,15 @@ def _choose(board: Scoreboard, size: int, key: int) -> Iterator[tuple[list[int],
         yield pairer.take([], size, total // count, prefer=behind), total // count
 
 
+def next_group(board: Scoreboard, size: int, key: int, wanting: Array, prefer: Array) -> list[int]:
+    """For a ladder, which has no waves: one of those `wanting` games, and then its rivals."""
+    played = board.games.sum(axis=1) // (size * (size - 1))
+    pairer = _Pairer(board, key, _nearness(float(played.mean()), size))
+    behind = wanting & (played <= _LEAST_SHARE * played.mean())
+    need = np.where(behind, -played, -np.inf) if behind.any() else wanting * (1 + pairer.gains)
+    return pairer.take([int(need.argmax())], size, 1, prefer)
+
+
 def _nearness(rounds: float, size: int) -> float:
     """Rivals are drawn by lot, weighted by this power of a game's information.
 
@@ -111,13 +120,13 @@ class _Pairer:
         self._information = chance * (1 - chance)
         reach = _of_differences(covariance @ weights @ covariance)
         gains = self._information * reach / (1 + self._information * variances)
-        self._gains = (gains / gains.max()).max(axis=1).round(9)  # Or rounding would break ties.
+        self.gains = (gains / gains.max()).max(axis=1).round(9)  # Or rounding would break ties.
         self._known, self._coming = np.diag(hessian), np.zeros(len(gaps))
 
     def take(self, group: list[int], size: int, rounds: int, prefer: Array) -> list[int]:
         """Fill `group`, which if empty begins with the entrant whose games gain most."""
         unspent = (self._known / (self._known + self._coming)) ** 2  # By this wave's games so far.
-        group = group or [int((self._gains * unspent).argmax())]
+        group = group or [int((self.gains * unspent).argmax())]
         while len(group) < size:
             self._key, *keys = derive_keys(self._key, np.arange(len(unspent) + 1)).tolist()
             weights = (self._information[group].mean(axis=0) * unspent) ** self._nearness

@@ -1,0 +1,1 @@
+"""The live ladder. Only `web` needs the extra `server`."""

@@ -1,0 +1,1 @@
+"""A ladder's pages and JSON, on Starlette."""
