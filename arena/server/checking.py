@@ -17,7 +17,7 @@ from arena.loading.agents import LoadedAgents
 from arena.loading.context import Context
 from arena.loading.recipes import Entrant
 from arena.loading.roster import distinct
-from arena.processes import ONE_THREAD, follow_parent, process_pool
+from arena.processes import ONE_THREAD, collect_seldom, follow_parent, process_pool
 from arena.server.ladder import Ladder
 from arena.server.records import Upload
 from arena.server.uploads import entrant_of, unpack
@@ -82,6 +82,7 @@ class Checks:
 
 
 def check_upload(ladder: Ladder, upload: Upload) -> CheckReport:
+    collect_seldom()
     context, problems = ladder.load(), unpack(ladder, upload)
     entrant = entrant_of(ladder, context, upload, "; ".join(problems))
     with contextlib.closing(LoadedAgents(context.game)) as loaded:

@@ -11,7 +11,7 @@ from typing import Any
 import filelock
 
 from arena.errors import ArenaError, describe
-from arena.processes import ONE_THREAD, follow_parent, process_pool
+from arena.processes import ONE_THREAD, collect_seldom, follow_parent, process_pool
 from arena.server.checking import Checks
 from arena.server.comparisons import Comparisons
 from arena.server.field import Field
@@ -206,6 +206,7 @@ _here: list[Any] = []
 
 def _begin(ladder: Ladder) -> None:
     """After `kill -9`, the last server's matchmaker takes a moment to follow it."""
+    collect_seldom()
     _here.append(filelock.FileLock(ladder.folder / "matchmaker.lock").acquire())
     _here.append(Matchmaker(ladder))
 
@@ -217,7 +218,9 @@ def _next_snapshot() -> Snapshot:
 @contextlib.contextmanager
 def snapshots(ladder: Ladder) -> Iterator[Iterator[Snapshot]]:
     """Games are played while the next one is awaited."""
-    pool = process_pool(1, ONE_THREAD, initializer=follow_parent, initargs=[os.getpid()])
+    # Or glibc would give the thread that sums up a heap of its own, and keep all that it frees.
+    environment = ONE_THREAD | {"MALLOC_ARENA_MAX": "1"}
+    pool = process_pool(1, environment, initializer=follow_parent, initargs=[os.getpid()])
 
     def stream() -> Iterator[Snapshot]:
         try:

@@ -19,6 +19,7 @@ from arena.store.run import Group, Run
 CHUNK = 4096
 """No block crosses a multiple of this many rounds, so a run can be read a chunk at a time."""
 EVERY_ROUND = range(2**62)
+_NO_FORFEITS = np.zeros((0, 3), np.int64)
 
 
 @dataclass(frozen=True)
@@ -148,8 +149,8 @@ def _checked_notes(placement: Placement, notes: str, results: bytes) -> Any:
 def _decode_results(placement: Placement, noted: Any, results: bytes) -> Results:
     fingerprints, endings, culprits, *rest = _counted(placement, noted["results"], results)
     seats = len(rest) - len(noted["stats"])
-    lost = np.flatnonzero(culprits != NOBODY)
-    forfeits = np.array([lost, culprits[lost], endings[lost]]).T
+    (lost,) = (culprits != NOBODY).nonzero()
+    forfeits = np.array([lost, culprits[lost], endings[lost]]).T if len(lost) else _NO_FORFEITS
     if listed := noted.get("forfeits"):
         first = _games_of(placement.rounds, placement.stored, placement.group).start
         rows = [
@@ -213,9 +214,11 @@ def _read_forfeits(noted: Any, ended: Results) -> dict[int, list[SeatForfeit]]:
 
 
 def _counted(placement: Placement, types: list[str], packed: bytes) -> list[Array]:
+    columns = unpack(types, packed, len(placement.stored) * len(placement.group))
+    if placement.rounds == placement.stored:
+        return columns
     kept = _games_of(placement.rounds, placement.stored, placement.group)
-    stored = len(placement.stored) * len(placement.group)
-    return [column[kept] for column in unpack(types, packed, stored)]
+    return [column[kept] for column in columns]
 
 
 def _games_of(rounds: range, among: range, group: Group) -> slice:

@@ -81,8 +81,11 @@ class Database:
 
     def execute(self, statement: str, *values: Any) -> list[Row]:
         """All rows at once: an open cursor would hold a lock against another command."""
-        with self._explained():
+        try:
             return self._connection.execute(statement, values).fetchall()
+        except Exception:
+            with self._explained():  # Entering it for every row would cost as much as the query.
+                raise
 
     @contextmanager
     def transaction(self, writing: bool = False) -> Iterator[None]:

@@ -25,5 +25,6 @@ class SparseTally(Tally):
         """Empty columns cost nothing, so all are there from the start."""
 
     def _fold(self, pairs: Integers, columns: Integers, points: Floats, games: Floats) -> None:
-        self.points = self.points + coo_array((points, (pairs, columns)), self.points.shape)
-        self.games = self.games + coo_array((games, (pairs, columns)), self.games.shape)
+        cells = pairs.astype(np.int32), columns.astype(np.int32)  # Or SciPy would use 64 bits.
+        self.points = self.points + coo_array((points, cells), self.points.shape)
+        self.games = self.games + coo_array((games, cells), self.games.shape)

@@ -118,7 +118,7 @@ def endpoint(site: Site, rule: Rule) -> Callable[[Request], Awaitable[Response]]
 
     async def answer(visit: Visit) -> Response:
         if rule.kept:
-            return await site.kept(visit.request, lambda: _now(rule.handle(visit)))
+            return await site.pages.get(visit.request, lambda: _now(rule.handle(visit)))
         if rule.method == "POST":
             _refuse_other_sites(visit)
         if rule.role is not Role.ANYONE:

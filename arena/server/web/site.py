@@ -1,18 +1,13 @@
 """What the pages share: the latest standings, the templates, and the public pages already made."""
 
-import asyncio
-import gzip
 import hashlib
 import re
 import threading
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import HTMLResponse
 
 from arena.loading.context import Context
 from arena.server.finals import finals_of
@@ -20,13 +15,13 @@ from arena.server.ladder import Ladder
 from arena.server.snapshot import Snapshot, figures
 from arena.server.uploads import is_uploaded, megabytes
 from arena.server.web.browser_games import BrowserGames, can_be_played
+from arena.server.web.page_cache import PageCache
 from arena.server.web.replays import Replays
 from arena.store.runs import Store
 from arena.views.report.page import STYLES, joined_assets, templates
 from arena.views.report.paths import PathShortener
 
 _PACKAGE = "arena.server.web"
-_MOST_KEPT = 1000
 _ASSETS = {
     "ladder.css": ("text/css", STYLES, ("ladder.css", "final.css")),
     "ladder.js": (
@@ -61,9 +56,7 @@ class Site:
             "figures": figures,
             "query": lambda **values: urlencode({k: v for k, v in values.items() if v is not None}),
         }
-        self._kept: dict[str, asyncio.Future[Response]] = {}
-        # One thread, since more would only take the interpreter from the requests that are quick.
-        self._maker = ThreadPoolExecutor(1)
+        self.pages = PageCache()
         self._local = threading.local()
         self.read_settings()
 
@@ -74,13 +67,14 @@ class Site:
         return self._shorten_rest(self._entry_folder.sub("", text))
 
     def show(self, snapshot: Snapshot) -> None:
-        self.snapshot, self._kept = snapshot, {}
+        self.snapshot = snapshot
+        self.pages.outdate()
 
     def read_settings(self) -> None:
         with self.ladder.records() as records:
             deadline, finals = records.setting("deadline"), len(finals_of(records))
         self._settings: dict[str, Any] = {"deadline": deadline, "finals": finals}
-        self._kept = {}
+        self.pages.outdate()
 
     @property
     def store(self) -> Store:
@@ -92,37 +86,6 @@ class Site:
     def page(self, template: str, status: int = 200, **context: Any) -> HTMLResponse:
         shared = self._settings | {"snapshot": self.snapshot, "problem": "", "source": None}
         return HTMLResponse(self._templates.get_template(template).render(shared | context), status)
-
-    async def kept(self, request: Request, make: Callable[[], Response]) -> Response:
-        """A page that is the same for everyone is made once, until something changes."""
-        kept, key = self._kept, f"{request.scope['path']}?{request.scope['query_string']}"
-        if key not in kept:
-            if len(kept) >= _MOST_KEPT:
-                kept.clear()
-            kept[key] = asyncio.wrap_future(self._maker.submit(lambda: compressed(make())))
-        try:
-            return for_request(await asyncio.shield(kept[key]), request)
-        except Exception:
-            kept.pop(key, None)
-            raise
-
-
-def compressed(made: Response) -> Response:
-    tag = f'W/"{hashlib.sha256(made.body).hexdigest()[:20]}"'
-    headers = {"ETag": tag, "Cache-Control": made.headers.get("Cache-Control", "no-cache")}
-    headers |= {"Content-Encoding": "gzip", "Vary": "Accept-Encoding"}
-    return Response(gzip.compress(made.body, 5), made.status_code, headers, made.media_type)
-
-
-def for_request(page: Response, request: Request) -> Response:
-    """A copy of a `compressed` response, as this client can take it."""
-    headers = {name: page.headers[name] for name in ("ETag", "Cache-Control", "Vary")}
-    if request.headers.get("If-None-Match") == headers["ETag"]:
-        return Response(None, 304, headers)
-    if "gzip" not in request.headers.get("Accept-Encoding", ""):
-        return Response(gzip.decompress(page.body), page.status_code, headers, page.media_type)
-    headers["Content-Encoding"] = "gzip"
-    return Response(page.body, page.status_code, headers, page.media_type)
 
 
 def address(kind: str, *names: str) -> str:

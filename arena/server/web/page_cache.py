@@ -1,0 +1,92 @@
+"""A page that is the same for everyone is made once, and kept until something changes."""
+
+import asyncio
+import gzip
+import hashlib
+import time
+from collections import OrderedDict
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+_MOST_KEPT = 3000
+_CROWD = 4  # Pages that wait to be made.
+_STALE_SECONDS = 60
+
+
+@dataclass
+class _Kept:
+    page: Response | None = None
+    generation: int = -1
+    served: float = 0.0
+    """When it was last known to be up to date."""
+    coming: asyncio.Task[Response] | None = None
+
+
+class PageCache:
+    """In a crowd, a reader gets a page that is a little old at once, and it is then made anew."""
+
+    def __init__(self) -> None:
+        self._kept: OrderedDict[str, _Kept] = OrderedDict()
+        self._generation = self._waiting = self._renewing = 0
+        # One thread, since more would only take the interpreter from the requests that are quick.
+        self._maker = ThreadPoolExecutor(1)
+
+    def outdate(self) -> None:
+        self._generation += 1
+
+    async def get(self, request: Request, make: Callable[[], Response]) -> Response:
+        key, now = f"{request.scope['path']}?{request.scope['query_string']}", time.monotonic()
+        kept = self._kept[key] = self._kept.pop(key, None) or _Kept()
+        if len(self._kept) > _MOST_KEPT:
+            self._kept.popitem(last=False)
+        if kept.page and kept.generation == self._generation:
+            kept.served = now
+        elif kept.page and self._waiting > _CROWD and now - kept.served < _STALE_SECONDS:
+            if not kept.coming and self._renewing < _CROWD:
+                self._renewing += 1
+                self._begin(kept, make).add_done_callback(self._renewed)
+        else:
+            return _for_request(await asyncio.shield(self._begin(kept, make)), request)
+        return _for_request(kept.page, request)
+
+    def _begin(self, kept: _Kept, make: Callable[[], Response]) -> asyncio.Task[Response]:
+        kept.coming = kept.coming or asyncio.create_task(self._make(kept, make))
+        return kept.coming
+
+    async def _make(self, kept: _Kept, make: Callable[[], Response]) -> Response:
+        generation, page = self._generation, None
+        self._waiting += 1
+        try:
+            page = await asyncio.wrap_future(self._maker.submit(lambda: _compressed(make())))
+            return page
+        finally:
+            self._waiting -= 1
+            kept.page, kept.generation, kept.coming = page, generation, None
+            kept.served = time.monotonic()
+
+    def _renewed(self, task: asyncio.Task[Response]) -> None:
+        self._renewing -= 1
+        if not task.cancelled():
+            task.exception()  # The next reader will meet it, since the old page is gone.
+
+
+def _compressed(made: Response) -> Response:
+    tag = f'W/"{hashlib.sha256(made.body).hexdigest()[:20]}"'
+    headers = {"ETag": tag, "Cache-Control": made.headers.get("Cache-Control", "no-cache")}
+    headers |= {"Content-Encoding": "gzip", "Vary": "Accept-Encoding"}
+    return Response(gzip.compress(made.body, 5), made.status_code, headers, made.media_type)
+
+
+def _for_request(page: Response, request: Request) -> Response:
+    """A copy of a compressed response, as this client can take it."""
+    headers = {name: page.headers[name] for name in ("ETag", "Cache-Control", "Vary")}
+    if request.headers.get("If-None-Match") == headers["ETag"]:
+        return Response(None, 304, headers)
+    if "gzip" not in request.headers.get("Accept-Encoding", ""):
+        return Response(gzip.decompress(page.body), page.status_code, headers, page.media_type)
+    headers["Content-Encoding"] = "gzip"
+    return Response(page.body, page.status_code, headers, page.media_type)
