@@ -25,30 +25,31 @@ AGENTS = [
     *("random", "random-static", "random", "random-static"),
 ]
 GAMES = 130
-MOST_SECONDS, MOST_MEGABYTES = 30, 10
+CLASS_SECONDS, LEAGUE_SECONDS, MOST_MEGABYTES = 30, 15, 10
 
 
 def class_of_bots(out: Path) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         games = bot_league.play(Path(folder), bot_league.BOTS, bot_league.GAMES)["games"]
         what = f"{bot_league.BOTS} bot files, {games:,} games"
-        yield from measure(f"{what}, public page", games, out, "--public")
-        yield from measure(what, games, out)
+        yield from measure(f"{what}, public page", games, CLASS_SECONDS, out, "--public")
+        yield from measure(what, games, CLASS_SECONDS, out)
 
 
 def large_league(out: Path) -> Iterator[Row]:
     result = arena.league("connect4", AGENTS, games=GAMES, seed=1)
-    yield from measure(f"{len(AGENTS)} agents, {result.games:,} games", result.games, out)
+    what = f"{len(AGENTS)} agents, {result.games:,} games"
+    yield from measure(what, result.games, LEAGUE_SECONDS, out)
 
 
-def measure(what: str, games: int, out: Path, *flags: str) -> Iterator[Row]:
+def measure(what: str, games: int, most_seconds: int, out: Path, *flags: str) -> Iterator[Row]:
     before, started = os.times(), time.perf_counter()
     subprocess.run([sys.executable, "-m", "arena", "report", "--out", str(out), *flags], check=True)
     seconds, after = time.perf_counter() - started, os.times()
     cpu = after.children_user + after.children_system
     cpu -= before.children_user + before.children_system
     measured = f"{seconds:.1f} s ({cpu:.1f} s of CPU)"
-    yield f"{what}: time", measured, f"under {MOST_SECONDS} s", seconds < MOST_SECONDS
+    yield f"{what}: time", measured, f"under {most_seconds} s", seconds < most_seconds
     size = out.stat().st_size / 1e6
     yield f"{what}: size", f"{size:.1f} MB", f"under {MOST_MEGABYTES} MB", size < MOST_MEGABYTES
     held = games_held(out)
