@@ -3,9 +3,11 @@
 import contextlib
 import json
 import os
+import shutil
 import time
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from arena.checks.agent import AgentCheck
@@ -20,7 +22,7 @@ from arena.loading.roster import distinct
 from arena.processes import ONE_THREAD, collect_seldom, follow_parent, process_pool
 from arena.server.ladder import Ladder
 from arena.server.records import Upload
-from arena.server.uploads import entrant_of, unpack
+from arena.server.uploads import entrant_of, folder_of, unpack
 from arena.tournament.workers import Task, play_task
 
 _MOST_SECONDS = 600
@@ -39,6 +41,8 @@ class Checks:
     def __init__(self, ladder: Ladder, at_once: int) -> None:
         self._ladder, self._at_once = ladder, at_once
         self._running: dict[int | None, _Running] = {}
+        for partial in ladder.folder.glob("unpacked/.*"):  # Left by a kill.
+            shutil.rmtree(partial, ignore_errors=True)
 
     @property
     def futures(self) -> list[Future[CheckReport]]:
@@ -73,10 +77,12 @@ class Checks:
 
     def _record(self, upload: Upload, report: CheckReport) -> None:
         status, text = "passed" if report.passed else "failed", json.dumps(report.to_dict())
+        files = filter(Path.is_file, folder_of(self._ladder, upload).rglob("*"))
+        size = max(upload.size, sum(file.stat().st_size for file in files))
         with self._ladder.records(writing=True) as records:
             (account,) = records.accounts(label=upload.label)
             replaced = account.playing if report.passed else None
-            records.update(upload, status=status, report=text, replaced=replaced)
+            records.update(upload, status=status, report=text, replaced=replaced, size=size)
             if report.passed:
                 records.update(account, playing=upload.number)
 

@@ -58,6 +58,7 @@ class Upload:
     time: float
     file_name: str
     size: int
+    """Once it has been checked, unpacked if that is larger."""
     digest: str
     status: Literal["waiting", "passed", "failed"] = "waiting"
     report: str = ""

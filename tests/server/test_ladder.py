@@ -22,7 +22,7 @@ def exported(label):
 
 def zipped(**files):
     packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, text in files.items():
             archive.writestr(name, text)
     return packed.getvalue()
@@ -167,6 +167,14 @@ def test_uploads_have_limits_and_a_deadline(folder):
             database.executemany(f"INSERT INTO uploads VALUES ({earlier})", rows)
         database.close()
         assert "30 uploads in an hour" in ann.send_file(CAREFUL).text
+
+
+def test_small_archives_of_large_files_cannot_fill_the_disk(folder):
+    with Ladder(folder, *TRUSTED, "--max-upload", "0.01MB") as ladder:
+        (ann,) = ladder.invite("ann")
+        uploads = [zipped(**{f"{number}.txt": "0" * 50_000}) for number in range(7)]
+        assert all(ann.enter(each, "a.zip")["status"] == "failed" for each in uploads[:6])
+        assert "0.25 MB in all" in ann.send_file(uploads[6], "a.zip").text
 
 
 def test_marks_rank_entrants_alone_and_have_a_row_for_everyone(folder):

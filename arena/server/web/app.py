@@ -42,7 +42,7 @@ RULES = [
     Rule("POST", "/join", _ANYONE, entrant.join, rate="300 per minute"),
     Rule("POST", "/leave", _ANYONE, entrant.leave),
     Rule("GET", "/me", _AUTHOR, entrant.home),
-    Rule("GET", "/me/versions/{number}", _AUTHOR, entrant.version),
+    Rule("GET", "/me/versions/{number}", _AUTHOR, entrant.version, rate="60 per minute"),
     Rule("GET", "/me/versions/{number}/file", _AUTHOR, entrant.file),
     _entrants_form("/me/upload", handle=entrant.upload, takes_file=True),
     _entrants_form("/me/choose", handle=entrant.choose),
