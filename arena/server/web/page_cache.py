@@ -40,7 +40,7 @@ class PageCache:
 
     async def get(self, request: Request, make: Callable[[], Response]) -> Response:
         key, now = f"{request.scope['path']}?{request.scope['query_string']}", time.monotonic()
-        kept = self._kept[key] = self._kept.pop(key, None) or _Kept()
+        kept = self._kept[key] = self._kept.pop(key, _Kept())
         if len(self._kept) > _MOST_KEPT:
             self._kept.popitem(last=False)
         if kept.page and kept.generation == self._generation:
