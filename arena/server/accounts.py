@@ -1,5 +1,6 @@
 """Invitations and house bots."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
@@ -14,6 +15,11 @@ from arena.terminal import printable
 
 MAX_ACCOUNTS, MAX_NAME = 500, 100
 ORGANISER = "organiser"
+# As in `Ann <ann@example.org>`, or `Lee, Ann,20231234` from a CSV file.
+_ID_IN_TEXT = re.compile(
+    r"""[<(]?([^\s<>(),;"]+@[^\s<>(),;"]+\.\w+)[>)]?"""
+    r"""|(?:^|[,;])\s*"?([a-zA-Z]*\d{3,}[a-zA-Z]?)"?\s*(?=[,;]|$)"""
+)
 
 
 @dataclass(frozen=True)
@@ -29,13 +35,14 @@ class Invitation:
 
 
 def read_names(lines: Iterable[str]) -> list[tuple[str, str | None]]:
-    """Each name and id. Cells pasted from a spreadsheet come with tabs between them."""
+    """Each name and id. A name is public, so no id may be taken for a part of one."""
     people = []
     for line in lines:
         text = unicodedata.normalize("NFC", line).replace("\ufeff", "").replace("\u200b", "")
-        cells = [" ".join(cell.split()) for cell in text.split("\t") if cell.strip()]
+        cells = _cells(text)
         ids = [cell for cell in cells if any(c.isdigit() or c == "@" for c in cell)]
-        ids = ids[1:] if ids == cells else ids
+        if cells and ids == cells:
+            ids.remove(min(cells, key=_likeness_to_id))
         name = printable(" ".join(cell for cell in cells if cell not in ids) or "".join(cells[:1]))
         if len(name) > MAX_NAME or len("".join(ids)) > MAX_NAME:
             raise InputError(f"'{name[:20]}...' is past the limit of {MAX_NAME} characters")
@@ -44,6 +51,18 @@ def read_names(lines: Iterable[str]) -> list[tuple[str, str | None]]:
     if not people:
         raise InputError("give at least one name")
     return people
+
+
+def _cells(line: str) -> list[str]:
+    """Those pasted from a spreadsheet come with tabs between them."""
+    cells = line.split("\t")
+    if len(cells) == 1 and len(line) <= 4 * MAX_NAME and _ID_IN_TEXT.search(line):
+        cells = [part.strip(' ,;"\r') for part in _ID_IN_TEXT.split(line) if part]
+    return [" ".join(cell.split()) for cell in cells if cell.strip()]
+
+
+def _likeness_to_id(cell: str) -> tuple[bool, float]:
+    return "@" in cell, sum(map(str.isdigit, cell)) / len(cell)
 
 
 def invite(records: Records, lines: Iterable[str], renew: bool = False) -> list[Invitation]:

@@ -15,6 +15,14 @@ from arena.server.records import open_records
         ("Team 7\t0012", ("Team 7", "0012")),
         ("0012\tAnn\tLee\t", ("Ann Lee", "0012")),
         ("Ann\tann@example.org", ("Ann", "ann@example.org")),
+        ("0012\tTeam 7", ("Team 7", "0012")),
+        ("ann@example.org\tR2D2", ("R2D2", "ann@example.org")),
+        ("Ann Lee <ann@example.org>", ("Ann Lee", "ann@example.org")),
+        ("Ann,ann@example.org", ("Ann", "ann@example.org")),
+        ('"Lee, Ann",s0012,ann@example.org', ("Lee, Ann", "s0012 ann@example.org")),
+        ("0012;Ann", ("Ann", "0012")),
+        ("HAL 9000", ("HAL 9000", None)),
+        ("2048", ("2048", None)),
     ],
 )
 def test_names_as_they_are_pasted(line, person):
