@@ -126,7 +126,8 @@ def _as_json(visit: Visit, number: int) -> Response:
         (account,) = records.accounts(label=visit.account.label)
         (upload,) = records.uploads(label=account.label, number=number)
     if check := _read(upload)["check"]:
-        check["log"] = visit.site.shorten(check["log"])
+        for key in ("game", "log"):
+            check[key] = visit.site.shorten(check[key])
         for step in check["steps"]:
             step["detail"] = visit.site.shorten(step["detail"])
     about = {"version": number, "status": upload.status, "playing": account.playing}
