@@ -27,6 +27,7 @@ from arena.tournament.workers import Task, play_task
 
 _MOST_SECONDS = 600
 _MOST_LOG = 8000  # Characters.
+_CUT_SHORT = "check"  # The only step of a check that did not reach a verdict.
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class Checks:
             name = f"version {upload.number} of {upload.label}"
             self._ladder.report_fault(f"Could not check {name}: {describe(error)}")
             why = "it could not be finished; the organiser's page says why"
-        steps = [Outcome("check", "failed", why)]
+        steps = [Outcome(_CUT_SHORT, "failed", why)]
         return CheckReport(self._ladder.source.label, upload.label, steps)
 
     def _record(self, upload: Upload, report: CheckReport) -> None:
@@ -85,6 +86,11 @@ class Checks:
             records.update(upload, status=status, report=text, replaced=replaced, size=size)
             if report.passed:
                 records.update(account, playing=upload.number)
+
+
+def was_cut_short(upload: Upload) -> bool:
+    """Then the fault may be the server's, such as a compiler that is not installed."""
+    return bool(upload.report and json.loads(upload.report)["steps"][0]["name"] == _CUT_SHORT)
 
 
 def check_upload(ladder: Ladder, upload: Upload) -> CheckReport:

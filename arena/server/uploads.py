@@ -33,11 +33,15 @@ class TooOften(InputError):
     """The same request would be taken later."""
 
 
+def is_past_deadline(records: Records) -> bool:
+    deadline = records.setting("deadline")
+    return bool(deadline and time.time() > deadline)
+
+
 def why_closed(ladder: Ladder, records: Records, account: Account) -> str | None:
     if not ladder.takes_uploads:
         return "this ladder takes no uploads: it has no sandbox, and was not started with --trusted"
-    deadline = records.setting("deadline")
-    if deadline and time.time() > deadline and not account.house:
+    if is_past_deadline(records) and not account.house:
         return "the deadline has passed"
     return None
 

@@ -6,10 +6,12 @@ import sqlite3
 import time
 import zipfile
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 
 import arena
+from arena.server.downloads import _is_clear
 from ladders import BROKEN, CAREFUL, RANDOM, Ladder, needs_sandbox
 from tournament.watching import wait_for
 
@@ -183,6 +185,7 @@ def test_marks_rank_entrants_alone_and_have_a_row_for_everyone(folder):
         ann, bob, cy, _, gone = ladder.invite("Añn\t0012", "=bob()", "cy", "dee", "gone")
         for entrant, source in ((bob, RANDOM), (ann, CAREFUL), (cy, BROKEN), (gone, RANDOM)):
             entrant.enter(source)
+        bob.enter(BROKEN)
         ladder.rested("alphabeta", "Añn", "bob", "gone")
         organiser.form("/organiser/account", label="gone", action="remove")
         ladder.rested("alphabeta", "Añn", "bob")
@@ -191,10 +194,45 @@ def test_marks_rank_entrants_alone_and_have_a_row_for_everyone(folder):
     rows = csv.DictReader(io.StringIO(text))
     assert [[row[key] for key in ("rank", "name", "id", "version", "note")] for row in rows] == [
         ["1", "Añn", "0012", "1", ""],
-        ["2", "'=bob()", "", "1", ""],
+        ["2", "'=bob()", "", "1", "version 2 failed its check"],
         ["", "cy", "", "", "no upload passed"],
         ["", "dee", "", "", "no upload"],
     ]
+
+
+def marks_of(organiser):
+    text = organiser.get("/organiser/marks.csv").content.decode("utf-8-sig")
+    return {row["agent"]: row for row in csv.DictReader(io.StringIO(text))}
+
+
+@pytest.mark.parametrize(("peers", "clear"), [((1, 2), True), ((1, 3), False), (None, None)])
+def test_marks_separate_two_entrants_across_a_house_bot(peers, clear):
+    upper = SimpleNamespace(rank=1, peers=peers, standing=SimpleNamespace(clear_of_next=False))
+    assert _is_clear(upper, SimpleNamespace(rank=3)) is clear
+    assert _is_clear(upper, SimpleNamespace(rank=2)) is False
+    assert _is_clear(upper, None) is None
+
+
+def test_an_upload_that_the_server_could_not_check_is_noted_in_the_marks(folder, monkeypatch):
+    monkeypatch.setenv("PATH", str(folder))
+    with Ladder(folder, "random", *TRUSTED) as ladder:
+        (ann,) = ladder.invite("ann")
+        assert ann.enter("fn main() {}", "bot.rs")["status"] == "failed"
+        assert marks_of(ladder.organiser())["ann"]["note"] == "version 1 could not be checked"
+
+
+def test_entries_wait_for_an_upload_that_came_before_the_deadline(folder):
+    gate = folder / "gate"
+    slow = f"import os, time\nwhile not os.path.exists({str(gate)!r}): time.sleep(0.05)\n{RANDOM}"
+    with Ladder(folder, "random", *TRUSTED) as ladder:
+        organiser, (ann,) = ladder.organiser(), ladder.invite("ann")
+        ann.send_file(slow)
+        organiser.form("/organiser/rules", deadline="2020-01-01T00:00")
+        assert "by ann is still being checked" in organiser.get("/organiser/entries.zip").text
+        gate.touch()
+        wait_for(lambda: organiser.get("/organiser/entries.zip").status_code == 200)
+        entries = zipfile.ZipFile(io.BytesIO(organiser.get("/organiser/entries.zip").content))
+    assert entries.read("ann/bot.py").decode() == slow
 
 
 def test_a_bot_that_holds_a_worker_starves_nobody(folder):
@@ -253,6 +291,7 @@ def test_one_seat_or_many(folder, game, seats):
         )
         assert ann.get("/api" + ann.game_links("/entrants/ann")[0]).json()["frames"]
         assert ann.get("/play").status_code == 404
+        assert bool(marks_of(ladder.organiser())["ann"]["rating"]) == (seats > 1)
     assert set(Counter(line["seed"] for line in arena.export("club")).values()) == {seats}
 
 
