@@ -74,7 +74,8 @@ def _loop(first: Reflex, second: Reflex) -> Callable[..., tuple[int, int]]:
         mask, offered = masks[: game.action_count], masks[game.action_count :]
         played = 0
         while row < len(states) and played + _LONGEST_GAME <= len(actions):
-            state, game_key, opening, ply = states[row], keys[row], plies[row], 0
+            state, game_key, opening = states[row], keys[row], plies[row]
+            ply = by_second = 0
             while not state["done"]:
                 game.legal(state, mask)
                 seat = int(state["player"])
@@ -87,16 +88,21 @@ def _loop(first: Reflex, second: Reflex) -> Callable[..., tuple[int, int]]:
                     action = (
                         _index(first(offered, key)) if seat == 0 else _index(second(offered, key))
                     )
+                    by_second += seat
                 # Raising from a helper would make Numba count references on every move.
                 legal = 0 <= action < game.action_count and mask[action]
                 if not (legal and 0 <= seat < game.players and ply < _LONGEST_GAME):
                     raise ValueError("a game for the referee")
                 game.step(state, action)
-                counts[seat, row] += ply >= opening
+                if game.players > 2:  # With fewer, counting in a register is quicker.
+                    counts[seat, row] += ply >= opening
                 actions[played + ply] = action
                 ply += 1
             if ply < opening:
                 raise ValueError("a game for the referee")
+            if game.players <= 2:
+                counts[-1, row] = by_second
+                counts[0, row] = ply - opening - by_second
             played += ply
             row += 1
         return row, played

@@ -101,7 +101,8 @@ class Chunk:
         chosen = [
             where.holds(each) if where else np.ones(len(each.endings), bool) for _, each in blocks
         ]
-        counted = np.concatenate(chosen).reshape(-1, size).T.copy()  # (rotations, U)
+        kept_games = np.concatenate(chosen)
+        counted = kept_games.reshape(-1, size).T.copy()  # (rotations, U)
 
         fingerprints = np.concatenate([each.fingerprints for _, each in blocks]).reshape(-1, size)
         for rotation, salts in enumerate(layout.salts):
@@ -124,10 +125,12 @@ class Chunk:
         self._compare_seats(scores, members, rounds, counted)
         if size > 2:
             self._add_places(scores, members, counted)
-        for place, agents in enumerate(members):  # An agent's game counts once, in any seats.
-            np.add.at(self.games, agents, games * (members[:place] != agents).all(axis=0))
+        firsts = np.cumsum(lengths) - lengths  # Each block's first round.
+        by_block, in_block = np.add.reduceat(games, firsts), members[:, firsts]
+        for place, agents in enumerate(in_block):  # An agent's game counts once, in any seats.
+            np.add.at(self.games, agents, by_block * (in_block[:place] != agents).all(axis=0))
         endings = np.concatenate([each.endings for _, each in blocks])
-        self.cut_short += int(np.count_nonzero((endings == LIMIT) & counted.T.ravel()))
+        self.cut_short += int(np.count_nonzero((endings == LIMIT) & kept_games))
         for (placement, results), kept in zip(blocks, chosen, strict=True):
             if len(results.forfeits) or results.stats:
                 self._add_block(placement, results, np.flatnonzero(kept))
@@ -156,8 +159,9 @@ class Chunk:
             own = (members == agents)[:, None]
             places = ((scores > scores[member]).sum(0) + (scores >= scores[member]).sum(0) + 1) / 2
             first = np.where(own, scores, -np.inf).max(0) > np.where(own, -np.inf, scores).max(0)
-            np.add.at(self.place_sums, agents, (places * counted).sum(axis=0))
-            np.add.at(self.first_places, agents, first.sum(axis=0) * ~own[:member, 0].any(axis=0))
+            firsts = first.sum(axis=0) * ~own[:member, 0].any(axis=0)
+            self.place_sums += np.bincount(agents, (places * counted).sum(axis=0), len(self.games))
+            self.first_places += np.bincount(agents, firsts, len(self.games))
 
     def _add_block(self, placement: Placement, results: Results, games: Array) -> None:
         """`games` are the indices of those that count."""

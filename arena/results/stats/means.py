@@ -37,12 +37,13 @@ class MeanScores:
 
     def add(self, fingerprints: Integers, sums: Numbers, counts: Numbers) -> None:
         """Take R rounds: each agent's total score and number of games in each, both (A, R)."""
-        played = np.flatnonzero(counts != 0)  # Few, where each group has rounds of its own.
-        agents, rounds = np.divmod(played, counts.shape[1])
-        cells = agents * BUCKETS + bucket_of(fingerprints)[rounds]
-        for totals, values in ((self._sums, sums), (self._counts, counts)):
-            np.add.at(totals.reshape(-1), cells, values.ravel()[played].astype(np.float64))
-        self._rounds += np.bincount(agents, minlength=len(self._rounds))
+        buckets, played = bucket_of(fingerprints), counts != 0
+        for agent in np.flatnonzero(played.any(axis=1)).tolist():
+            # Few, where each group has rounds of its own.
+            own = slice(None) if played[agent].all() else played[agent].nonzero()[0]
+            np.add.at(self._sums[agent], buckets[own], sums[agent, own].astype(np.float64))
+            np.add.at(self._counts[agent], buckets[own], counts[agent, own].astype(np.float64))
+            self._rounds[agent] += len(buckets[own])
 
     def add_unscored(self, fingerprints: Integers, worst: Numbers, best: Numbers) -> None:
         """Note games, counted by `add` but not summed, whose score `settle` will give."""
