@@ -206,11 +206,15 @@ class _Referee:
                     self._forfeits.setdefault(row, []).append(foul)
 
     def _play_openings(self) -> Iterator[Array]:
-        for actions in np.ascontiguousarray(self._starts.openings.T, np.int64):
-            if len(rows := np.flatnonzero(actions != NO_PLY)):
-                self.live.play_opening(rows, actions[rows])
-                self._log.note(rows, actions[rows], NOBODY)
-                yield actions[rows]
+        rows, shortest = np.arange(len(self._active)), self._starts.plies.min()
+        for ply, actions in enumerate(np.ascontiguousarray(self._starts.openings.T, np.int64)):
+            if ply >= shortest:
+                rows = np.flatnonzero(actions != NO_PLY)
+                actions = actions[rows]
+            if len(rows):
+                self.live.play_opening(rows, actions)
+                self._log.note(rows, actions, NOBODY)
+                yield actions
 
     def _prepare(self, seat: int) -> None:
         try:

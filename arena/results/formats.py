@@ -50,7 +50,9 @@ def schedule_notes(result: Summary) -> list[str]:
     notes = []
     if result.schedule == "knockout" and not result.where:
         notes.append("Agents rank by the stage that they reached.")
-    if result.schedule in ("swiss", "adaptive"):
+    if result.schedule == "adaptive" and result.group_size == 1:
+        notes.append("Each agent played seeds of its own.")
+    elif result.schedule in ("swiss", "adaptive") and result.games:
         notes.append("Agents met different rivals. Ratings allow for that, and the counts do not.")
     if result.schedule == "gauntlet" and result.rank == "score" and result.group_size > 1:
         notes.append("The --gauntlet agent met other rivals than the rest, so its mean is no rank.")
@@ -183,7 +185,7 @@ def as_text(result: Summary) -> str:
     parts = [one_line(headline(result)), table_text(standings_table(result))]
     if matches := result._matches():
         parts.append(table_text(matches))
-    elif len(result.standings) > 1:
+    elif result.pairings:
         parts.append(_fitting_crosstable(result))
     return "\n\n".join([*parts, *map(table_text, details(result)), *map(one_line, remarks(result))])
 
@@ -198,7 +200,7 @@ def _fitting_crosstable(result: Summary) -> str:
 
 
 def as_markdown(result: Summary) -> str:
-    cross = [result._matches() or crosstable(result)] if len(result.standings) > 1 else []
+    cross = [result._matches() or crosstable(result)] if result.pairings else []
     tables = map(_table_markdown, [standings_table(result), *cross, *details(result)])
     return "\n\n".join([_escaped(headline(result)), *tables, *map(_escaped, remarks(result))])
 

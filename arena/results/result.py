@@ -152,8 +152,9 @@ def _result(
 def _standing(
     label: str, index: int, totals: Totals, record: Array, score: Array, ratings: Ratings | None
 ) -> Standing:
-    is_compared = ratings and (totals.tally.group_size > 1 or len(totals.records))
-    wins, draws, losses = record.tolist() if is_compared else (None, None, None)
+    if totals.tally.group_size == 1 and not len(totals.records):  # No two played the same seeds.
+        ratings = None
+    wins, draws, losses = record.tolist() if ratings else (None, None, None)
     mean, low, high = score.tolist() if totals.games[index] else (None, None, None)
     elo = (ratings.rating, ratings.low, ratings.high) if ratings else None
     rating = [round(float(each[index]), 3) + 0.0 for each in elo] if elo else [None] * 3

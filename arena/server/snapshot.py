@@ -5,6 +5,7 @@ import time
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -18,6 +19,7 @@ from arena.server.records import Records
 from arena.store.blocks import Placement, Results
 from arena.store.run import Run
 from arena.store.runs import Store
+from arena.views.report.paths import PathShortener
 from arena.views.report.standings import Ranking, build_ranking
 
 Activity = Literal["waiting", "playing", "resting"]
@@ -100,6 +102,7 @@ def _take_snapshot(store: Store, run: Run, entrants: list[Entrant]) -> Snapshot:
     result, order = ordered_summary(store, run)
     ranking = build_ranking(run, result, order)
     public = result.to_dict() | ({"seed": None} if run.has_secret_seed else {})
+    public["game"] = PathShortener(Path.cwd())(result.game)
     records = np.zeros((len(ranking), len(ranking), 3), np.int32)
     for (a, b), each in zip(run.rivals, result.pairings, strict=True):
         records[a, b] = records[b, a, ::-1] = each.wins, each.draws, each.losses

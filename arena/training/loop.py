@@ -23,7 +23,7 @@ from arena.training.trainer import Trainer, Training
 from arena.training.validation import Validation, Verdict
 
 INTERVALS = 20
-_STEPS_PER_COPY = 2048  # In self-play from one seat, how stale the other seats' weights may grow.
+_STEPS_PER_COPY = 2**11  # In self-play from one seat, how stale the other seats' weights may grow.
 _LEARNING_PER_VALIDATION = 6  # Under a time budget, validation gets at most a seventh of it.
 _LEAST_VALIDATION_SECONDS, _VALIDATION_SHARE = 10.0, 0.1  # What one may take, of a time budget.
 

@@ -290,6 +290,7 @@ def test_one_seat_or_many(folder, game, seats):
             12,
         )
         assert ann.get("/api" + ann.game_links("/entrants/ann")[0]).json()["frames"]
+        assert (standings["standings"][0]["rating"] is None) == (seats == 1)
         assert ann.get("/play").status_code == 404
         assert bool(marks_of(ladder.organiser())["ann"]["rating"]) == (seats > 1)
     assert set(Counter(line["seed"] for line in arena.export("club")).values()) == {seats}
