@@ -45,6 +45,7 @@ from .engine.rules import Rules as Rules
 from .engine.rules import State as State
 from .engine.rules import Symmetry as Symmetry
 from .engine.rules import finite_bounds as finite_bounds
+from .engine.solver import Solver as Solver
 from .engine.states import States as States
 from .errors import AgentUnavailable as AgentUnavailable
 from .errors import ArenaError as ArenaError

@@ -159,6 +159,7 @@ FLAWS = {
     "uncopyable": starting_with(lock=threading.Lock),
     "own-generator": starting_with(dice=lambda: random.Random(0)),
     "long-opening": {"opening_plies": 8},
+    "false-proof": {"prove": lambda state, goal, table, nodes: (goal == 0, nodes)},
     "false-symmetry": {"symmetries": [arena.Symmetry(np.array([0]), np.array([1, 0]))]},
     "bad-stats": {"stats": lambda state: {"winner": "me"}},
     "bad-draw": {"draw": lambda state, surface: surface.fill("no such colour")},

@@ -90,6 +90,40 @@ def test_other_bad_input_is_explained():
         arena.exam("connect4", "random", "missing.tsv")
 
 
+def test_pons_files_need_no_header_and_no_column_scores():
+    won = "121212 18\n727272 18\n"
+    assert marks(won) == {"solved": (2, 1)}
+    assert marks(won.replace("\n", "\r\n") + "44553 -18", "alphabeta") == {"solved": (3, 0)}
+    assert marks("44553 -18") == {"solved": (1, 0)}
+    assert marks("moves\tscore\n" + won.replace(" ", "\t")) == {"solved": (2, 1)}
+
+
+def test_the_solver_marks_a_draw_given_away():
+    assert marks("b2 0\na1 0\n", game="tictactoe") == {"solved": (2, 1)}
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("121212 0", "its score means a draw, but it is a win"),
+        ("44553 4", "its score means a win, but it is a loss"),
+        ("44553", "expected the moves and a score, not '44553'"),
+        ("1111111 0", "move 7, which is 1, is illegal"),
+    ],
+)
+def test_a_bad_line_of_pons_format_is_named(line, message):
+    with pytest.raises(arena.InputError, match=f"^solved.tsv, line 2: {message}$"):
+        marks(f"121212 18\n{line}")
+
+
+def test_an_answer_that_cannot_be_judged_stops_the_exam(monkeypatch):
+    monkeypatch.setattr("arena.checks.exam._SOLVER_NODES", 100)
+    with pytest.raises(arena.ArenaError, match="line 1: too hard to solve"):
+        marks("4 0")
+    with pytest.raises(arena.InputError, match="cannot be solved: that needs two rivals"):
+        marks("0 1", game=toy("endless"))
+
+
 def test_moves_must_be_parted_where_one_name_begins_another():
     text = "moves\tcolumn_scores\n1 11\t" + ",".join("01" * 6)
     assert marks(text, game="connect4:cols=12") == {"solved": (1, 1)}

@@ -1,6 +1,7 @@
 """`check` and `exam`."""
 
 import contextlib
+import functools
 import os
 import sys
 from collections.abc import Iterator
@@ -9,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from arena.checks.agent import AgentCheck
-from arena.checks.exam import Answer, answer_positions, read_positions
+from arena.checks.exam import Answer, answer_positions, is_mistake, read_positions
 from arena.checks.fresh_process import FreshProcess
 from arena.checks.game import MOST_GAMES, GameCheck
 from arena.checks.steps import CheckReport, CheckSheet, Outcome, run_steps
+from arena.checks.threads import search_each
 from arena.engine.agent import Forfeit
 from arena.errors import ArenaError, InputError
 from arena.files import typed_path
@@ -190,16 +192,23 @@ def exam(
                 answers.append(answer)
                 bar.advance(task)
     _report_forfeits(label, answers)
-    sets: dict[str, list[Answer]] = {}
-    for answer in answers:
-        sets.setdefault(answer.position.set_name, []).append(answer)
+    judge = functools.partial(is_mistake, context.game)
+    with progress_bar() as bar:
+        task, judged = bar.add_task("Marking", total=len(answers), status=""), []
+        verdicts = search_each(context.game, judge, answers, context.jobs)
+        for pair in zip(answers, verdicts, strict=True):
+            judged.append(pair)
+            bar.advance(task)
+    sets: dict[str, list[tuple[Answer, bool]]] = {}
+    for answer, mistaken in judged:
+        sets.setdefault(answer.position.set_name, []).append((answer, mistaken))
     marks = {name: _mark(members) for name, members in sets.items()}
-    return Exam(context.source.label, label, marks, _mark(answers))
+    return Exam(context.source.label, label, marks, _mark(judged))
 
 
-def _mark(answers: list[Answer]) -> Marks:
-    forfeits = sum(isinstance(answer.move, Forfeit) for answer in answers)
-    return Marks(len(answers), sum(answer.is_mistake for answer in answers), forfeits)
+def _mark(judged: list[tuple[Answer, bool]]) -> Marks:
+    forfeits = sum(isinstance(answer.move, Forfeit) for answer, _ in judged)
+    return Marks(len(judged), sum(mistaken for _, mistaken in judged), forfeits)
 
 
 def _report_forfeits(label: str, answers: list[Answer]) -> None:

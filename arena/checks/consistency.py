@@ -1,9 +1,11 @@
 """Ways to play a recorded game again, in each of which it must come out the same."""
 
 import contextlib
+import copy
 import itertools
 import random
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from numbers import Real
 
 import numpy as np
@@ -12,9 +14,12 @@ from arena.checks.playthrough import Playthrough, Recording, first_difference, f
 from arena.engine.forfeits import plays_on
 from arena.engine.game import Game
 from arena.engine.rules import Array, State, Symmetry
+from arena.engine.solver import Solver
 
 _ROUNDING = 0.01  # Of an observation's range: shades may be cut to whole numbers, halves may not.
 _COPIES_A_GAME = 8
+_PROVED_PLIES = 4
+_PROOF_NODES = 200
 _GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 _SHARED = "keep everything that changes in the state, not in a global or a closure"
 
@@ -132,6 +137,21 @@ def mirrored(game: Game, recording: Recording) -> None:
             _mirror(
                 game, recording, symmetry, f"symmetries[{number}] is not a symmetry of the rules"
             )
+
+
+def proved(game: Game, recording: Recording) -> None:
+    general = copy.copy(game)
+    general.rules = replace(game.rules, prove=None)
+    play = Playthrough(game, recording.seed)
+    for played, move in enumerate(recording.moves):
+        if len(recording.moves) - played <= _PROVED_PLIES:
+            with play.blaming():
+                own, true = (
+                    Solver(each, _PROOF_NODES).value(play.state) for each in (game, general)
+                )
+            if None not in (own, true) and own != true:
+                raise play.flaw(f"prove gives the value {own}, but the rules give {true}")
+        play.play(move)
 
 
 def _permutes(symmetry: Symmetry, cells: int, actions: int) -> bool:

@@ -16,12 +16,15 @@ from arena.engine.live import LiveGames
 from arena.engine.referee import explain_illegal, games_at_once, quote, read_actions
 from arena.engine.rules import Array
 from arena.engine.seeds import run_key
-from arena.errors import AgentUnavailable, GameFault, InputError
+from arena.engine.solver import LOSS, Solver, check_solvable
+from arena.errors import AgentUnavailable, ArenaError, GameFault, InputError
 from arena.files import read_text
 
-_MOVES, _SCORES = "moves", "column_scores"
+_MOVES, _SCORE, _SCORES = "moves", "score", "column_scores"
 _ILLEGAL = "x"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[\t,;]*', re.IGNORECASE)  # Excel's.
+_BARE_LINE = re.compile(r"\s*(\S+)\s+([-+]?[0-9]+)\s*")  # Pascal Pons': the moves, and the score.
+_SOLVER_NODES = 1_000_000_000
 _CHECKED_AT_ONCE = 4096
 _ASKED_AT_ONCE = 128
 
@@ -32,12 +35,10 @@ class SolvedPosition:
     """The file and the line, for messages."""
     set_name: str
     moves: tuple[int, ...]
-    scores: Array
+    value: int
+    """1, 0 or -1 for the mover."""
+    scores: Array | None = None
     """Each action's exact value for the mover, or NaN where it is illegal."""
-
-    def is_mistake(self, action: int) -> bool:
-        """Whether it gives away a win or a draw. Winning more slowly is no mistake."""
-        return bool(np.sign(self.scores[action]) < np.sign(np.nanmax(self.scores)))
 
 
 def read_positions(path: Path, game: Game) -> list[SolvedPosition]:
@@ -45,10 +46,16 @@ def read_positions(path: Path, game: Game) -> list[SolvedPosition]:
     filled = [(f"{path}, line {number}", line) for number, line in lines if line.strip(" \t,;")]
     declared = _SEPARATOR_LINE.fullmatch(filled[0][1].strip(" ")) if filled else None
     filled = filled[1:] if declared else filled
-    if len(filled) < 2:
+    if filled and _BARE_LINE.fullmatch(filled[0][1]):
+        notation = _Notation(game)
+        positions = [_read_bare(notation, path.stem, place, line) for place, line in filled]
+    elif len(filled) < 2:
         raise InputError(f"{path} holds no positions")
-    reader = _Reader(game, path.stem, *filled[0], declared[1] if declared else "")
-    positions = [reader.read(place, line) for place, line in filled[1:]]
+    else:
+        reader = _Reader(game, path.stem, *filled[0], declared[1] if declared else "")
+        positions = [reader.read(place, line) for place, line in filled[1:]]
+    if positions[0].scores is None:
+        check_solvable(game)
     size = min(_CHECKED_AT_ONCE, game.rules.batch_size or _CHECKED_AT_ONCE)
     for first in range(0, len(positions), size):
         part = positions[first : first + size]
@@ -70,11 +77,42 @@ def play_to_positions(game: Game, positions: list[SolvedPosition], keys: Array) 
         for index in np.flatnonzero(~live.play(batch, actions)):
             place, name = positions[batch.rows[index]].place, names[actions[index]]
             raise InputError(f"{place}: move {ply + 1}, which is {name}, is illegal")
-    scored = ~np.isnan([position.scores for position in positions])
+    if positions[0].scores is None:
+        return live
+    scored = ~np.isnan(np.array([position.scores for position in positions]))
     for row, action in np.argwhere(live.masks() != scored):
         fault = "illegal, but has a score" if scored[row, action] else "legal, but has no score"
         raise InputError(f"{positions[row].place}: the move {names[action]} is {fault}")
     return live
+
+
+class _Notation:
+    def __init__(self, game: Game) -> None:
+        self._game = game
+        self._actions = {name.lower(): action for action, name in enumerate(_action_names(game))}
+        # Moves may run together, as in 4453, unless one move's name begins another's.
+        names = sorted(self._actions)
+        distinct = not any(map(str.startswith, names[1:], names))
+        alternatives = [*map(re.escape, names)] if distinct else []
+        self._move = re.compile("|".join([*alternatives, r"[^\s,]" if distinct else r"[^\s,]+"]))
+
+    def moves(self, place: str, text: str) -> tuple[int, ...]:
+        names = self._move.findall(text.lower())
+        for name in names:
+            if name not in self._actions:
+                known = list(self._actions)
+                raise InputError(
+                    f"{place}: {quote(name)} in {quote(text)} is not a move of {self._game.name}, "
+                    f"whose moves run from {known[0]} to {known[-1]}"
+                )
+        return tuple(self._actions[name] for name in names)
+
+
+def _read_bare(notation: _Notation, set_name: str, place: str, line: str) -> SolvedPosition:
+    if not (found := _BARE_LINE.fullmatch(line)):
+        raise InputError(f"{place}: expected the moves and a score, not {quote(line)}")
+    value = int(np.sign(float(found[2])))
+    return SolvedPosition(place, set_name, notation.moves(place, found[1]), value)
 
 
 class _Reader:
@@ -85,32 +123,30 @@ class _Reader:
     ) -> None:
         self._game = game
         self._default_set = default_set
-        self._actions = {name.lower(): action for action, name in enumerate(_action_names(game))}
-        # Moves may run together, as in 4453, unless one move's name begins another's.
-        names = sorted(self._actions)
-        distinct = not any(map(str.startswith, names[1:], names))
-        alternatives = [*map(re.escape, names)] if distinct else []
-        self._move = re.compile("|".join([*alternatives, r"[^\s,]" if distinct else r"[^\s,]+"]))
+        self._notation = _Notation(game)
         self._delimiter = delimiter or next((mark for mark in "\t;" if mark in header), ",")
         self._columns = [re.sub("[ -]", "_", name.lower()) for name in self._split(place, header)]
-        if any(self._columns.count(name) != 1 for name in (_MOVES, _SCORES)):
+        self._scored_by = _SCORES if _SCORES in self._columns else _SCORE
+        if any(self._columns.count(name) != 1 for name in (_MOVES, self._scored_by)):
             raise InputError(
-                f"{place}: the header should name the columns {_MOVES} and {_SCORES} once each, "
-                f"with tabs between, but it is {quote(header)}"
+                f"{place}: the header should name the columns {_MOVES} and {_SCORES} or {_SCORE} "
+                f"once each, with tabs between, but it is {quote(header)}"
             )
 
     def read(self, place: str, line: str) -> SolvedPosition:
         cells = self._split(place, line)
-        if any(cells[len(self._columns) :]) or len(cells) <= self._columns.index(_SCORES):
+        if any(cells[len(self._columns) :]) or len(cells) <= self._columns.index(self._scored_by):
             raise InputError(
                 f"{place}: the header has {len(self._columns)} columns, and this line {len(cells)}"
             )
         row = dict(zip(self._columns, cells, strict=False))
-        scores = self._scores(place, row[_SCORES])
-        if row.get("score") and _number(place, row["score"]) != (best := np.nanmax(scores)):
-            raise InputError(f"{place}: score is {row['score']}, but the best move's is {best:g}")
-        moves = self._moves(place, row.get(_MOVES, ""))
-        return SolvedPosition(place, row.get("set") or self._default_set, moves, scores)
+        scores = self._scores(place, row[_SCORES]) if self._scored_by == _SCORES else None
+        best = _number(place, row[_SCORE]) if scores is None else np.nanmax(scores)
+        if row.get(_SCORE) and _number(place, row[_SCORE]) != best:
+            raise InputError(f"{place}: score is {row[_SCORE]}, but the best move's is {best:g}")
+        moves = self._notation.moves(place, row.get(_MOVES, ""))
+        set_name = row.get("set") or self._default_set
+        return SolvedPosition(place, set_name, moves, int(np.sign(best)), scores)
 
     def _split(self, place: str, line: str) -> list[str]:
         try:
@@ -118,17 +154,6 @@ class _Reader:
         except csv.Error as error:
             raise InputError(f"{place}: {error}") from error
         return [cell.strip() for cell in cells]
-
-    def _moves(self, place: str, text: str) -> tuple[int, ...]:
-        names = self._move.findall(text.lower())
-        for name in names:
-            if name not in self._actions:
-                known = list(self._actions)
-                raise InputError(
-                    f"{place}: {quote(name)} in {quote(text)} is not a move of {self._game.name}, "
-                    f"whose moves run from {known[0]} to {known[-1]}"
-                )
-        return tuple(self._actions[name] for name in names)
 
     def _scores(self, place: str, text: str) -> Array:
         words = text.lower().replace(",", " ").split()
@@ -162,9 +187,24 @@ class Answer:
     position: SolvedPosition
     move: int | Forfeit
 
-    @property
-    def is_mistake(self) -> bool:
-        return isinstance(self.move, Forfeit) or self.position.is_mistake(self.move)
+
+def is_mistake(game: Game, answer: Answer) -> bool:
+    """Whether it gives away a win or a draw. Winning more slowly is no mistake."""
+    position, move = answer.position, answer.move
+    if isinstance(move, Forfeit):
+        return True
+    if position.scores is not None:
+        return bool(np.sign(position.scores[move]) < position.value)
+    if position.value == LOSS:
+        return False
+    state = play_to_positions(game, [position], np.zeros(1, np.int64)).states[0]
+    action, value = Solver(game, _SOLVER_NODES).best(state, move)
+    if value is None:
+        raise ArenaError(f"{position.place}: too hard to solve; give the file {_SCORES}")
+    if value != position.value:
+        stated, found = (("a draw", "a win", "a loss")[each] for each in (position.value, value))
+        raise InputError(f"{position.place}: its score means {stated}, but it is {found}")
+    return action != move
 
 
 def answer_positions(

@@ -63,6 +63,7 @@ class GameCheck:
             Step("forfeits", self._forfeits),
             Step("openings", self._openings),
             Step("symmetry", self._symmetry),
+            Step("prove", self._prove),
             Step("shows", self._shows),
             Step("compiled", self._compiled),
         ]
@@ -224,6 +225,12 @@ class GameCheck:
             return "skipped", "it declares none"
         self._for_each_recording(consistency.mirrored, 10)
         return "ok", "each is a permutation" if self._game.chance else "mirrored games match"
+
+    def _prove(self) -> Finding:
+        if not self._game.rules.prove:
+            return "skipped", "it has no search of its own"
+        self._for_each_recording(consistency.proved, 10)
+        return "ok", "it agrees with arena's search near the end of a game"
 
     def _shows(self) -> Finding:
         if not (self._game.rules.draw or self._game.rules.stats):

@@ -46,7 +46,7 @@ check = with_shared_flags(
 def _exam(
     game: GameName,
     agent: Annotated[str, Argument(help="Any agent, model or bot.")],
-    file: Annotated[str, Argument(help="A table with the columns set, moves and column_scores.")],
+    file: Annotated[str, Argument(help="A table of moves and scores, or a file of Pascal Pons'.")],
     as_json: Json = None,
     **flags: Any,
 ) -> None:

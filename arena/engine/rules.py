@@ -139,6 +139,12 @@ class Rules:
 
     evaluate: Callable[[State], float] = zero
     """For search: what the mover's position is worth beyond the scores so far."""
+    prove: Callable[[State, int, Array, int], tuple[bool, int]] | None = None
+    """`prove(state, goal, table, nodes)`: a quicker exact search than `Solver`'s own.
+
+    It returns whether the mover can force at least a draw (goal 0) or a win (goal 1), and the nodes
+    left, which are negative if it gave up. `table` is its to keep results in between calls.
+    """
     shaping: Callable[[State], float] = zero
     """For training only: a running bonus that counts as part of the first player's score."""
     afterstate: Callable[[State, Any], None] | None = None

@@ -96,7 +96,7 @@ class Roster:
         return distinct(entrants * self.game.group_size) if len(entrants) == 1 else entrants
 
     def everyone(self) -> list[str]:
-        """Every installed agent that can play this game with no training."""
+        """Every installed agent that can play this game with no training, and has not opted out."""
         names = [spec.name for _, spec in registry().agents]
         ready = list(self.game.rules.agents)
         for _, spec in registry().agents:
@@ -107,6 +107,8 @@ class Roster:
         return ready
 
     def _is_ready(self, spec: AgentSpec) -> bool:
+        if not spec.default_field:
+            return False
         try:
             if spec.trainer:
                 return starter_path(spec, self.game) is not None

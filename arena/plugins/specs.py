@@ -91,12 +91,15 @@ class AgentSpec(Spec):
     """For an agent that learns: the `"module:attribute"` of its `Trainer`."""
     starters: Path | None = None
     """A folder of ready models, each named `GAME.safetensors`."""
+    default_field: bool = True
+    """False keeps it out of a league that names no agents."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self._require("needs", _is_names(self.needs), "a list of traits")
         self._require("games", self.games is None or _is_names(self.games), "a list of names")
         self._require("starters", isinstance(self.starters, Path | None), "a Path")
+        self._require("default_field", isinstance(self.default_field, bool), "True or False")
 
 
 def _is_names(value: object) -> bool:

@@ -24,6 +24,13 @@ def arena_agents() -> list[arena.AgentSpec]:
             needs=["two-player", "discrete", "copyable", "deterministic", "perfect-information"],
         ),
         arena.AgentSpec(
+            "solver",
+            "arena_plugins.search.solver:SolverAgent",
+            "Perfect play wherever its budget allows a proof, and alpha-beta elsewhere.",
+            needs=["two-player", "discrete", "copyable", "deterministic", "perfect-information"],
+            default_field=False,
+        ),
+        arena.AgentSpec(
             "mcts",
             "arena_plugins.search.mcts:Mcts",
             "Monte Carlo tree search (UCT).",

@@ -1,5 +1,3 @@
-from functools import cache
-
 import numpy as np
 import pytest
 
@@ -8,40 +6,8 @@ from arena.engine.live import LiveGames
 from arena_games.connect4 import connect4, tictactoe
 from arena_plugins.search.alphabeta import AlphaBeta
 from arena_plugins.search.mcts import Mcts
+from exact import action_values, random_positions
 from toy_games import nim, toy
-
-
-def random_positions(game, plies, count=60):
-    table = LiveGames(game, np.arange(count), np.arange(count))
-    for _ in range(plies):
-        batch = table.batch()
-        table.play(batch, batch.random_actions())
-    return table.batch()
-
-
-def minimax(game):
-    """The exact value of each action, by plain recursion over the same rules."""
-
-    @cache
-    def values(raw):
-        parent = np.frombuffer(raw, game.blank_states(1).dtype)
-        mask = np.zeros(game.action_count, bool)
-        game.legal(parent[0], mask)
-        found = {}
-        for action in np.flatnonzero(mask).tolist():
-            child = parent.copy()
-            game.step(child[0], action)
-            mover_score = child[0]["score"][parent[0]["player"]]
-            found[action] = (
-                mover_score if child[0]["done"] else -max(values(child.tobytes()).values())
-            )
-        return found
-
-    def of(state):
-        state["rng"] = 0
-        return values(state.tobytes())
-
-    return of
 
 
 @pytest.mark.parametrize(
@@ -50,7 +16,7 @@ def minimax(game):
 )
 def test_alphabeta_with_enough_nodes_plays_perfectly(rules, plies):
     game = arena.Game(rules)
-    batch, solve = random_positions(game, plies, 60 if plies < 10 else 400), minimax(game)
+    batch, solve = random_positions(game, plies, 60 if plies < 10 else 400), action_values(game)
     assert len(batch) > 10
     for state, action in zip(batch.states, AlphaBeta(game, nodes=200_000).act(batch), strict=True):
         assert solve(state)[action] == max(solve(state).values())
@@ -58,7 +24,7 @@ def test_alphabeta_with_enough_nodes_plays_perfectly(rules, plies):
 
 def test_mcts_plays_tictactoe_perfectly():
     game = arena.Game(tictactoe())
-    batch, solve = random_positions(game, 2), minimax(game)
+    batch, solve = random_positions(game, 2), action_values(game)
     for state, action in zip(batch.states, Mcts(game, 20_000).act(batch), strict=True):
         assert solve(state)[action] == max(solve(state).values())
 

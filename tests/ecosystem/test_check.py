@@ -81,6 +81,7 @@ def test_a_sound_game_passes(same_process, game):
         ("own-generator", "copies", "tells search the future"),
         ("long-opening", "openings", "lower opening_plies"),
         ("false-symmetry", "symmetry", r"symmetries\[0\] is not a symmetry"),
+        ("false-proof", "prove", "prove gives the value 0, but the rules give -?1"),
         ("bad-stats", "shows", "not a dict of numbers"),
         ("bad-draw", "shows", "no such colour"),
         ("overflow", "compiled", r"state\['wide'\] is 73, then 9801"),

@@ -7,7 +7,7 @@ from gymnasium.spaces import Box, Discrete
 from pydantic import Field
 
 import arena
-from arena_games.connect4 import cells, heuristic, rules
+from arena_games.connect4 import bitboard, cells, heuristic, proof, rules
 from arena_games.connect4.view import Layout
 
 Side = Annotated[int, Field(ge=3, le=19)]
@@ -31,6 +31,7 @@ def _board_game(
     line = np.min_scalar_type(1 << max(rows, cols) - 1)
     diagonals = rows + cols - 1
     layout = Layout(rows, cols, gravity)
+    standard = gravity and (rows, cols, connect) == (bitboard.ROWS, bitboard.COLS, 4)
     return arena.Rules(
         players=2,
         actions=Discrete(cols if gravity else rows * cols),
@@ -50,6 +51,7 @@ def _board_game(
         observe=rules.observe,
         opening_plies=opening_plies,
         evaluate=heuristic.evaluate,
+        prove=proof.prove if standard else None,
         symmetries=_symmetries(rows, cols, gravity),
         text=layout.text,
         sides=("X", "O"),
