@@ -1,4 +1,5 @@
 from . import testing as testing
+from .api.analysis import analyse as analyse
 from .api.checking import Exam as Exam
 from .api.checking import check as check
 from .api.checking import exam as exam

@@ -75,7 +75,7 @@ def main() -> int:
     sets = defaultdict(list)
     for position in csv.DictReader(flags.file.read_text().splitlines(), delimiter="\t"):
         sets[position["set"]].append(position)
-    sizes = {name: flags.sample for name in sets} | {"begin-hard": flags.hard or flags.sample}
+    sizes = dict.fromkeys(sets, flags.sample) | {"begin-hard": flags.hard or flags.sample}
     order = sorted(sets, key=lambda name: name == "begin-hard")
     return report(*(rows(name, sets[name][: sizes[name]], flags.peer) for name in order))
 

@@ -26,6 +26,7 @@ from arena.loading.context import Context, name_of_game, set_up
 from arena.loading.games import find_game
 from arena.loading.recipes import Entrant
 from arena.loading.roster import AgentLike
+from arena.results.mistakes import DEFINITION
 from arena.terminal import notice, progress_bar, shell_words
 from arena.text import Table, table_text
 
@@ -154,9 +155,8 @@ class Exam:
             for name, marks in named
         ]
         title = f"{self.agent} on solved positions of {self.game}"
-        note = "A mistake is a move that gives away a win or a draw."
         return table_text(
-            Table(["Set", "Positions", "Mistakes", "Rate"], rows, title=title, note=note)
+            Table(["Set", "Positions", "Mistakes", "Rate"], rows, title=title, note=DEFINITION)
         )
 
 

@@ -18,6 +18,7 @@ from arena.loading.config import find_project
 from arena.loading.context import GameFlags, set_up
 from arena.loading.games import stored_rules
 from arena.loading.roster import AgentLike, as_list
+from arena.results.mistakes import mistakes_in
 from arena.store.blocks import Block
 from arena.store.run import Run
 from arena.store.runs import Store
@@ -29,6 +30,7 @@ from arena.views.moments import (
     Line,
     Series,
     played_line,
+    remarked,
     stored_moments,
 )
 
@@ -179,7 +181,8 @@ def replay(
     project = find_project()
     with Store(project.home) as store:
         stored = store.run(run)
-        number, block, index = _find(store, stored, number)
+        number, block, index = find_stored_game(store, stored, number)
+        mistakes = mistakes_in(store.solved_games(stored), block, index)
     line = {"number": number, **block.line(stored, index)}
     if stored.game.judged and gif is None and html is None:
         print(printable(line["output"].rstrip()))
@@ -191,7 +194,16 @@ def replay(
         notice("There is no display for a window, so this is --text. --gif FILE draws it.")
         text = True
     title = f"{stored.name}, game {number}"
-    present(game, title, lambda _: stored_moments(game, line), gif, text, speed, stored=True)
+    remarks = {each.ply: each.words(game.action_names) for each in mistakes}
+    present(
+        game,
+        title,
+        lambda _: remarked(stored_moments(game, line), remarks),
+        gif,
+        text,
+        speed,
+        stored=True,
+    )
     return played_line(game, line)
 
 
@@ -205,7 +217,7 @@ def verify(run: str | None = None, number: int | str | None = None) -> Verificat
             count = store.count_games(stored)
             parts = ((first, block.games) for first, block in store.numbered_blocks(stored))
         else:
-            number, block, index = _find(store, stored, number)
+            number, block, index = find_stored_game(store, stored, number)
             count, parts = 1, (part for part in [(number, block.games.part(index, index + 1))])
         task = bar.add_task("Replaying", total=count, status="")
         mismatches = {}
@@ -215,7 +227,7 @@ def verify(run: str | None = None, number: int | str | None = None) -> Verificat
     return Verification(stored.name, count, mismatches)
 
 
-def _find(store: Store, run: Run, wanted: int | str) -> tuple[int, Block, int]:
+def find_stored_game(store: Store, run: Run, wanted: int | str) -> tuple[int, Block, int]:
     """The game with this number or id: its number, its block, and its index there."""
     text, placements = str(wanted).strip().lower(), store.placements(run)
     if found := re.fullmatch(r"([0-9a-f]{12})-([0-9]{1,18})-([0-9])", text):

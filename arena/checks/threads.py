@@ -13,7 +13,7 @@ Found = TypeVar("Found")
 def search_each(
     game: Game, search: Callable[[Task], Found], tasks: Iterable[Task], jobs: int
 ) -> Iterator[Found]:
-    """The results, in order. A game in plain Python may not be safe in threads, and gains nothing."""
+    """The results, in order. Rules in plain Python gain nothing from threads, and may break."""
     if not game.compiled:
         yield from map(search, tasks)
         return

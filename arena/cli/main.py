@@ -28,6 +28,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "export": stored.export,
     "report": stored.report,
     "replay": viewing.replay,
+    "analyse": stored.analyse,
     "watch": viewing.watch,
     "play": viewing.play,
     "exam": checking.exam,

@@ -1,4 +1,4 @@
-"""`arena show`, `arena export`, `arena report` and `arena remove`."""
+"""`arena show`, `arena export`, `arena analyse`, `arena report` and `arena remove`."""
 
 import io
 import json
@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 import arena
-from arena.cli.shared import Anchor, Json, RunName, printer
+from arena.cli.shared import Anchor, Jobs, Json, RunName, printer
 from arena.terminal import notice
 
 
@@ -63,6 +63,22 @@ def export(run: RunName = None) -> None:
     """Print every game of a run, one JSON line each."""
     for line in arena.export(run):
         print(json.dumps(line))
+
+
+def analyse(
+    run: RunName = None,
+    number: Annotated[
+        str | None, Argument(help="A game's number or id in `arena export`. [default: all]")
+    ] = None,
+    nodes: Annotated[
+        int | None, Option(help="Positions to search in each game. [default: more for fewer games]")
+    ] = None,
+    jobs: Jobs = None,
+    as_json: Json = None,
+) -> None:
+    """Find the moves that gave away a win or a draw."""
+    show = printer(as_json)
+    show(arena.analyse(run, number, nodes=nodes, jobs=jobs))
 
 
 def remove(

@@ -78,10 +78,13 @@ class Solver:
     def _improve(self, state: State, action: int, value: int) -> tuple[int, int | None]:
         """`best`, where the value of `action` is known."""
         self._path[0] = state
-        legal = np.zeros(self._game.action_count, np.bool_)
-        self._run(_legal, legal)
-        legal[action] = False
-        for other in np.flatnonzero(legal).tolist():
+        if value == WIN:
+            return action, value
+        untried = np.zeros(self._game.action_count, np.bool_)
+        promise = np.zeros(self._game.action_count)
+        self._run(_open, 0, value + 1, untried, promise)
+        untried[action] = False
+        for other in sorted(np.flatnonzero(untried).tolist(), key=lambda each: -promise[each]):
             try:
                 while value < WIN and self._secures(other, value + 1):
                     action, value = other, value + 1
@@ -117,16 +120,11 @@ class Solver:
             raise _OutOfNodes
         return bool(answer)
 
-    def _run(self, rule: Callable[..., None], *args: Any) -> None:
+    def _run(self, rule: Callable[..., object], *args: Any) -> None:
         try:
             rule(self._game, self._path, *args)
         except Exception as error:
             raise self._game.fault(error) from error
-
-
-@kernel
-def _legal(game: Game, path: States, mask: Array) -> None:
-    game.legal(path[0], mask)
 
 
 @kernel
@@ -174,6 +172,7 @@ def _prove(
     return False, -1
 
 
+@kernel
 def _open(
     game: Game, path: States, ply: int, goal: int, untried: Array, promise: Array
 ) -> tuple[int, int]:
@@ -187,6 +186,7 @@ def _open(
         child, steps = path[ply + 1], steps + 1
         if child["done"]:
             if _outcome(child, mover) >= goal:
+                promise[action] = np.inf
                 return _YES, steps
             untried[action] = False
         else:

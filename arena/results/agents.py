@@ -7,6 +7,7 @@ from dataclasses import asdict, astuple, dataclass, replace
 from typing import Any
 
 from arena.results.formats import records_by_rival, standings_note, standings_table
+from arena.results.mistakes import MistakeCount, MistakeTotals
 from arena.results.result import Result, summarise
 from arena.results.standings import Standing
 from arena.store.blocks import Block
@@ -103,6 +104,8 @@ class AgentResult:
     opponents: list[Versus]
     failures: list[Failure]
     """The commonest first."""
+    mistakes: MistakeCount | None
+    """None until some of its games have been analysed."""
     log: str
     _result: Result
 
@@ -123,6 +126,8 @@ class AgentResult:
         yield table_text(replace(table, rows=[table.rows[self.rank - 1]], note=note))
         if self.opponents:
             yield table_text(self._opponents_table())
+        if self.mistakes:
+            yield str(self.mistakes)
         for failure in self.failures[:_FAILURES_PRINTED]:
             numbers = ", ".join(map(str, failure.games[:5])) + (", ..." * (failure.count > 5))
             games = (
@@ -150,9 +155,10 @@ def agent_result(store: Store, run: Run, label: str) -> AgentResult:
     result = summarise(store, run)
     ranking = [standing.agent for standing in result.standings]
     records = records_by_rival(result)
-    agent_totals = AgentTotals(run)
+    agent_totals, mistake_totals = AgentTotals(run), MistakeTotals(run, store.solved_games(run))
     for first, block in store.numbered_blocks(run, label):
         agent_totals.add(first, block)
+        mistake_totals.add(block)
     return AgentResult(
         run=run.name,
         agent=label,
@@ -170,6 +176,7 @@ def agent_result(store: Store, run: Run, label: str) -> AgentResult:
             if (label, rival) in records
         ],
         failures=agent_totals.failures(label),
+        mistakes=mistake_totals.count(label),
         log=store.logs(run)[label],
         _result=result,
     )

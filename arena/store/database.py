@@ -37,12 +37,14 @@ _COLUMNS_AND_KEYS = {
         "run, members, first_round",
     ),
     "logs": ("entrant TEXT, text TEXT", "run, entrant"),
+    "analyses": ("actions BLOB, solved TEXT", "run, actions"),
     "checksums": ("part TEXT, total INTEGER", "run, part"),
 }
-RUN_TABLES = {
+_TABLES = {
     name: f"{name} (run INTEGER, {columns}, PRIMARY KEY ({key})) WITHOUT ROWID"
     for name, (columns, key) in _COLUMNS_AND_KEYS.items()
 }
+RUN_TABLES = {name: table for name, table in _TABLES.items() if name != "analyses"}
 """Each row of these belongs to a run. `checksums` has the sum over a run's rows in each other."""
 
 Row = tuple[Any, ...]
@@ -100,6 +102,14 @@ class Database:
         finally:
             if self._connection.in_transaction:
                 self.execute("ROLLBACK")
+
+    def has_table(self, name: str) -> bool:
+        """For one that is made on first use, so that a store without it is whole."""
+        return f"CREATE TABLE {_TABLES[name]}" in self._schema()
+
+    def make_table(self, name: str) -> None:
+        if not self.has_table(name):
+            self.execute(f"CREATE TABLE {_TABLES[name]}")
 
     def rows(self, table: str, run: int | None = None) -> list[Row]:
         """One run's rows, or every run's, provided that none has changed, gone or appeared."""

@@ -15,6 +15,7 @@ import pydantic
 
 from arena.errors import ArenaError, InputError, unknown
 from arena.store import migration
+from arena.store.analyses import SolvedGame, SolvedGames
 from arena.store.blocks import (
     CHUNK,
     Block,
@@ -103,7 +104,7 @@ class Store:
             self._execute(
                 "DELETE FROM blocks WHERE id IN (SELECT block FROM placements WHERE run = ?)", id_
             )
-            for table in RUN_TABLES:
+            for table in (*RUN_TABLES, *["analyses"] * self._database.has_table("analyses")):
                 self._execute(f"DELETE FROM {table} WHERE run = ?", id_)
 
     def versions(self, run: Run) -> list[EntrantVersion]:
@@ -197,6 +198,22 @@ class Store:
         """What each entrant printed, by label."""
         stored = {key: text for _, key, text in self._rows("logs", run)}
         return {entrant.label: stored.get(entrant.key, "") for entrant in run.entrants}
+
+    def solved_games(self, run: Run) -> SolvedGames:
+        """What `arena analyse` has stored, which may include games that no longer count."""
+        rows = self._rows("analyses", run) if self._database.has_table("analyses") else []
+        return {actions: SolvedGame.decode(text) for _, actions, text in rows}
+
+    def add_solved_games(self, run: Run, solved: SolvedGames) -> None:
+        """Where another command has solved more of a game meanwhile, that is kept."""
+        with self._writing():
+            id_ = self._existing_id(run)
+            self._database.make_table("analyses")
+            query = "SELECT * FROM analyses WHERE run = ? AND actions = ?"
+            for actions, game in solved.items():
+                old = self._execute(query, id_, actions)
+                best = game.merged(SolvedGame.decode(old[0][-1])) if old else game
+                self._database.change("analyses", id_, old, [(id_, actions, best.encode())])
 
     def placements(self, run: Run) -> list[Placement]:
         """The stored games that count, in the order of `export`. It reads none of them."""

@@ -45,6 +45,9 @@ def position_text(moment: Moment) -> str:
 def status(moment: Moment) -> str:
     if moment.line:
         return verdict(moment.line)
+    if moment.remark and moment.mover is not None:
+        mover = seat_name(moment.labels, moment.mover)
+        return printable(f"Move {moment.steps:,} by {mover}: {moment.remark}")
     if moment.game.players == 1:
         return f"Step {moment.steps:,}"
     seat = moment.to_move

@@ -60,7 +60,7 @@ def _heading(moment: Moment) -> str:
     scores = moment.scores[: game.group_size]
     if len(scores) == 1 or np.nan_to_num(scores).any():
         heading += f"    score {' : '.join(map(captions.score_text, scores))}"
-    return heading
+    return f"{heading}    ({moment.remark})" if moment.remark else heading
 
 
 def _move(moment: Moment, seat: int, action: Any) -> str:

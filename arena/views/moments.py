@@ -46,6 +46,8 @@ class Moment:
     """The actions of the last tick that was played, by seat."""
     viewer: int | None = None
     """The seat of the one person who plays, from whom the others' secrets are kept."""
+    remark: str = ""
+    """What an analysis says of the last action."""
 
     @property
     def game(self) -> Game:
@@ -212,6 +214,11 @@ def played_line(game: Game, line: Line) -> Line:
     if game.rules.simultaneous or game.rules.team:
         return next(moment.line for moment in stored_moments(game, line) if moment.line)
     return line
+
+
+def remarked(moments: Iterable[Moment], remarks: Mapping[int, str]) -> Iterator[Moment]:
+    """`remarks` are by the ply of the action that they are about."""
+    return (replace(each, remark=remarks.get(each.steps - 1, "")) for each in moments)
 
 
 def whole_ticks(moments: Iterable[Moment]) -> Iterator[Moment]:
