@@ -57,8 +57,11 @@ def test_every_value_and_count_agrees_with_plain_minimax():
         assert mistakes > losing > 0
         assert arena.show(agent=label).mistakes == result.agents[label]
         assert result.to_dict()["agents"][label] == {
-            **{"solved": solved, "unsolved": 0, "mistakes": mistakes},
-            **{"losing_moves": losing, "rate": mistakes / solved},
+            "solved": solved,
+            "unsolved": 0,
+            "mistakes": mistakes,
+            "losing_moves": losing,
+            "rate": mistakes / solved,
         }
 
 

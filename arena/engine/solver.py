@@ -47,7 +47,7 @@ class Solver:
 
     def __init__(self, game: Game, nodes: int) -> None:
         check_solvable(game)
-        self.nodes = nodes
+        self.nodes = nodes = int(nodes)
         """Those left."""
         self._game = game
         # A small table stays in the processor's cache, which gains more than its misses cost.
@@ -68,6 +68,10 @@ class Solver:
         If the budget runs out, the action is `guess`, or one that is proved to be no worse.
         """
         self._path[0] = state
+        legal = np.zeros(self._game.action_count, np.bool_)
+        self._run(lambda game, path: state["done"] or game.legal(path[0], legal))
+        if not (0 <= guess < len(legal) and legal[guess]):
+            raise ValueError(f"the guess {guess} is not a legal action")
         self._run(_step, 0, guess)
         try:
             value = self._value(1)

@@ -108,6 +108,13 @@ def test_other_kinds_of_game_are_refused():
         arena.match(toy("dice_duel"), "solver", "random")
 
 
+@pytest.mark.parametrize("guess", [-1, 2, 3])
+def test_an_illegal_guess_is_refused(guess):
+    game = arena.Game(nim(2))
+    with pytest.raises(ValueError, match=f"the guess {guess} is not a legal action"):
+        arena.Solver(game, 10).best(arena.start_states(game, np.arange(1))[0], guess)
+
+
 def test_a_fault_in_the_rules_is_blamed_on_the_game():
     game = arena.Game(replace(nim(), legal=lambda state, mask: None))
     with pytest.raises(arena.GameFault, match="no action is legal"):

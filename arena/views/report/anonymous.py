@@ -66,6 +66,7 @@ def anonymous_copy(store: Store, run: Run, names: Mapping[str, str]) -> Iterator
     with tempfile.TemporaryDirectory() as folder, Store(Path(folder), create=True) as scratch:
         copy = scratch.begin(replace(copy, waves=waves), False, lambda *_: None)
         scratch.add(copy, (renamed(block) for _, block in store.numbered_blocks(run)), {})
+        scratch.add_solved_games(copy, store.solved_games(run))
         yield scratch, copy
 
 

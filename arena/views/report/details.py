@@ -10,6 +10,7 @@ import numpy as np
 from arena.engine.records import NOBODY, group_id
 from arena.engine.rules import Array
 from arena.results.agents import AgentTotals
+from arena.results.mistakes import MistakeTotals
 from arena.results.standings import Record
 from arena.store.blocks import Block
 from arena.store.run import Group, Run
@@ -54,6 +55,8 @@ class RunDetails:
         self._scores: dict[int, list[Array]] = defaultdict(list)
         self._by_seat = np.zeros((len(run.entrants), size, 3), np.int64)  # Wins, draws, losses.
         self.agent_totals = AgentTotals(run)
+        self.solved = store.solved_games(run)
+        self.mistake_totals = MistakeTotals(run, self.solved)
         self.lengths: Counter[int] = Counter()
         self.listings: dict[Group, Listing] = {}
         self.lowest_score = np.inf
@@ -95,6 +98,7 @@ class RunDetails:
         values, counts = np.unique(lengths, return_counts=True)
         self.lengths.update(dict(zip(values.tolist(), counts.tolist(), strict=True)))
         self.agent_totals.add(first, block)
+        self.mistake_totals.add(block)
         if len(block.group) == 1:
             self._add_episodes(first, block)
         else:

@@ -35,6 +35,8 @@ class Replay:
     line: Line
     seconds_per_frame: float
     frames: list[Frame] = field(default_factory=list)
+    frame_at: dict[int, int] = field(default_factory=dict)
+    """By the steps played, the index of each frame."""
     poster: str | None = None
     """The last picture, small."""
     gaps: list[str] = field(default_factory=list)
@@ -110,6 +112,7 @@ class ReplayRenderer:
                     replay.gaps.append(f"{moment.steps:,} to {resume - 1:,}")
             # The last position waits for the moment with the verdict.
             if moment.line or (resume <= moment.steps < steps and moment.elapsed % stride == 0):
+                replay.frame_at[moment.steps] = len(replay.frames)
                 replay.frames.append(self._frame(moment))
                 replay.line = moment.line or line
         if self._shown is not None:

@@ -32,6 +32,7 @@ _SCRIPTS = (
     "games.js",
     "boards.js",
     "player.js",
+    "mistakes.js",
     "replay.js",
     "panels.js",
 )

@@ -1,12 +1,14 @@
 """Decides which games a page holds: all of a board game's, or else a choice, as frames."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, zip_longest
+from typing import NamedTuple
 
 from arena.engine.game import Game
 from arena.errors import ArenaError
+from arena.results.mistakes import mistakes_in
 from arena.store.blocks import Block
 from arena.store.run import Run
 from arena.store.runs import Store
@@ -23,6 +25,17 @@ from arena.views.report.standings import Ranking
 _USUAL_PICKS, _PRIVATE_PICKS = 40, 10
 
 
+class Mark(NamedTuple):
+    """A mistake, as `mistakes.js` reads it."""
+
+    move: int
+    seat: int
+    words: str
+    losing: bool
+    frame: int | None
+    """The one after the move, unless it is left out."""
+
+
 @dataclass(frozen=True)
 class Replays:
     chosen: int = 0
@@ -33,6 +46,8 @@ class Replays:
     problem: str = ""
     """Why there are none."""
     boards: Boards | None = None
+    mistakes: dict[str, list[Mark]] = field(default_factory=dict)
+    """By the game's id."""
 
     @property
     def held(self) -> int:
@@ -66,11 +81,11 @@ class ReplayMaker:
             return Replays()
         try:
             if most is not None:
-                return self._as_frames(picks, [], most, detail)
+                return self._marked(self._as_frames(picks, [], most, detail))
             if as_boards := self._as_boards(picks, agent, detail):
-                return as_boards
+                return self._marked(as_boards)
             needed = a_win_and_a_loss_each(self._details, self._ranking, agent)
-            return self._as_frames(picks, needed, count, detail)
+            return self._marked(self._as_frames(picks, needed, count, detail))
         except ArenaError as error:
             return Replays(len(picks), problem=str(error))
 
@@ -120,6 +135,20 @@ class ReplayMaker:
         return Replays(
             len(picks), shown, packer.pictures.images.images, game.rules.canvas, boards=boards
         )
+
+    def _marked(self, replays: Replays) -> Replays:
+        """With the mistakes of the games that it holds, and of no others."""
+        drawn = {pick.number: replay for pick, replay in replays.shown}
+        held = list(replays.boards.slots if replays.boards else drawn)
+        marks: dict[str, list[Mark]] = {}
+        for first, block, indices in self._blocks(held) if self._details.solved else ():
+            for index in sorted(indices):
+                for each in mistakes_in(self._details.solved, block, index):
+                    move, words = each.ply + 1, each.words(self._game.action_names)
+                    frame = move if replays.boards else drawn[first + index].frame_at.get(move)
+                    mark = Mark(move, each.seat, words, each.losing, frame)
+                    marks.setdefault(block.line(self._run, index)["id"], []).append(mark)
+        return replace(replays, mistakes=marks)
 
     def _lines(self, numbers: list[int]) -> dict[int, Line]:
         return {

@@ -12,6 +12,7 @@ from arena.engine.game import Game
 from arena.results.agents import Failure
 from arena.results.bracket import Match, stage_name
 from arena.results.formats import records_by_rival
+from arena.results.mistakes import MistakeCount
 from arena.results.result import Knockout, ordered_summary
 from arena.store.run import EntrantVersion, Run
 from arena.store.runs import Store
@@ -113,6 +114,12 @@ class RunPage:
     @cached_property
     def rows(self) -> dict[str, Row]:
         return {row.label: row for row in self.ranking}
+
+    @cached_property
+    def mistake_counts(self) -> list[tuple[Row, MistakeCount]]:
+        """Empty unless the run has been analysed."""
+        counts = ((row, self.details.mistake_totals.count(row.label)) for row in self.ranking)
+        return [(row, count) for row, count in counts if count]
 
     @cached_property
     def lengths(self) -> tuple[Axis, Distribution]:

@@ -55,5 +55,6 @@ def script_data(
             "secondsPerFrame": boards.seconds_per_frame,
             "captions": [caption._asdict() for caption in boards.captions],
         },
+        "mistakes": replays.mistakes,
         "canvas": replays.canvas,
     }

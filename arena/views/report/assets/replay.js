@@ -25,7 +25,11 @@ function gamePanel(id) {
   setStage(panel, replay.players, run.canvas);
 
   const images = run.canvas && readJson("images");
-  const start = (unpacked) => new Player({ ...replay, ...unpacked }, panel, images);
+  const start = (unpacked) => {
+    const whole = { ...replay, ...unpacked };
+    markMistakes(id, whole, panel);
+    return new Player(whole, panel, images);
+  };
   const player = replay.slot === null ? start() : boardReplay(replay.slot, replay.players).then(start);
   const onKey = (event) => {
     if (takesKey(event)) Promise.resolve(player).then((ready) => ready.press(event.key));
