@@ -11,8 +11,9 @@ from arena.store.models import load_model
 from arena.store.tensors import load_tensors
 from arena_games.connect4 import connect4
 from arena_games.twenty48 import twenty48
+from arena_plugins.value.board import Board
 from arena_plugins.value.td.agent import TdAgent
-from arena_plugins.value.td.network import Board, adjust, locate, make_network
+from arena_plugins.value.td.network import adjust, locate, make_network
 from arena_plugins.value.td.options import TdOptions, suited_to
 from arena_plugins.value.td.trainer import TdTrainer
 from toy_games import again, endless, gamble, lure, nim, toy
@@ -32,7 +33,7 @@ def first_moves(game, agent, count=1):
 
 def network_for(game, **options):
     options = TdOptions(**suited_to(game) | options)
-    board = Board(game, options)
+    board = Board(game, options, "td-agent")
     return make_network(
         game, board, board.choose_tuples(options.tuples, np.random.default_rng(0)), 1
     )

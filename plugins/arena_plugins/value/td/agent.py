@@ -9,20 +9,20 @@ from pydantic import Field
 import arena
 from arena import Array, Game, State, States
 from arena_plugins.common.faults import blames_game
-from arena_plugins.value.td.network import Board, Network, locate, make_network, value
-from arena_plugins.value.td.options import TdOptions
-
-EDGE = np.dtype(
-    [
-        ("worth", np.float64),  # By minimax over all that lies below.
-        ("visits", np.int32),
-        ("child", np.int32),
-        ("legal", np.bool_),
-        ("settled", np.bool_),  # Its worth rests on no estimate.
-    ],
-    align=True,
+from arena_plugins.value.board import Board
+from arena_plugins.value.minimax import (
+    ROOT,
+    Limits,
+    Tree,
+    best_first_with,
+    discounted,
+    has_ended,
+    make_tree,
+    side,
+    standing,
 )
-ROOT = NO_NODE = 0  # The root is nobody's child.
+from arena_plugins.value.td.network import Network, locate, make_network, value
+from arena_plugins.value.td.options import TdOptions
 
 
 class Lookahead(NamedTuple):
@@ -79,24 +79,6 @@ def rate_moves(game: Game, state: State, network: Network, ahead: Lookahead) -> 
     return best
 
 
-def standing(state: State) -> float:
-    """What the first seat has won: its score, or with two players the result once there is one."""
-    score = state["score"]
-    if len(score) == 1:
-        return float(score[0])
-    return float(np.sign(score[0] - score[-1])) if has_ended(state) else 0.0
-
-
-def has_ended(state: State) -> bool:
-    """A game that was only cut short still has a future to estimate."""
-    return bool(state["done"]) and not state["truncated"]
-
-
-def side(state: State) -> float:
-    """Turns the first seat's value into the mover's, and back."""
-    return 1.0 - 2.0 * state["player"]
-
-
 class TdAgent(arena.Agent):
     def __init__(
         self,
@@ -108,7 +90,8 @@ class TdAgent(arena.Agent):
         self.game = game
         options = TdOptions(**model.options)
         tuples, weights = model.weights["tuples"], model.weights["weights"]
-        self._network = make_network(game, Board(game, options), tuples, options.gamma, weights)
+        board = Board(game, options, "td-agent")
+        self._network = make_network(game, board, tuples, options.gamma, weights)
         self._ahead = make_lookahead(game, self._network)
         self._nodes, self._exploration = nodes, exploration
         # With an `afterstate`, a step goes on beyond the position that was evaluated.
@@ -116,8 +99,7 @@ class TdAgent(arena.Agent):
         self._searches = nodes >= game.action_count * (game.action_count if self._samples else 2)
         # Positions have fewer moves as a board fills, so the budget may stretch over more of them.
         expansions = 2 if self._samples else 1 + 3 * nodes // game.action_count
-        self._states = game.blank_states(expansions)
-        self._edges = np.zeros((expansions, game.action_count), EDGE)
+        self._tree = make_tree(game, expansions, expansions * game.action_count)
 
     def act(self, batch: arena.Batch) -> Array:
         actions = np.empty(len(batch), np.int64)
@@ -125,15 +107,15 @@ class TdAgent(arena.Agent):
             _greedy(self.game, batch.states, self._network, self._ahead, actions)
             return actions
         for index in range(len(batch)):  # One call a game keeps Ctrl-C responsive.
-            self._states[ROOT] = batch.states[index]
+            self._tree.states[ROOT] = batch.states[index]
             actions[index] = self._search()
         return actions
 
     def _search(self) -> int:
         game, network, ahead, nodes = self.game, self._network, self._ahead, self._nodes
         if self._samples:
-            return expectimax(game, self._states, network, ahead, nodes)
-        return best_first(game, self._states, self._edges, network, ahead, nodes, self._exploration)
+            return expectimax(game, self._tree.states, network, ahead, nodes)
+        return _minimax(game, self._tree, network, ahead, nodes, self._exploration)
 
 
 @blames_game
@@ -143,90 +125,17 @@ def _greedy(game: Game, states: States, network: Network, ahead: Lookahead, acti
         actions[index] = rate_moves(game, states[index], network, ahead)
 
 
+_best_first = best_first_with(rate_moves)
+
+
 @blames_game
 @arena.kernel
-def best_first(
-    game: Game,
-    states: States,
-    edges: Array,
-    network: Network,
-    ahead: Lookahead,
-    budget: int,
-    exploration: float,
+def _minimax(
+    game: Game, tree: Tree, network: Network, ahead: Lookahead, budget: int, exploration: float
 ) -> int:
-    """Minimax from `states[ROOT]` that keeps extending the most promising line.
-
-    Node `n` is `states[n]` with `edges[n]`, one for each action. For games without chance.
-    """
-    path = np.zeros((len(edges), 2), np.int64)  # The node and the action at each depth.
-    budget -= _expand(game, states[ROOT], edges[ROOT], network, ahead)
-    for new in range(1, len(edges)):
-        if budget < game.action_count or _is_settled(states[ROOT], edges[ROOT]):
-            break
-        node = depth = 0
-        while depth == 0 or node != NO_NODE:
-            action = _most_promising(states[node], edges[node], exploration)
-            path[depth, 0], path[depth, 1] = node, action
-            edges[node, action]["visits"] += 1
-            node, depth = edges[node, action]["child"], depth + 1
-        parent, action = path[depth - 1, 0], path[depth - 1, 1]
-        edges[parent, action]["child"] = new
-        states[new] = states[parent]
-        game.step(states[new], action)
-        budget -= _expand(game, states[new], edges[new], network, ahead)
-        for level in range(depth - 1, -1, -1):
-            edge = edges[path[level, 0], path[level, 1]]
-            below, replies = states[edge["child"]], edges[edge["child"]]
-            edge["worth"] = _discounted(network, below, replies[_best(below, replies)]["worth"])
-            edge["settled"] = _is_settled(below, replies)
-    return _best(states[ROOT], edges[ROOT])
-
-
-def _expand(game: Game, state: State, edges: Array, network: Network, ahead: Lookahead) -> int:
-    """Returns the number of positions evaluated."""
-    rate_moves(game, state, network, ahead)
-    count = 0
-    for action in range(len(edges)):
-        edge = edges[action]
-        edge["worth"], edge["visits"], edge["child"] = ahead.worths[action], 0, NO_NODE
-        edge["legal"], edge["settled"] = ahead.legal[action], ahead.afterstates[action]["done"]
-        count += 1 if edge["legal"] else 0
-    return count
-
-
-def _best(state: State, edges: Array) -> int:
-    best, best_worth = -1, -math.inf
-    for action in range(len(edges)):
-        if edges[action]["legal"] and side(state) * edges[action]["worth"] > best_worth:
-            best, best_worth = action, side(state) * edges[action]["worth"]
-    return best
-
-
-def _is_settled(state: State, edges: Array) -> bool:
-    """Whether one move is sure to beat an opponent, or none is left in doubt."""
-    doubtful = False
-    for action in range(len(edges)):
-        edge = edges[action]
-        if edge["legal"] and not edge["settled"]:
-            doubtful = True
-        elif edge["legal"] and len(state["score"]) == 2 and side(state) * edge["worth"] > 0:
-            return True
-    return not doubtful
-
-
-def _most_promising(state: State, edges: Array, exploration: float) -> int:
-    """The unsettled move that is best once those seldom tried get the benefit of the doubt."""
-    visits = 1
-    for action in range(len(edges)):
-        visits += edges[action]["visits"]
-    best, best_bound = -1, -math.inf
-    for action in range(len(edges)):
-        edge = edges[action]
-        doubt = exploration * math.sqrt(visits) / (1 + edge["visits"])
-        bound = side(state) * edge["worth"] + doubt
-        if edge["legal"] and not edge["settled"] and bound > best_bound:
-            best, best_bound = action, bound
-    return best
+    # It stops once an expansion with every action legal would pass the budget.
+    limits = Limits(budget, game.action_count, exploration, network.gamma)
+    return _best_first(game, tree, network, ahead, limits)[0]
 
 
 @blames_game
@@ -247,10 +156,5 @@ def expectimax(game: Game, states: States, network: Network, ahead: Lookahead, b
                     totals[action] += standing(state)
                 else:
                     reply = rate_moves(game, state, network, ahead)
-                    totals[action] += _discounted(network, state, ahead.worths[reply])
+                    totals[action] += discounted(network.gamma, state, ahead.worths[reply])
     return int(np.where(legal, side(root) * totals, -np.inf).argmax())
-
-
-def _discounted(network: Network, state: State, worth: float) -> float:
-    """The worth of a move from `state`, as seen from one step earlier."""
-    return standing(state) + network.gamma * (worth - standing(state))

@@ -1,30 +1,18 @@
 """What can be set for training, and what suits the built-in games."""
 
-import re
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 import arena
 from arena_plugins.common.training import Discount, Plies, Share
+from arena_plugins.value.board import BoardOptions
 
 # Two axe shapes and two rectangles, on the edge and one row in.
 _FOUR_SIX_TUPLES = "0-1-2-3-4-5/4-5-6-7-8-9/0-1-2-4-5-6/4-5-6-8-9-10"
 
 
-def _check_tuples(text: str) -> str:
-    if not re.fullmatch(r"[1-9]\d{0,2}x[1-9]\d?|\d{1,6}([-/]\d{1,6})*", text):
-        raise ValueError("should be up to 999 walks, as in 70x8, or cells, as in 0-1-2/3-4-5")
-    return text
-
-
-class TdOptions(arena.Options):
-    tuples: Annotated[str, AfterValidator(_check_tuples)] | None = None
-    """`70x8` is 70 random walks over 8 cells each; `0-1-2/3-4-5` lists cells, row by row."""
-    levels: Annotated[int, Field(ge=2, le=64)] = 16
-    """The most values told apart in one element of the observation. Higher ones look alike."""
-    gravity: bool = False
-    """Tell an empty cell that rests on a piece from one in mid-air."""
+class TdOptions(BoardOptions):
     learning_rate: Annotated[float, Field(gt=0, le=10)] = 1.0
     """The share of an error that one update corrects, while every weight's errors agree."""
     trace: Share = 0.5

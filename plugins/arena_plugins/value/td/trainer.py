@@ -10,8 +10,10 @@ import numpy as np
 import arena
 from arena import Array, Game, State, States
 from arena_plugins.common.faults import blames_game
-from arena_plugins.value.td.agent import Lookahead, has_ended, make_lookahead, rate_moves, standing
-from arena_plugins.value.td.network import Board, Network, adjust, make_network, value
+from arena_plugins.value.board import Board
+from arena_plugins.value.minimax import has_ended, standing
+from arena_plugins.value.td.agent import Lookahead, make_lookahead, rate_moves
+from arena_plugins.value.td.network import Network, adjust, make_network, value
 from arena_plugins.value.td.options import TdOptions, suited_to
 
 _MOST_STEPS = 64  # Of a trajectory.
@@ -124,7 +126,7 @@ class TdTrainer(arena.Trainer):
         self._training = training
         self._game = game = training.game
         self._options = options
-        self._board = Board(game, options)
+        self._board = Board(game, options, "td-agent")
         self._hosted = training.opponent and training.environments(_GAMES, options.opening_plies)
         self._begin(self._board.choose_tuples(options.tuples, training.rng))
         self._states = game.blank_states(0)
