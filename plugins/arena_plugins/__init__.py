@@ -85,6 +85,14 @@ def arena_agents() -> list[arena.AgentSpec]:
             starters=STARTERS / "td-agent",
         ),
         arena.AgentSpec(
+            "nnue",
+            "arena_plugins.value.nnue.agent:NnueAgent",
+            "A small value network over patterns of cells, under best-first minimax.",
+            needs=["two-player", "discrete", "copyable", "deterministic", "perfect-information"],
+            trainer="arena_plugins.value.nnue.trainer:NnueTrainer",
+            starters=STARTERS / "nnue",
+        ),
+        arena.AgentSpec(
             "alphazero",
             "arena_plugins.policy.alphazero.agent:AlphaZeroAgent",
             "A policy and value network that learns from its own tree search.",

@@ -34,7 +34,9 @@ def flaw(folder):
 
 
 @pytest.mark.parametrize("opponent", ["self", "random"])
-@pytest.mark.parametrize("learner", ["td-agent", "alphazero", "es-agent", "ga-agent", "q-table"])
+@pytest.mark.parametrize(
+    "learner", ["td-agent", "nnue", "alphazero", "es-agent", "ga-agent", "q-table"]
+)
 def test_in_training(flaw, learner, opponent):
     flaw.touch()
     with pytest.raises(arena.GameFault, match=FAULT):
