@@ -22,6 +22,7 @@ STEPS = {
     # Short tuples fit in 1 MB, and a dense network keeps a league quick.
     ("td-agent:levels=14,tuples=0-1-2-3/4-5-6-7/0-1-4-5/1-2-5-6/5-6-9-10", "2048"): 40_000_000,
     ("td-agent:tuples=29x6", "connect4"): 20_000_000,
+    ("nnue", "connect4"): 14_000_000,
     ("alphazero:network=dense", "connect4"): 600_000,
 }
 

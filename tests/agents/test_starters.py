@@ -15,7 +15,8 @@ def test_every_game_has_a_trained_player():
 
 @pytest.mark.parametrize(("learner", "game"), SHIPPED)
 def test_a_starter_is_small_and_beats_random_play(learner, game, capsys):
-    assert (STARTERS / learner / f"{game}.safetensors").stat().st_size < 2**20
+    megabytes = 2 if learner == "nnue" else 1
+    assert (STARTERS / learner / f"{game}.safetensors").stat().st_size < megabytes * 2**20
     label = "flappy:max_pipes=20" if game == "flappy" else game
     best, _ = arena.league(label, [learner, "random"], games=20, jobs=1).standings
     assert (best.agent, best.clear_of_next) == (learner, True)
@@ -26,4 +27,4 @@ def test_the_connect4_league_never_loads_torch():
     league = "arena.league('connect4', games=2, jobs=1)"
     script = f"import arena, sys; print(len({league}.standings), 'torch' in sys.modules)"
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert printed.split() == ["8", "False"]
+    assert printed.split() == ["9", "False"]
