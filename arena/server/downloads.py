@@ -33,8 +33,6 @@ def marks_csv(ladder: Ladder, snapshot: Snapshot) -> str:
         )
         for row, below in zip_longest(rated.values(), [*rated.values()][1:])
     ]
-    if snapshot.result.group_size == 1:  # No two met the same deal, so nothing was compared.
-        standings = [replace(s, rating=None, rating_low=None, rating_high=None) for s in standings]
     rows = {row["agent"]: row for row in csv_rows(replace(snapshot.result, standings=standings))}
     marks = []
     for label in dict.fromkeys([*rated, *people]):

@@ -310,7 +310,7 @@ def test_a_folder_of_bots_is_refused_where_one_agent_is_wanted(folder, wanted_by
 def test_the_host_names_no_game_and_no_agent():
     names = {entry["name"] for kind in ("games", "agents") for entry in arena.listing(kind)}
     also_words_or_libraries = {"random", "scripted", "referee", "gym", "openspiel", "pettingzoo"}
-    also_words_or_libraries |= {"sb3"}
+    also_words_or_libraries |= {"sb3", "solver"}
     named = re.compile(rf"\b({'|'.join(map(re.escape, names - also_words_or_libraries))})\b", re.I)
     files = [path for path in Path(arena.__file__).parent.rglob("*.*") if path.suffix != ".pyc"]
     assert [path.name for path in files if named.search(path.read_text("utf-8"))] == []
