@@ -227,3 +227,19 @@ def test_bad_input_is_explained():
         arena.analyse("nim", 2)
     with pytest.raises(arena.InputError, match="--nodes should be greater than or equal to 1"):
         arena.analyse(nodes=0)
+
+
+def test_a_forfeited_game_has_no_losing_move_and_says_who_forfeited():
+    def gives_up(turn):
+        return 0 if turn.observation.argmax() == 10 else 99
+
+    arena.match(NIM, gives_up, expert, games=2, jobs=1)
+    game = arena.analyse(number=1)
+    assert [(each.ply, each.losing) for each in game.mistakes] == [(0, False)]
+    assert "turned a win into a loss" in str(game)
+    assert "gives_up forfeited (illegal)." in str(game)
+
+
+def test_a_game_lost_without_a_mistake_says_so():
+    play_nim()
+    assert "one_stone lost, and was already lost before move 1." in str(arena.analyse(number=0))

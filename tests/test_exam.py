@@ -106,6 +106,7 @@ def test_the_solver_marks_a_draw_given_away():
     ("line", "message"),
     [
         ("121212 0", "its score means a draw, but it is a win"),
+        ("121212 -3", "its score means a loss, but it is a win"),
         ("44553 4", "its score means a win, but it is a loss"),
         ("44553", "expected the moves and a score, not '44553'"),
         ("1111111 0", "move 7, which is 1, is illegal"),

@@ -171,10 +171,12 @@ def exam(
     load_time: float | str | None = None,
     memory: int | str | None = None,
     sandbox: bool | None = None,
+    jobs: int | None = None,
 ) -> Exam:
     """Count an agent's mistakes in the solved positions that `file` lists."""
     limits = {"move_time": move_time, "load_time": load_time, "memory": memory}
-    context = set_up(game, {"seed": seed, "adapter": adapter, "sandbox": sandbox, **limits})
+    others = {"seed": seed, "adapter": adapter, "sandbox": sandbox, "jobs": jobs}
+    context = set_up(game, limits | others)
     if context.game.chance or not context.game.discrete:
         raise InputError(f"exam needs discrete actions and no chance, which rules out {game}")
     positions = read_positions(typed_path(file), context.game)

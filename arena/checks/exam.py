@@ -25,6 +25,7 @@ _ILLEGAL = "x"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[\t,;]*', re.IGNORECASE)  # Excel's.
 _BARE_LINE = re.compile(r"\s*(\S+)\s+([-+]?[0-9]+)\s*")  # Pascal Pons': the moves, and the score.
 _SOLVER_NODES = 1_000_000_000
+_NODES_FOR_A_LOSS = {True: 100_000, False: 2_000}  # By whether the game is compiled.
 _CHECKED_AT_ONCE = 4096
 _ASKED_AT_ONCE = 128
 
@@ -49,11 +50,11 @@ def read_positions(path: Path, game: Game) -> list[SolvedPosition]:
     if filled and _BARE_LINE.fullmatch(filled[0][1]):
         notation = _Notation(game)
         positions = [_read_bare(notation, path.stem, place, line) for place, line in filled]
-    elif len(filled) < 2:
-        raise InputError(f"{path} holds no positions")
-    else:
+    elif filled:
         reader = _Reader(game, path.stem, *filled[0], declared[1] if declared else "")
         positions = [reader.read(place, line) for place, line in filled[1:]]
+    if not (filled and positions):
+        raise InputError(f"{path} holds no positions")
     if positions[0].scores is None:
         check_solvable(game)
     size = min(_CHECKED_AT_ONCE, game.rules.batch_size or _CHECKED_AT_ONCE)
@@ -130,7 +131,8 @@ class _Reader:
         if any(self._columns.count(name) != 1 for name in (_MOVES, self._scored_by)):
             raise InputError(
                 f"{place}: the header should name the columns {_MOVES} and {_SCORES} or {_SCORE} "
-                f"once each, with tabs between, but it is {quote(header)}"
+                f"once each, but it is {quote(header)}; with no header, each line is the moves "
+                "run together, a space and the score"
             )
 
     def read(self, place: str, line: str) -> SolvedPosition:
@@ -195,10 +197,12 @@ def is_mistake(game: Game, answer: Answer) -> bool:
         return True
     if position.scores is not None:
         return bool(np.sign(position.scores[move]) < position.value)
-    if position.value == LOSS:
-        return False
     state = play_to_positions(game, [position], np.zeros(1, np.int64)).states[0]
-    action, value = Solver(game, _SOLVER_NODES).best(state, move)
+    if position.value == LOSS:  # No move is a mistake, so search only to catch a wrong file.
+        action, value = move, Solver(game, _NODES_FOR_A_LOSS[game.compiled]).value(state)
+        value = LOSS if value is None else value
+    else:
+        action, value = Solver(game, _SOLVER_NODES).best(state, move)
     if value is None:
         raise ArenaError(f"{position.place}: too hard to solve; give the file {_SCORES}")
     if value != position.value:

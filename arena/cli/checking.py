@@ -56,7 +56,7 @@ def _exam(
 
 
 exam = with_shared_flags(
-    _exam, only=("seed", "adapter", "move_time", "load_time", "memory", "sandbox")
+    _exam, only=("seed", "jobs", "adapter", "move_time", "load_time", "memory", "sandbox")
 )
 
 

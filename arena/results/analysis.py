@@ -39,6 +39,7 @@ class GameAnalysis:
     moves: list[AnalysedMove]
     mistakes: list[Mistake]
     _names: Sequence[str]
+    _ending: str
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -64,7 +65,7 @@ class GameAnalysis:
                 f"Solved from move {self.exact_from + 1} on. The budget of {self.nodes:,} nodes "
                 f"ran out at move {self.exact_from}; raise --nodes to go further back."
             )
-        return "\n".join([title, found, reach])
+        return "\n".join([title, found, self._ending, reach])
 
 
 @dataclass(frozen=True)
@@ -133,7 +134,7 @@ class RunAnalysis:
 
 
 def _public(analysis: GameAnalysis | RunAnalysis) -> dict[str, Any]:
-    return {name: value for name, value in asdict(analysis).items() if name != "_names"}
+    return {name: value for name, value in asdict(analysis).items() if not name.startswith("_")}
 
 
 def game_analysis(
@@ -144,10 +145,24 @@ def game_analysis(
     moves = [
         AnalysedMove(ply, action, *known.get(ply, ())) for ply, action in enumerate(line["actions"])
     ]
+    mistakes = mistakes_in(solved, block, index)
+    ending = one_line(_ending(line, mistakes, max(game.exact_from, line["opening"])))
     return GameAnalysis(
         *(run.name, number, line["id"], line["players"], line["opening"]),
-        *(game.nodes, game.exact_from, moves, mistakes_in(solved, block, index), names),
+        *(game.nodes, game.exact_from, moves, mistakes, names, ending),
     )
+
+
+def _ending(line: dict[str, Any], mistakes: list[Mistake], first_judged: int) -> str:
+    players, (first, second) = line["players"], line["scores"]
+    if line["culprit"] is not None:
+        return f"{players[line['culprit']]} forfeited ({line['ending']})."
+    if first == second:
+        return "The game was drawn."
+    loser = players[first > second]
+    if mistakes or first_judged >= len(line["actions"]):
+        return f"{loser} lost."
+    return f"{loser} lost, and was already lost before move {first_judged + 1}."
 
 
 def run_analysis(

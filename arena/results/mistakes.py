@@ -24,7 +24,8 @@ class Mistake:
     def words(self, names: Sequence[str]) -> str:
         """`names` are those of the game's actions."""
         thrown, kept = ("win", "won") if self.before == 1 else ("draw", "drawn")
-        what = "was the losing move" if self.losing else f"gave away a {thrown}"
+        what = f"turned a {thrown} into a {'loss' if self.after == -1 else 'draw'}"
+        what = "was the losing move" if self.losing else what
         return f"{names[self.action]} {what}; {names[self.better]} would have {kept}"
 
 
@@ -37,7 +38,8 @@ def mistakes_in(solved: SolvedGames, block: Block, index: int) -> list[Mistake]:
     scores, found = games.outcomes["scores"][index], list[Mistake]()
     for ply, (seat, before, after, better) in reversed([*enumerate(game.moves, game.first_ply)]):
         if before is not None and better is not None and ply >= games.openings[index]:
-            losing = not found and after == -1 and bool(scores[seat] < scores[1 - seat])
+            lost = bool(scores[seat] < scores[1 - seat]) and index not in games.forfeits
+            losing = lost and after == -1 and not found
             action = int(games.actions[games.offsets[index] + ply])
             found.append(Mistake(ply, seat, action, before, after, better, losing))
     return found[::-1]
