@@ -35,6 +35,7 @@ from .engine.chance import random_float as random_float
 from .engine.chance import random_int as random_int
 from .engine.chance import random_key as random_key
 from .engine.compilation.kernels import kernel as kernel
+from .engine.compilation.kernels import prefetch as prefetch
 from .engine.game import Game as Game
 from .engine.judged import JudgedRules as JudgedRules
 from .engine.judged import Judgement as Judgement

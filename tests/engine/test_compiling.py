@@ -49,6 +49,18 @@ def test_compiled_and_interpreted_play_the_same_games(cli, match):
     assert cli("export").stdout == compiled
 
 
+def test_prefetch_compiles_and_is_harmless_at_any_index(capsys):
+    @arena.kernel
+    def row_sum(table, index):
+        arena.prefetch(table, index)
+        arena.prefetch(table[0], 2**40)
+        return table[index].sum()
+
+    table = np.arange(6.0).reshape(3, 2)
+    assert row_sum(table, np.uint32(2)) == row_sum.py_func(table, 2) == 9
+    assert "plain Python" not in capsys.readouterr().err
+
+
 def test_dict_states_and_records_play_the_same_games():
     exports = []
     for compiled in ("false", "true"):

@@ -17,7 +17,6 @@ from arena.engine.compilation.cache import enable_cache
 from arena.engine.compilation.diagnostics import CompileFailures
 from arena.engine.compilation.hashing import code_digest, constant_lists, reachable
 from arena.engine.game import KERNEL_FUNCTIONS, Game
-from arena.engine.states import state_words
 from arena.terminal import notice_once
 
 _OPTIONS = {"error_model": "numpy"}  # Checking each division for zero would slow inner loops.
@@ -27,8 +26,7 @@ _compiled_as: dict[FunctionType, str | None] = {}  # Each helper's digest when l
 def compiled(function: Any, game: Game | None) -> Callable[..., Any]:
     """`function` for `game`. A call with new types of argument compiles it, or reads the cache."""
     rules = [getattr(game, name) for name in KERNEL_FUNCTIONS] if game else []
-    # `numba_types` has the compiled form of `state_words`.
-    helpers = [helper for helper in reachable(function, *rules) if helper is not state_words]
+    helpers = [each for each in reachable(function, *rules) if each not in numba_types.INTRINSICS]
     for helper in helpers:
         _register(helper)
     if game:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, Generic, ParamSpec, TypeVar
 
 from arena.engine.game import Game
+from arena.engine.rules import Array
 from arena.interrupts import interruptible
 from arena.terminal import notice_once
 
@@ -109,6 +110,10 @@ class Kernel(Generic[Arguments, Returned]):
         if error.never_compiled:
             self._versions[key] = self.py_func
         notice_once(f"{error.reason}. Running it as plain Python, which is much slower.")
+
+
+def prefetch(array: Array, index: int) -> None:
+    """In a kernel, start bringing `array[index]` into the cache. In plain Python, do nothing."""
 
 
 def kernel(function: Callable[Arguments, Returned]) -> Kernel[Arguments, Returned]:

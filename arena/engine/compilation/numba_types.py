@@ -8,6 +8,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.core import types
 from numba.core.imputils import lower_getattr_generic
 from numba.core.registry import cpu_target
@@ -22,6 +23,7 @@ from numba.extending import (
     unbox,
 )
 
+from arena.engine.compilation.kernels import prefetch
 from arena.engine.game import KERNEL_FUNCTIONS, Game
 from arena.engine.states import state_words
 
@@ -86,8 +88,33 @@ def _compiled_state_words(state: Any) -> Any:
     return lambda state: numba.carray(_address(state), count, np.int64)
 
 
+def _prefetch_address(typing_context: Any, address_type: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        pointer, flag = context.get_value_type(types.voidptr), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        for_reading, in_every_cache, of_data = flag(0), flag(3), flag(1)
+        address = builder.inttoptr(args[0], pointer)
+        builder.call(function, [address, for_reading, in_every_cache, of_data])
+
+    return types.void(types.intp), generate
+
+
+_prefetch = intrinsic(_prefetch_address)
+
+
+def _compiled_prefetch(array: Any, index: Any) -> Any:
+    return lambda array, index: _prefetch(
+        np.intp(array.ctypes.data) + np.intp(index) * array.strides[0]
+    )
+
+
+INTRINSICS: dict[Any, Any] = {state_words: _compiled_state_words, prefetch: _compiled_prefetch}
+"""Functions whose compiled form is not their Python."""
+
 typeof_impl.register(Game)(_type_of_game)
 unbox(GameType)(_unbox_game)
 infer_getattr(_GameAttributes)
 lower_getattr_generic(GameType)(_lower_attribute)
-overload(state_words, strict=False)(_compiled_state_words)
+for _function, _compiled in INTRINSICS.items():
+    overload(_function, strict=False)(_compiled)
