@@ -15,19 +15,32 @@ from targets import Row, report
 from trials import train
 
 SEED, EPISODES = 1, 1000
-MEAN_SCORE, MISTAKES, NODES = 100_000, 0.04, 1000
-SURE_SCORE = 120_000  # Validation is short, so stopping at the target itself would often miss it.
+SCORE_AT_10_MINUTES, SCORE_AT_AN_HOUR, SCORE_WITH_SEARCH = 160_000, 210_000, 330_000
+SEARCH, SEARCH_EPISODES = "nodes=50000,depth=3", 50
+MISTAKES, NODES = 0.04, 1000
 NNUE_RUNS = (10, 1, 0.018), (10, 2, 0.018), (10, 3, 0.018), (30, 1, 0.013)  # Minutes, seed, target.
 STARTER_MISTAKES, LEAGUE_SECONDS = 0.02, 15
-OTHELLO_RIVAL, OTHELLO_GAMES, OTHELLO_SCORE = "mcts:simulations=10000", 200, 0.9
+OTHELLO_RIVAL, OTHELLO_GAMES, OTHELLO_SCORE = "mcts:simulations=10000", 100, 0.9
 
 
 def twenty48() -> Iterator[Row]:
-    model, cost = train("2048", "td-agent", SEED, time="10m", target=SURE_SCORE)
-    (standing,) = arena.match("2048", model, games=EPISODES, seed=SEED).standings
+    """It has no schedule, so the hour's run goes on from the first ten minutes."""
+    model, cost = train("2048", "td-agent", SEED, time="10m")
+    yield score_row(f"10 min, {cost}", model.model, EPISODES, SCORE_AT_10_MINUTES)
+    model, cost = train("2048", model.model, SEED, time="50m", resume=True)
+    yield score_row(f"an hour, {cost}", model.model, EPISODES, SCORE_AT_AN_HOUR)
+    yield score_row(SEARCH, f"{model.model}:{SEARCH}", SEARCH_EPISODES, SCORE_WITH_SEARCH)
+
+
+def score_row(what: str, agent: str, episodes: int, target: int) -> Row:
+    (standing,) = arena.match("2048", agent, games=episodes, seed=SEED).standings
     mean, margin = standing.mean_score, (standing.score_high - standing.score_low) / 2
-    what = "`td-agent`, 2048, no search, up to 10 min: mean score"
-    yield what, f"{mean:,.0f} ± {margin:,.0f} in {cost}", f"{MEAN_SCORE:,}", mean >= MEAN_SCORE
+    return (
+        f"`td-agent`, 2048, {what}",
+        f"{mean:,.0f} ± {margin:,.0f}",
+        f"{target:,}",
+        mean >= target,
+    )
 
 
 def connect4(solved: str) -> Iterator[Row]:

@@ -207,14 +207,16 @@ def _to_resume(
             raise InputError(f"there is no model of {spec.name} on {game.name} to resume")
         if name not in models:
             raise unknown("model", name, models.names())
-        defaults = trainer_options(spec, game, Name(spec.name))
+        filled = trainer_signature(spec).filled
+        options, defaults = filled(options), filled(trainer_options(spec, game, Name(spec.name)))
         changed = {key: value for key, value in options.items() if value != defaults.get(key)}
         given = {"agent": spec.name} | changed
     return name, given
 
 
 def _check_resumable(context: Context, name: str, info: ModelInfo, given: dict[str, Any]) -> None:
-    trained_with = {"agent": info.agent, **info.options, "seed": info.seed}
+    options = trainer_signature(registry().agent(info.agent)).filled(info.options)
+    trained_with = {"agent": info.agent, **options, "seed": info.seed}
     settings = [
         ("game", (info.game, context.game.name)),
         *context.source.changed_options(info.game_options).items(),

@@ -107,6 +107,11 @@ class Signature:
             given = {**given, self.names[0]: first}
         return self._validate(given, folder).model_dump(mode="json")
 
+    def filled(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        """`options`, with those that `check` leaves out while they have their defaults."""
+        fields = self._model.model_fields.items()
+        return {name: field.default for name, field in fields if field.exclude_if} | dict(options)
+
     def call(self, options: Mapping[str, Any], *args: Any) -> Any:
         checked = self._validate(options, None)
         if self._options_class:

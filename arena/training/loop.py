@@ -95,6 +95,7 @@ class TrainingRun:
         `on_interval` is given the latest weights, which may change once it has returned.
         """
         started = working_clock() - self.seconds
+        self._training.repeatable = bool(budget.steps)
         begin = self._spent(budget)
         amount = budget.steps or budget.seconds or 0
         spacing = max(amount / INTERVALS, self.trainer.validation_gap if budget.steps else 0)

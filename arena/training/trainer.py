@@ -30,6 +30,8 @@ class Training:
         """Saved and restored with the checkpoint."""
         self.progress = 0.0
         """The share of the time or steps that is spent, for schedules."""
+        self.repeatable = True
+        """Whether the seed must decide the model. Under a budget of time, it cannot."""
         self.games_at_once = games_at_once(game, [opponent] if opponent else [])
         self._results = np.zeros(3, np.int64)
         self._seeds_used = 0

@@ -1,5 +1,7 @@
 import dataclasses
+import itertools
 import mmap
+import threading
 from types import SimpleNamespace
 
 import numpy as np
@@ -7,12 +9,17 @@ import pytest
 
 import arena
 from arena.engine.live import LiveGames
+from arena.plugins.registry import registry
 from arena.store.models import load_model
 from arena.store.tensors import load_tensors
+from arena.training.loop import agent_signature
 from arena_games.connect4 import connect4
 from arena_games.twenty48 import twenty48
 from arena_plugins.value.board import Board
+from arena_plugins.value.td import trainer
 from arena_plugins.value.td.agent import TdAgent
+from arena_plugins.value.td.expectimax import Expectimax
+from arena_plugins.value.td.lookahead import make_lookahead
 from arena_plugins.value.td.network import adjust, locate, make_network
 from arena_plugins.value.td.options import TdOptions, suited_to
 from arena_plugins.value.td.trainer import TdTrainer
@@ -21,10 +28,10 @@ from toy_games import again, endless, gamble, lure, nim, toy
 
 def learn(rules, steps, opponent=None, **options):
     game = arena.Game(rules)
-    trainer = TdTrainer(arena.Training(game, 0, 1, opponent), TdOptions(**options))
+    learner = TdTrainer(arena.Training(game, 0, 1, opponent), TdOptions(**options))
     while steps > 0:
-        steps -= trainer.learn()
-    return game, SimpleNamespace(weights=trainer.weights(), options=options)
+        steps -= learner.learn()
+    return game, SimpleNamespace(weights=learner.weights(), options=options)
 
 
 def first_moves(game, agent, count=1):
@@ -117,6 +124,98 @@ def test_search_evaluates_no_more_positions_than_its_budget(nodes):
     assert nodes - 3 < len(seen) <= nodes
 
 
+def test_deeper_expectimax_plays_better_with_nothing_learned():
+    untrained = arena.train("2048:size=3", "td-agent:tuples=0,learning_rate=1e-9", steps=1).model
+    agents = [f"{untrained}:nodes=20000,depth={depth}" for depth in (4, 3, 2)]
+    standings = arena.league("2048:size=3", agents, games=60, jobs=1).standings
+    assert [each.agent for each in standings] == agents
+
+
+@pytest.mark.parametrize("depth", [2, 3, 4])
+def test_expectimax_finds_the_exact_worth_of_each_move_within_its_budget(depth):
+    game, model = learn(twenty48(3), 10_000, tuples="0-1-2/0-1-3", epsilon=0)
+    network = make_network(
+        game, Board(game, TdOptions(), ""), model.weights["tuples"], 1, model.weights["weights"]
+    )
+
+    def worths(state, moves_left):
+        legal, found = np.zeros(4, bool), {}
+        game.legal(state, legal)
+        for action in np.flatnonzero(legal).tolist():
+            after = np.array([state])[0]
+            game.afterstate(after, action)
+            if moves_left == 1:
+                estimate = network.weights[indices_of(network, after["grid"])].sum()
+                found[action] = after["score"][0] + estimate
+                continue
+            cells, found[action] = np.argwhere(after["grid"] == 0), 0
+            for cell, (tile, chance) in itertools.product(cells, [(1, 0.9), (2, 0.1)]):
+                outcome = np.array([after])[0]
+                outcome["grid"][tuple(cell)] = tile
+                best = max(worths(outcome, moves_left - 1).values(), default=after["score"][0])
+                found[action] += best * chance / len(cells)
+        return found
+
+    state = arena.start_states(game, np.array([1]))[0]
+    state["grid"] = [[6, 5, 4], [1, 2, 3], [3, 1, 0]]
+    search = Expectimax(
+        game, network, make_lookahead(game, network), 2 * (4 * 3000) ** (depth - 1), depth
+    )
+    exact = worths(state, depth)
+    assert search.best(state) == max(exact, key=exact.get)
+    assert search._top.draws[0] == 3000
+    assert search._top.worths[list(exact)] == pytest.approx(list(exact.values()), rel=0.02)
+
+
+def test_a_depth_that_the_budget_cannot_reach_is_refused():
+    with pytest.raises(arena.InputError, match="needs nodes=64 or more for depth=3"):
+        arena.match("2048", "td-agent:depth=3")
+
+
+def test_optimism_is_the_first_worth_of_every_position_and_survives_a_resume():
+    agent = "td-agent:tuples=0-1-2-3/4-5-6-7,optimism=32000"
+    arena.train("2048", agent, steps=1, save="mine")
+    trained = arena.train("2048", "mine", steps=1, resume=True)
+    assert np.median(load_model(trained.path).weights["weights"]) == 32000 / 16
+
+
+def test_restarts_spend_training_on_the_late_game():
+    def mean_stones(restarts):
+        seen, rules = [], nim(stones=40)
+        watched = dataclasses.replace(rules, observe=lambda state, _: seen.append(state["stones"]))
+        learn(watched, 2000, epsilon=1, restarts=restarts)
+        return np.mean(seen)
+
+    assert mean_stones(0.9) < 0.8 * mean_stones(0)
+
+
+def test_steps_give_one_model_at_any_jobs_and_time_uses_every_core(monkeypatch):
+    threads, play = set(), trainer.play_alone
+
+    def watched(*args):
+        threads.add(threading.get_ident())
+        return play(*args)
+
+    monkeypatch.setattr(trainer, "play_alone", watched)
+    agent = "td-agent:tuples=0-1-2-3/4-5-6-7/0-1-4-5"
+    one, two = (arena.train("2048", agent, steps=50_000, jobs=jobs) for jobs in (1, 2))
+    assert (
+        load_model(one.path).weights["weights"] == load_model(two.path).weights["weights"]
+    ).all()
+    assert len(threads) == 1
+    timed = arena.train("2048", agent, time=2, jobs=2)
+    assert len(threads) == 3
+    assert timed.info.score > 3000  # Random play scores about 1,100.
+
+
+def test_options_left_at_their_defaults_are_recorded_as_the_first_release_did():
+    assert set(agent_signature(registry().agent("td-agent")).check({})) == {"nodes", "exploration"}
+    trained = arena.train("tictactoe", "td-agent", steps=1, save="mine")
+    assert not {"optimism", "restarts"} & set(trained.info.options)
+    with pytest.raises(arena.InputError, match=r"its restarts was 0\.0, not 0\.5"):
+        arena.train("tictactoe", "td-agent:restarts=0.5", steps=1, save="mine", resume=True)
+
+
 def test_2048_reads_four_six_cell_tuples_in_eight_symmetries():
     network = network_for(arena.Game(twenty48(), "2048", {"size": 4}))
     board = np.random.default_rng(0).integers(18, size=(4, 4), dtype=np.int8)
@@ -183,6 +282,7 @@ def test_a_large_table_is_mapped_for_play_and_still_checked_for_damage():
         ("2048", ":tuples=0-1/2-2", "as many cells, all different"),
         ("2048", ":tuples=1x17", "only 16 cells"),
         ("2048", ":tuples=many", "as in 70x8"),
+        ("connect4", ":optimism=1", "suits only one player"),
         ("2048", ":gravity=true", "two planes"),
     ],
 )

@@ -1,9 +1,10 @@
 """What trainers share: the types of their options, a schedule, and restoring a checkpoint."""
 
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, cast
 
 from pydantic import Field
+from pydantic.fields import FieldInfo
 
 import arena
 from arena import Array
@@ -32,6 +33,11 @@ Plies = Annotated[int, Field(ge=0, le=1000)]
 """The most random moves that begin a training game."""
 Threads = Annotated[int, Field(ge=1, le=256)]
 """Of torch. More pay only for large networks, and change the rounding."""
+
+
+def unrecorded_at(default: object) -> FieldInfo:
+    """For an option that stored runs and models may lack: at its default, it changes no hash."""
+    return cast(FieldInfo, Field(exclude_if=lambda value: value == default))
 
 
 def plies_or_double(game: arena.Game, plies: int | None) -> int:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 import arena
-from arena_plugins.common.training import Discount, Plies, Share
+from arena_plugins.common.training import Discount, Plies, Share, unrecorded_at
 from arena_plugins.value.board import BoardOptions
 
 # Two axe shapes and two rectangles, on the edge and one row in.
@@ -21,6 +21,10 @@ class TdOptions(BoardOptions):
     epsilon: Share = 0.1
     """The chance of a random move."""
     opening_plies: Plies = 0
+    optimism: Annotated[float, Field(ge=0, le=1e12), unrecorded_at(0)] = 0.0
+    """What every position is worth at first. A high value draws play to those not yet tried."""
+    restarts: Annotated[float, Field(ge=0, lt=1), unrecorded_at(0)] = 0.0
+    """The chance that a finished game is taken up again from a random point along the way."""
 
 
 def suited_to(game: arena.Game) -> dict[str, Any]:
@@ -30,7 +34,7 @@ def suited_to(game: arena.Game) -> dict[str, Any]:
     if game.name == "2048":
         options["epsilon"] = 0.0  # New tiles explore enough, and one random move can ruin a game.
         if game.options["size"] == 4:
-            options["tuples"] = _FOUR_SIX_TUPLES
+            options |= {"tuples": _FOUR_SIX_TUPLES, "restarts": 0.85}
     if game.name == "connect4":
         options["gravity"] = game.options["gravity"]
     return options
