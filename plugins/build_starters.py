@@ -11,6 +11,7 @@ import tempfile
 import arena
 from arena_plugins import STARTERS
 
+FIVE_FOUR_TUPLES = "0-1-2-3/4-5-6-7/0-1-4-5/1-2-5-6/5-6-9-10"
 STEPS = {
     ("rl-mlp", "connect4"): 3_000_000,
     ("es-agent", "flappy"): 600_000_000,
@@ -18,11 +19,13 @@ STEPS = {
     ("ddqn", "flappy"): 500_000,
     ("ddqn", "2048"): 1_500_000,
     ("ddqn", "zelda"): 1_200_000,
+    ("ddqn", "snakes"): 1_000_000,
     ("cnn-player", "minecraft"): 500_000,
     # Short tuples fit in 1 MB, and a dense network keeps a league quick.
-    ("td-agent:levels=14,tuples=0-1-2-3/4-5-6-7/0-1-4-5/1-2-5-6/5-6-9-10", "2048"): 40_000_000,
+    (f"td-agent:levels=14,restarts=0,tuples={FIVE_FOUR_TUPLES}", "2048"): 40_000_000,
     ("td-agent:tuples=29x6", "connect4"): 20_000_000,
     ("nnue", "connect4"): 14_000_000,
+    ("nnue", "othello"): 3_000_000,
     ("alphazero:network=dense", "connect4"): 600_000,
 }
 

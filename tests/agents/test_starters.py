@@ -9,8 +9,9 @@ from arena_plugins import STARTERS
 SHIPPED = sorted((path.parent.name, path.stem) for path in STARTERS.glob("*/*.safetensors"))
 
 
-def test_every_game_has_a_trained_player():
-    assert {game for _, game in SHIPPED} == {"connect4", "flappy", "2048", "zelda", "minecraft"}
+def test_the_games_that_the_readme_names_have_a_trained_player():
+    one_player = {"flappy", "2048", "zelda", "minecraft"}
+    assert {game for _, game in SHIPPED} == {"connect4", "othello", "snakes", *one_player}
 
 
 @pytest.mark.parametrize(("learner", "game"), SHIPPED)
