@@ -149,7 +149,8 @@ def game_analysis(
     ending = one_line(_ending(line, mistakes, max(game.exact_from, line["opening"])))
     return GameAnalysis(
         *(run.name, number, line["id"], line["players"], line["opening"]),
-        *(game.nodes, game.exact_from, moves, mistakes, names, ending),
+        *(game.nodes, game.exact_from, moves, mistakes, names),
+        _ending=ending,
     )
 
 
