@@ -184,7 +184,7 @@ def waiting() -> Iterator[Row]:
     for command in ("--help", "list"):
         seconds = np.median([run(command)[0] for _ in range(5)])
         yield f"`arena {command}`", f"{seconds:.2f} s", "0.5 s", seconds < 0.5
-    for command, warm_limit in ("league connect4", 30), ("match flappy es-agent", 10):
+    for command, warm_limit in ("league connect4", 15), ("match flappy es-agent", 10):
         with tempfile.TemporaryDirectory() as cache:
             for when, limit in ("the first time", 60), ("afterwards", warm_limit):
                 seconds = run(*command.split(), ARENA_CACHE=cache)[0]
