@@ -47,13 +47,14 @@ def read_positions(path: Path, game: Game) -> list[SolvedPosition]:
     filled = [(f"{path}, line {number}", line) for number, line in lines if line.strip(" \t,;")]
     declared = _SEPARATOR_LINE.fullmatch(filled[0][1].strip(" ")) if filled else None
     filled = filled[1:] if declared else filled
+    positions = []
     if filled and _BARE_LINE.fullmatch(filled[0][1]):
         notation = _Notation(game)
         positions = [_read_bare(notation, path.stem, place, line) for place, line in filled]
     elif filled:
         reader = _Reader(game, path.stem, *filled[0], declared[1] if declared else "")
         positions = [reader.read(place, line) for place, line in filled[1:]]
-    if not (filled and positions):
+    if not positions:
         raise InputError(f"{path} holds no positions")
     if positions[0].scores is None:
         check_solvable(game)

@@ -131,6 +131,13 @@ def _most_promising(state: State, edges: Array, first: int, end: int, exploratio
     return best
 
 
+def observe(game: Game, state: State, observation: Array, flat: Array) -> None:
+    """`flat` is the same memory as `observation`."""
+    for element in range(len(flat)):
+        flat[element] = 0
+    game.observe(state, observation)
+
+
 def discounted(gamma: float, state: State, worth: float) -> float:
     """The worth of a move from `state`, as seen from one step earlier."""
     return standing(state) + gamma * (worth - standing(state))

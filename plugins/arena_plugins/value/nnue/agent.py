@@ -16,6 +16,7 @@ from arena_plugins.value.minimax import (
     best_first_with,
     has_ended,
     make_tree,
+    observe,
     standing,
 )
 from arena_plugins.value.nnue.network import (
@@ -84,13 +85,6 @@ def _rate_moves(game: Game, state: State, network: Record, ahead: Lookahead) -> 
             else:
                 observe(game, after, observation, flat)
                 worths[action] = value(network, accumulator, flat, int(after["player"]))
-
-
-def observe(game: Game, state: State, observation: Array, flat: Array) -> None:
-    """`flat` is the same memory as `observation`."""
-    for element in range(len(flat)):
-        flat[element] = 0
-    game.observe(state, observation)
 
 
 _best_first = best_first_with(_rate_moves)

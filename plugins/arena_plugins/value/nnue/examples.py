@@ -7,8 +7,8 @@ import numpy as np
 import arena
 from arena import Array, Game, States
 from arena_plugins.common.faults import blames_game
-from arena_plugins.value.minimax import ROOT
-from arena_plugins.value.nnue.agent import Searcher, observe, search
+from arena_plugins.value.minimax import ROOT, observe
+from arena_plugins.value.nnue.agent import Searcher, search
 from arena_plugins.value.nnue.network import set_base
 
 

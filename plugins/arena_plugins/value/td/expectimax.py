@@ -9,7 +9,7 @@ import numpy as np
 import arena
 from arena import Array, Game, State, States
 from arena_plugins.common.faults import blames_game
-from arena_plugins.value.minimax import discounted, has_ended, side, standing
+from arena_plugins.value.minimax import discounted, has_ended, observe, side, standing
 from arena_plugins.value.td.lookahead import Lookahead, rate_moves
 from arena_plugins.value.td.network import Network
 
@@ -107,9 +107,7 @@ def _look_up(game: Game, outcome: State, level: Level, known: int) -> int:
     seen, flat = level.seen, level.flat_observation
     if len(seen) == 1:
         return known
-    for element in range(len(flat)):
-        flat[element] = 0
-    game.observe(outcome, level.observation)
+    observe(game, outcome, level.observation, flat)
     for element in range(len(flat)):
         seen[known, element] = flat[element]
     seen[known, len(flat)], seen[known, len(flat) + 1] = standing(outcome), outcome["player"]

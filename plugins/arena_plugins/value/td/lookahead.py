@@ -7,7 +7,7 @@ import numpy as np
 
 import arena
 from arena import Array, Game, State, States
-from arena_plugins.value.minimax import has_ended, side, standing
+from arena_plugins.value.minimax import has_ended, observe, side, standing
 from arena_plugins.value.td.network import Network, locate, value
 
 
@@ -48,10 +48,8 @@ def rate_moves(game: Game, state: State, network: Network, ahead: Lookahead) -> 
             after["rng"] = arena.derive_key(state["rng"], -1)
             game.afterstate(after, action)
             after["steps"] += 1
-            for element in range(len(ahead.flat_observation)):
-                ahead.flat_observation[element] = 0
             if not has_ended(after):
-                game.observe(after, ahead.observation)
+                observe(game, after, ahead.observation, ahead.flat_observation)
                 locate(network, ahead.flat_observation, int(after["player"]), ahead.indices[action])
                 for view in range(ahead.indices.shape[1]):
                     arena.prefetch(network.weights, ahead.indices[action, view])
