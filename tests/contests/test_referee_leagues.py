@@ -89,8 +89,8 @@ def test_workers_and_a_cluster_play_the_same_games(folder, tmp_path_factory, mon
     distributed = pytest.importorskip("distributed")
     from tournament.test_cluster import local_cluster
 
-    write({"bots/v1.cpp": '#include "../shared/margin.h"\n' + cpp_bot("TWO")})
-    write({"shared/margin.h": "#define TWO 2", "bid.sh": "read price; echo $((price - 1))"})
+    write({"bots/v1.cpp": '#include "../common/margin.h"\n' + cpp_bot("TWO")})
+    write({"common/margin.h": "#define TWO 2", "bid.sh": "read price; echo $((price - 1))"})
     write(
         {"bots/v3/main.py": "print(int(input()) - int(open('m.txt').read()))", "bots/v3/m.txt": "0"}
     )
