@@ -101,7 +101,7 @@ def test_a_heavy_registration_fails_the_check(workshop, folder, monkeypatch, cli
     shutil.copytree(workshop / "site", folder / "site")
     with (folder / "site" / "arena_stones" / "__init__.py").open("a") as file:
         file.write("import arena_stones.rules\n")
-    monkeypatch.setenv("PYTHONPATH", str(folder / "site"))
+    monkeypatch.setenv("PYTHONPATH", str(folder / "site"), prepend=os.pathsep)
     report = json.loads(cli("check", "stones", "--games", 2, "--json", code=1).stdout)
     (failed,) = [step for step in report["steps"] if step["status"] == "failed"]
     assert (failed["name"], "numpy" in failed["detail"]) == ("light", True)
@@ -114,7 +114,7 @@ def test_a_broken_package_and_a_clash_of_games_harm_nothing_else(
     (site / "arena_middle_man" / "__init__.py").write_text("import not_installed")
     stones = site / "arena_stones" / "__init__.py"
     stones.write_text(stones.read_text().replace('"stones"', '"dots-and-boxes"'))
-    monkeypatch.setenv("PYTHONPATH", str(site))
+    monkeypatch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)
     errors = {plugin["name"]: plugin["error"] for plugin in cli.json("list", "plugins")}
     assert "No module named 'not_installed'" in errors["arena-middle-man"]
     refusal = cli("check", "dots-and-boxes", code=2).stderr

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 
 import pytest
@@ -16,7 +17,7 @@ def site(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def probe_plugin(site, monkeypatch):
     monkeypatch.syspath_prepend(site)
-    monkeypatch.setenv("PYTHONPATH", str(site))
+    monkeypatch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)
     registry.cache_clear()
     yield
     registry.cache_clear()

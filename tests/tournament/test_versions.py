@@ -232,11 +232,11 @@ ADAPTER = """
 """
 
 
-def test_an_edited_adapter_replays_its_bots(cli, heard, monkeypatch, site, folder):
+def test_an_edited_adapter_replays_its_bots(cli, heard, monkeypatch, folder):
     write("site/course-1.dist-info/METADATA", "Name: course\nVersion: 1\n")
     write("site/course-1.dist-info/entry_points.txt", "[arena]\ncourse = course\n")
     write("ann.py", "COURSE = 1")
-    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(site), str(folder / "site")]))
+    monkeypatch.setenv("PYTHONPATH", str(folder / "site"), prepend=os.pathsep)
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     for take in "022":
         write("site/course.py", ADAPTER.replace("TAKE", take))
@@ -244,10 +244,10 @@ def test_an_edited_adapter_replays_its_bots(cli, heard, monkeypatch, site, folde
     assert [game["culprit"] for game in heard()] == [None] * 4
 
 
-def test_a_bot_that_could_not_start_is_tried_again(monkeypatch, site, folder, heard):
+def test_a_bot_that_could_not_start_is_tried_again(monkeypatch, folder, heard):
     write("ann.py", "import lacking\ndef choose(turn): return 0")
     write("site/other.py", "")
-    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(site), str(folder / "site")]))
+    monkeypatch.setenv("PYTHONPATH", str(folder / "site"), prepend=os.pathsep)
     for _ in range(2):
         assert league("ann.py").standings[-1].forfeits == 4
     assert len(heard()) == 4
