@@ -24,10 +24,10 @@ from arena.store.names import check_name
 from arena.store.run import Run, RunKind
 from arena.store.runs import Store
 from arena.terminal import notice, shell_words
-from arena.tournament.cluster.joining import join_cluster
 from arena.tournament.runner import Runner
 from arena.tournament.schedules import SCHEDULES
 from arena.tournament.versions import Edited, Versions
+from arena.tournament.workers import join_cluster
 
 _ALIKE = (
     "Every round had the same results. If the judge ignores the seed or its game has no chance, "

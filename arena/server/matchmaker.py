@@ -24,9 +24,8 @@ from arena.server.scheduled_run import ScheduledRun
 from arena.server.snapshot import Activity, Snapshot, Snapshots
 from arena.server.time_shares import TimeShares
 from arena.store.runs import Store
-from arena.tournament.cluster.joining import join_cluster
 from arena.tournament.versions import Edited
-from arena.tournament.workers import LocalWorkers, Played, Task, Workers
+from arena.tournament.workers import LocalWorkers, Played, Task, Workers, join_cluster
 
 _POLL_SECONDS, _RETRY_SECONDS = 0.25, 5.0
 

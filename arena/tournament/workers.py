@@ -1,11 +1,9 @@
 """A task is a block to be played: in this process, or by workers on this machine or others."""
 
 import contextlib
-import os
 import sys
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
-from typing import Protocol
 
 from arena.bots.agents import ProcessAgent
 from arena.bots.judging import judge_rounds
@@ -14,18 +12,20 @@ from arena.engine.agent import Agent, Limits
 from arena.engine.compilation.kernels import working_clock
 from arena.engine.referee import games_at_once, play_rounds
 from arena.engine.rules import Array
-from arena.errors import describe
+from arena.errors import InputError, describe
 from arena.loading.agents import LoadedAgents
 from arena.loading.building import command_line
 from arena.loading.games import GameSource
 from arena.loading.recipes import Entrant
 from arena.loading.watched_files import relative_to
-from arena.processes import ONE_THREAD, collect_seldom, follow_parent, process_pool
 from arena.store.blocks import Block
 from arena.store.run import Group
 from arena.terminal import holding_notices
+from arena.tournament.pool import LocalPool, TaskPool, cluster_pool
 
+_ABSENCES = ("ModuleNotFoundError", "ImportError", "FileNotFoundError")
 _loaded: dict[str, LoadedAgents] = {}
+_checked: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -80,12 +80,6 @@ def play_task(task: Task, loaded: LoadedAgents) -> Played:
     return Played(Block(task.group, task.rounds, games), seconds, logs, files, batched)
 
 
-def play_for_parent(task: Task, loaded: LoadedAgents) -> Played:
-    """In a worker, whose notices would otherwise go unseen, or be printed by every worker."""
-    with holding_notices() as notices:
-        return replace(play_task(task, loaded), notices=notices)
-
-
 def _files_of(entrant: Entrant, agent: Agent) -> list[FileUse]:
     if isinstance(agent, ProcessAgent) and entrant.recipe.files:
         return relative_to(entrant.recipe.files.root, agent.take_files())
@@ -100,40 +94,64 @@ def _log_of(agent: Agent) -> str:
         return f"take_log() raised {describe(error)}\n"
 
 
-class Workers(Protocol):
+class Workers:
     """Somewhere else to play tasks."""
+
+    def __init__(self, pool: TaskPool, broken: frozenset[str] | None = None) -> None:
+        """For other machines, `broken` has the labels of those that cannot start here either."""
+        self._pool = pool
+        self._broken = broken
 
     @property
     def count(self) -> int:
-        """How many tasks can play at once. Asked often, and may raise if the workers are lost."""
-
-    def submit(self, task: Task) -> Future[Played]: ...
-
-    def close(self) -> None:
-        """Abandon unfinished tasks, and leave no process behind."""
-
-
-class LocalWorkers:
-    def __init__(self, count: int) -> None:
-        self.count = count
-        self._executor = process_pool(
-            count, initializer=_begin, initargs=(os.getpid(),), env=ONE_THREAD
-        )
+        return self._pool.count
 
     def submit(self, task: Task) -> Future[Played]:
-        future: Future[Played] = self._executor.submit(_play, task)
-        return future
+        return self._pool.submit(_play, task, self._broken)
 
     def close(self) -> None:
-        self._executor.shutdown(kill_workers=True)
+        self._pool.close()
 
 
-def _begin(parent_id: int) -> None:
-    collect_seldom()
-    follow_parent(parent_id)
+class LocalWorkers(Workers):
+    def __init__(self, count: int) -> None:
+        super().__init__(LocalPool(count))
 
 
-def _play(task: Task) -> Played:
-    if task.source.key not in _loaded:
-        _loaded[task.source.key] = LoadedAgents(task.source.load())
-    return play_for_parent(task, _loaded[task.source.key])
+def join_cluster(
+    address: str, source: GameSource, entrants: list[Entrant], broken: frozenset[str]
+) -> Workers:
+    advice = ". If an agent crashed it, --isolate turns that into a forfeit"
+    return Workers(cluster_pool(address, [source, *entrants], advice), broken)
+
+
+def loaded_in_worker(source: GameSource) -> LoadedAgents:
+    """The game and its agents, which a pool's process keeps from one task to the next."""
+    if source.key not in _loaded:
+        _loaded[source.key] = LoadedAgents(source.load())
+    return _loaded[source.key]
+
+
+def unload_worker() -> None:
+    while _loaded:
+        _loaded.popitem()[1].close()
+
+
+def _play(task: Task, broken: frozenset[str] | None) -> Played:
+    loaded = loaded_in_worker(task.source)
+    if broken is not None:
+        _checked.update(broken)
+        _check_entrants(loaded, task)
+    with holding_notices() as notices:  # Or they would go unseen, or be printed by every worker.
+        return replace(play_task(task, loaded), notices=notices)
+
+
+def _check_entrants(loaded: LoadedAgents, task: Task) -> None:
+    """An agent that starts on the user's machine must not forfeit for what this one lacks."""
+    for entrant in task.entrants:
+        if entrant.info.label not in _checked:
+            problem = loaded.problem(entrant, task.limits)
+            # A judged entrant that was built at home can fail here only for want of something.
+            if problem and (loaded.game.rules.judged or problem.cause.startswith(_ABSENCES)):
+                raise InputError(f"{entrant.info.label} cannot start there: {problem.cause}")
+            _checked.add(entrant.info.label)

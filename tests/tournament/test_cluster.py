@@ -10,6 +10,8 @@ import cloudpickle
 import pytest
 
 import arena
+from arena.loading.sources import bundle
+from arena.tournament.pool import task_pool
 from arena.tournament.runner import Runner
 from party_games import party
 from tournament.watching import PATIENCE, alive, family, install_probe, outcome, stored, wait_for
@@ -110,6 +112,19 @@ def test_workers_need_none_of_the_users_files(address, dask, folder, model_of, m
     monkeypatch.setattr(Runner, "play", play_without_the_files)
     arena.league("mine/game.py", agents, name="there", cluster=address, **flags)
     assert outcome("there") == outcome("here")
+    assert leftovers(dask) == []
+
+
+def test_a_pool_runs_any_function_on_the_files_as_they_were(address, dask, folder):
+    (folder / "note.txt").write_text("first")
+    files = bundle(folder / "note.txt")
+    with task_pool(1, address, [files]) as pool:
+        (folder / "note.txt").write_text("second")
+        assert pool.submit(lambda files: files.main.read_text(), files, lane=0).result() == "first"
+        first, other, again = (pool.submit(os.getpid, lane=n).result() for n in (0, 1, 0))
+        assert first == again != other
+        with pytest.raises(arena.ArenaError, match=r"on the worker at .* a process died$"):
+            pool.submit(os._exit, 1, lane=0).result()
     assert leftovers(dask) == []
 
 

@@ -42,20 +42,20 @@ class RunInfo:
 
     run_id: str
     versions: Versions
-    broken: frozenset[str]
-    """The labels of the entrants that cannot start on the user's machine either."""
+    crash_advice: str
+    """What to add when a process dies."""
 
 
 @dataclass(frozen=True)
 class Reply:
     worker: str
     answer: bytes = b""
-    """A pickled `Played` or `ArenaError`."""
+    """A pickled result or `ArenaError`."""
     lacking: frozenset[str] = frozenset()
     """If there is no answer, the bundles to send along with the task."""
 
 
-def play(info: RunInfo, payload: Payload, files: Mapping[str, Contents]) -> Reply:
+def run(info: RunInfo, payload: Payload, files: Mapping[str, Contents], lane: int | None) -> Reply:
     """The Dask task. It returns its errors, since Dask would log raised ones with their input."""
     worker = get_worker()
     key = worker.get_current_task()
@@ -73,7 +73,7 @@ def play(info: RunInfo, payload: Payload, files: Mapping[str, Contents]) -> Repl
             if lacking := processes.unpack(files, payload.digests):
                 return Reply(worker.address, lacking=lacking)
             processes.tasks += 1
-        return Reply(worker.address, processes.play(payload, is_wanted))
+        return Reply(worker.address, processes.run(payload, lane, is_wanted))
     except ArenaError as error:
         return Reply(worker.address, pickle.dumps(error))
     except OSError as error:
@@ -88,7 +88,7 @@ def end_run(run_id: str, dask_worker: Worker) -> None:
 
 
 def inspect(needed: Versions, dask_worker: Worker) -> tuple[str | None, int]:
-    """What is wrong with this worker, and how many tasks it can play at once."""
+    """What is wrong with this worker, and how many tasks it can run at once."""
     return mismatch(needed), _slots(dask_worker)
 
 
@@ -102,13 +102,14 @@ class _RunProcesses:
         if difference := mismatch(info.versions):
             raise InputError(f"it {difference}")
         self.tasks = 0
-        """Those in hand, whether playing or waiting for a core."""
+        """Those in hand, whether running or waiting for a core."""
         self._info = info
         self._place = info.run_id, worker.address
         self._folder = Path(tempfile.mkdtemp(prefix="arena-", dir=worker.local_directory))
         self._unpacked: set[str] = set()
         self._cores = threading.Semaphore(_slots(worker))
-        self._idle: list[_Process] = []
+        self._idle: dict[_Process, int | None] = {}
+        """Each with the lane that it serves."""
         self._busy: dict[_Process, Callable[[], bool]] = {}
         self._last_active = time.monotonic()
         self._gone = threading.Event()
@@ -126,16 +127,16 @@ class _RunProcesses:
             self._unpacked.add(digest)
         return needed - self._unpacked
 
-    def play(self, payload: Payload, is_wanted: Callable[[], bool]) -> bytes:
+    def run(self, payload: Payload, lane: int | None, is_wanted: Callable[[], bool]) -> bytes:
         try:
             with self._cores:
-                process = self._take_process(is_wanted)
+                process = self._take_process(lane, is_wanted)
                 try:
                     answer = process.ask(payload)
                 finally:
                     with _lock:
                         del self._busy[process]
-                        self._idle += [process] if process.is_alive() else []
+                        self._idle |= {process: lane} if process.is_alive() else {}
                 return answer
         finally:
             with _lock:
@@ -150,11 +151,13 @@ class _RunProcesses:
                 together.submit(process.end, _GRACE_SECONDS if process in self._idle else 0)
         shutil.rmtree(self._folder, ignore_errors=True)
 
-    def _take_process(self, is_wanted: Callable[[], bool]) -> "_Process":
+    def _take_process(self, lane: int | None, is_wanted: Callable[[], bool]) -> "_Process":
         with _lock:
             if self._gone.is_set() or not is_wanted():
                 raise ArenaError("the run has ended")
-            process = self._idle.pop() if self._idle else _Process(self._folder, self._info.broken)
+            free = [process for process, served in self._idle.items() if served == lane]
+            process = free[-1] if free else _Process(self._folder, self._info.crash_advice)
+            self._idle.pop(process, None)
             self._busy[process] = is_wanted
             return process
 
@@ -172,14 +175,15 @@ class _RunProcesses:
 class _Process:
     """A running `process.py`. A Dask worker may start no multiprocessing child."""
 
-    def __init__(self, folder: Path, broken: frozenset[str]) -> None:
+    def __init__(self, folder: Path, crash_advice: str) -> None:
+        self._crash_advice = crash_advice
         self._popen = psutil.Popen(
             [sys.executable, "-P", "-m", "arena.tournament.cluster.process"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | ONE_THREAD,
         )
-        self._send((os.getpid(), sys.path, folder, broken))
+        self._send((os.getpid(), sys.path, folder))
 
     def is_alive(self) -> bool:
         return self._popen.poll() is None
@@ -190,9 +194,7 @@ class _Process:
             answer: bytes = pickle.load(self._popen.stdout)
         except (OSError, ValueError, EOFError, pickle.UnpicklingError) as error:
             self.end()
-            raise ArenaError(
-                "a process died. If an agent crashed it, --isolate turns that into a forfeit"
-            ) from error
+            raise ArenaError(f"a process died{self._crash_advice}") from error
         return answer
 
     def end(self, grace: float = 0) -> None:

@@ -1,0 +1,92 @@
+"""Calls functions in other processes: on this machine, or on a Dask cluster."""
+
+import contextlib
+import importlib.util
+import os
+import pickle
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Future
+from typing import Any, Protocol, TypeVar
+
+import cloudpickle
+
+from arena.errors import ArenaError, InputError
+from arena.processes import ONE_THREAD, collect_seldom, follow_parent, process_pool
+
+T = TypeVar("T")
+
+
+class TaskPool(Protocol):
+    """Each process has one thread, runs one task at a time, and is used again."""
+
+    @property
+    def count(self) -> int:
+        """How many tasks can run at once. Asked often, and may raise if the workers are lost."""
+
+    def submit(self, function: Callable[..., T], *args: Any, lane: int | None = None) -> Future[T]:
+        """The arguments are copied at once. A task whose Dask worker is lost is run again.
+
+        The tasks of a `lane` have a process to themselves, for as long as its worker lasts.
+        """
+
+    def close(self) -> None:
+        """Abandon unfinished tasks, and leave no process behind."""
+
+
+@contextlib.contextmanager
+def task_pool(jobs: int, cluster: str | None, needs: Iterable[object] = ()) -> Iterator[TaskPool]:
+    """`jobs` processes here, or else the workers of the scheduler at the address `cluster`.
+
+    `needs` is whatever the tasks will refer to, such as a game's source, entrants and specs.
+    A cluster is checked for the plugins that they name, and their files are read now.
+    """
+    pool = cluster_pool(cluster, needs) if cluster else LocalPool(jobs)
+    with contextlib.closing(pool):
+        try:
+            yield pool
+        except BrokenExecutor as error:
+            raise ArenaError("a worker process died") from error
+
+
+def cluster_pool(address: str, needs: Iterable[object], crash_advice: str = "") -> TaskPool:
+    """Imports Dask only when a cluster is asked for."""
+    if importlib.util.find_spec("distributed") is None:
+        raise InputError('--cluster needs Dask: pip install "game-ai-arena[cluster]"')
+    from arena.tournament.cluster.client import ClusterPool
+
+    return ClusterPool(address, needs, crash_advice)
+
+
+class LocalPool:
+    """Its processes start when they are first needed."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self._executors: dict[int | None, Any] = {}
+
+    def submit(self, function: Callable[..., T], *args: Any, lane: int | None = None) -> Future[T]:
+        call = cloudpickle.dumps((function, args))
+        if lane not in self._executors:
+            count = self.count if lane is None else 1
+            self._executors[lane] = process_pool(
+                count, initializer=_begin, initargs=(os.getpid(),), env=ONE_THREAD
+            )
+        future: Future[T] = self._executors[lane].submit(_run, call)
+        return future
+
+    def close(self) -> None:
+        while self._executors:
+            self._executors.popitem()[1].shutdown(kill_workers=True)
+
+
+def _begin(parent_id: int) -> None:
+    collect_seldom()
+    follow_parent(parent_id)
+
+
+def _run(call: bytes) -> Any:
+    # A task that prints must not corrupt the results on standard output.
+    with contextlib.redirect_stdout(sys.stderr):
+        function, args = pickle.loads(call)
+        return function(*args)
