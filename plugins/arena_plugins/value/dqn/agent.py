@@ -32,7 +32,7 @@ class QAgent(arena.Agent):
     def _convolutional(self, model: arena.Model) -> Callable[[Array], Array]:
         # torch takes seconds to load, in every worker, so only these models ask for it.
         from arena_plugins.networks.torch_runtime import in_tiles, load_for_play
-        from arena_plugins.value.dqn.trainer import QNetwork
+        from arena_plugins.value.dqn.network import QNetwork
 
         build = partial(QNetwork, self.game, self._options, self._encode.shape)
         return partial(in_tiles, load_for_play(build, model.weights, "network"))

@@ -18,7 +18,9 @@ from arena_plugins.networks.torch_modules import Lstm, keep_states, recall_state
 from arena_plugins.networks.torch_runtime import in_tiles, load_for_play, module_arrays
 from arena_plugins.value.dqn.agent import recent_frames
 from arena_plugins.value.dqn.encoding import Encoding, Inputs
-from arena_plugins.value.dqn.trainer import CnnTrainer, DdqnTrainer, Estimates, QNetwork, QOptions
+from arena_plugins.value.dqn.network import QNetwork
+from arena_plugins.value.dqn.options import QOptions
+from arena_plugins.value.dqn.trainer import CnnTrainer, DdqnTrainer, Estimates
 
 _LONGEST_SPAN = 100  # Steps that an LSTM can remember before it has learned anything.
 _PRESET = {"frames": 1, "batch_size": 512, "hidden": "64", "reuse": 8}

@@ -1,41 +1,22 @@
 """Deep Q-learning: plays many games at once, remembers them, and learns from the memory."""
 
 import copy
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from pydantic import Field
 from torch import Tensor
 from torch.nn import functional
 
 import arena
 from arena import Array
 from arena_plugins.common.replay import Experience, ReplayMemory, affordable_steps
-from arena_plugins.common.training import (
-    BatchSize,
-    Capacity,
-    Discount,
-    Games,
-    NStep,
-    Plies,
-    Rate,
-    Reuse,
-    Share,
-    Threads,
-    Updates,
-    WarmUp,
-    falling_rate,
-    plies_or_double,
-    restore_in_place,
-)
+from arena_plugins.common.training import falling_rate, plies_or_double, restore_in_place
 from arena_plugins.networks.autoencoder import Autoencoder, Encoder, vision_stage
-from arena_plugins.networks.layers import Network, Shape, Style, check_weights, is_picture
+from arena_plugins.networks.layers import is_picture
 from arena_plugins.networks.policy import Normaliser, add_observations, best_legal
 from arena_plugins.networks.pretraining import Pretraining
-from arena_plugins.networks.torch_modules import TorchNetwork, flat_layer
 from arena_plugins.networks.torch_runtime import (
-    Device,
     choose_device,
     descend,
     load_module,
@@ -45,81 +26,14 @@ from arena_plugins.networks.torch_runtime import (
     seeded,
     threads,
 )
-from arena_plugins.value.dqn.encoding import Encoding, Inputs, NetworkOptions
+from arena_plugins.value.dqn.encoding import Encoding, Inputs
+from arena_plugins.value.dqn.network import QNetwork
+from arena_plugins.value.dqn.options import QOptions
 from arena_plugins.value.dqn.presets import preset
 
 _TURNS_PER_CALL = 16
 _FINAL_RATE_SHARE = 0.05
 _FIRST_CORRECTION = 0.4  # Of the bias that priorities bring. It is whole by the end of the run.
-
-
-class QOptions(NetworkOptions):
-    double: bool = True
-    """The learning network picks the next action, and the target network values it."""
-    gamma: Discount = 0.995
-    n_step: NStep = 5
-    reward_scale: Annotated[float, Field(gt=0)] = 1.0
-    learning_rate: Rate = 0.001
-    gradient_clip: Annotated[float, Field(ge=0)] = 10.0
-    """The longest gradient. 0 for no limit."""
-    batch_size: BatchSize = 128
-    reuse: Reuse = 16.0
-    memory: Capacity = 200_000
-    warm_up: WarmUp = 2000
-    prioritised: Share = 0.0
-    """A step is replayed in proportion to its last error to this power. 0 is uniform."""
-    target_period: Annotated[int, Field(ge=1)] = 50
-    """Updates between changes to the target network."""
-    tau: Rate = 1.0
-    """How far it then moves towards the learning network: 1 is a hard copy."""
-    epsilon_start: Share = 1.0
-    epsilon_end: Share = 0.02
-    epsilon_steps: Annotated[int, Field(ge=1)] = 10_000
-    """The chance of a random action moves from start to end over this many steps."""
-    games: Games = 16
-    opening_plies: Plies | None = None
-    vision_updates: Updates = 3000
-    """For `encoder=autoencoder`: how long it learns from random play, before Q-learning starts."""
-    device: Device = "auto"
-    threads: Threads = 1
-
-
-class QNetwork(TorchNetwork):
-    """Its outputs are the values of the actions, through a plain or a dueling head."""
-
-    def __init__(self, game: arena.Game, options: NetworkOptions, inputs: Shape) -> None:
-        encoder, channels = None, options.channels
-        if options.encoder == "autoencoder":
-            encoder = Encoder(game, options.channels, options.latent)
-            if options.encoding != "scaled":
-                raise arena.InputError(f"an autoencoder cannot use encoding={options.encoding}")
-            inputs, channels = (options.frames * options.latent,), "0"
-        style: Style = "picture" if is_picture(game.rules.observation) else "board"
-        outputs = game.action_count + options.dueling
-        network = Network.plan(inputs, channels, options.hidden, outputs, style)
-        hidden = Network(network.sizes[:-1]).matrices
-        check_weights(f"hidden={options.hidden}", sum(ins * outs for ins, outs in hidden))
-        super().__init__(network, encoder)
-        self._dueling = options.dueling
-
-    def forward(self, planes: Tensor) -> Tensor:
-        return self._action_values(super().forward(planes))
-
-    def model_weights(self) -> dict[str, Array]:
-        """Without convolutions, in the flat form that plays without loading torch."""
-        if self.convolutions or self.encoder:
-            return module_arrays(self, "network")
-        # A dueling head is linear, so it folds into the last layer.
-        layers = [*map(flat_layer, self.dense), self._action_values(flat_layer(self.head))]
-        weights = np.concatenate([layer.cpu().numpy() for layer in layers], axis=None)
-        folded = Network([*self.network.sizes[:-1], layers[-1].shape[1]])
-        return {"weights": weights, **folded.arrays()}
-
-    def _action_values(self, outputs: Tensor) -> Tensor:
-        if not self._dueling:
-            return outputs
-        value, advantages = outputs[:, :1], outputs[:, 1:]
-        return advantages + (value - advantages.mean(1, keepdim=True))
 
 
 class Estimates(NamedTuple):

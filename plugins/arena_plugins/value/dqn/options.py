@@ -1,0 +1,53 @@
+"""The options of the Q-learners' training."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from arena_plugins.common.training import (
+    BatchSize,
+    Capacity,
+    Discount,
+    Games,
+    NStep,
+    Plies,
+    Rate,
+    Reuse,
+    Share,
+    Threads,
+    Updates,
+    WarmUp,
+)
+from arena_plugins.networks.torch_runtime import Device
+from arena_plugins.value.dqn.encoding import NetworkOptions
+
+
+class QOptions(NetworkOptions):
+    double: bool = True
+    """The learning network picks the next action, and the target network values it."""
+    gamma: Discount = 0.995
+    n_step: NStep = 5
+    reward_scale: Annotated[float, Field(gt=0)] = 1.0
+    learning_rate: Rate = 0.001
+    gradient_clip: Annotated[float, Field(ge=0)] = 10.0
+    """The longest gradient. 0 for no limit."""
+    batch_size: BatchSize = 128
+    reuse: Reuse = 16.0
+    memory: Capacity = 200_000
+    warm_up: WarmUp = 2000
+    prioritised: Share = 0.0
+    """A step is replayed in proportion to its last error to this power. 0 is uniform."""
+    target_period: Annotated[int, Field(ge=1)] = 50
+    """Updates between changes to the target network."""
+    tau: Rate = 1.0
+    """How far it then moves towards the learning network: 1 is a hard copy."""
+    epsilon_start: Share = 1.0
+    epsilon_end: Share = 0.02
+    epsilon_steps: Annotated[int, Field(ge=1)] = 10_000
+    """The chance of a random action moves from start to end over this many steps."""
+    games: Games = 16
+    opening_plies: Plies | None = None
+    vision_updates: Updates = 3000
+    """For `encoder=autoencoder`: how long it learns from random play, before Q-learning starts."""
+    device: Device = "auto"
+    threads: Threads = 1
