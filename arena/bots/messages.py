@@ -6,10 +6,12 @@ its replies is a line of JSON:
 
     {"ready": [], "prepares": BOOL}   it has loaded, and does or does not want `PREPARE`
     {"ready": [WARNING, ...]}         it has prepared
+    "whole": [OPTION, ...]            in either of those: the options that are whole numbers
     {"action": VALUE}                 or {"action": null, "repr": TEXT} if JSON cannot hold it
     {"forfeit": [REASON, DETAIL]}
     {"unavailable": TEXT}             it raised AgentUnavailable
-    {"refusal": TEXT}                 an isolated agent raised InputError while it was built
+    {"refusal": TEXT}                 it cannot take its options, or an isolated agent raised
+                                      InputError while it was built
     {"loading": true}, then false     the time between is loading, not thinking
     {"needs_state": true}             send this move's state, and put one in every later request
     {"arena_file": FILE_USE}          sent at any time, and answers no request
@@ -52,6 +54,8 @@ class BotSource(NamedTuple):
     """The names of its own helper modules."""
     looks_ahead: bool
     """Whether it is known to use `turn.state`."""
+    options: tuple[tuple[str, str], ...] = ()
+    """As typed. Only the bot's process can convert them, since that takes importing it."""
 
 
 class Pickled(NamedTuple):

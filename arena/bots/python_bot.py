@@ -35,6 +35,10 @@ _COMMAND = (
 _KERNELS = ("*/position._*.kernel", "*/live._random_actions_*.kernel")
 
 
+class OptionsRefusal(Forfeit):
+    """An input error while the bot is admitted. Later it is a forfeit, or it could stop a run."""
+
+
 class PythonBot(ProcessAgent):
     def __init__(
         self, game: Game, limits: Limits, bot: BotSource | Pickled, access: Access | None = None
@@ -59,6 +63,8 @@ class PythonBot(ProcessAgent):
             self._look_ahead()
         self._needs_state = self._prepares = self._first_move = False
         self._actions_sent = 0
+        self.whole_options: list[Any] = []
+        """Once it is prepared, those of its options that it took as whole numbers."""
 
     def _look_ahead(self) -> None:
         """A sandboxed bot cannot stop its clock, so it loads the rules at the start."""
@@ -83,14 +89,21 @@ class PythonBot(ProcessAgent):
         if "refusal" in reply and isinstance(self._setup.bot, Pickled):
             process.kill()
             raise InputError(reply["refusal"])
-        expect("ready", reply, process)
+        self._ready(reply, process)
         self._prepares = bool(reply.get("prepares"))
+
+    def _ready(self, reply: Reply, process: BotProcess) -> Any:
+        bot = self._setup.bot
+        if "refusal" in reply and isinstance(bot, BotSource) and bot.options:
+            raise OptionsRefusal("error", printable(str(reply["refusal"])))
+        self.whole_options = whole if isinstance(whole := reply.get("whole"), list) else []
+        return expect("ready", reply, process)
 
     def begin_game(self, process: BotProcess, clock: Clock) -> None:
         self._first_move, self._actions_sent = True, 0
         if self._prepares:
             process.send(pickle.dumps(PREPARE))
-            warnings = expect("ready", self._answer(process, clock), process)
+            warnings = self._ready(self._answer(process, clock), process)
             self.warnings = as_warnings(list(warnings))
 
     def ask(self, process: BotProcess, batch: Batch, clock: Clock) -> Any:

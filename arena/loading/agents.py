@@ -10,10 +10,11 @@ import psutil
 
 from arena.bots.agents import ProcessAgent
 from arena.bots.messages import FileUse
+from arena.bots.python_bot import OptionsRefusal
 from arena.engine.agent import Agent, Forfeit, Limits, as_forfeit, unavailable
 from arena.engine.game import Game
 from arena.engine.referee import LabelledAgent
-from arena.errors import AgentUnavailable, ArenaError, describe
+from arena.errors import AgentUnavailable, ArenaError, InputError, describe
 from arena.loading.recipes import Broken, BrokenRecipe, Entrant
 from arena.loading.screening import screened
 from arena.terminal import notice
@@ -98,6 +99,8 @@ class LoadedAgents:
                 self.agent(entrant, limits).prepare()
             except AgentUnavailable as error:
                 raise unavailable(entrant.info.label, error) from error
+            except OptionsRefusal as error:
+                raise InputError(f"cannot enter {entrant.info.spec}: {error.detail}") from error
             except ArenaError:
                 raise
             except (Exception, SystemExit) as error:

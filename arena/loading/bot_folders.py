@@ -157,6 +157,8 @@ def is_choose(statement: ast.stmt) -> bool:
     match statement:
         case ast.FunctionDef(name="choose", args=ast.arguments(args=[_])):
             return True
+        case ast.FunctionDef(name="choose", args=ast.arguments(args=[ast.arg(arg="turn"), *_])):
+            return True  # The rest are its options.
     return False
 
 

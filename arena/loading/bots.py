@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from arena.engine.chance import text_key
 from arena.engine.game import Game
 from arena.errors import InputError, unknown
 from arena.loading.adapters import adapter_files
-from arena.loading.bot_files import script_files
+from arena.loading.bot_files import is_data, resolved, script_files
 from arena.loading.bot_folders import (
     bots_in,
     can_enter,
@@ -22,7 +23,7 @@ from arena.loading.bot_folders import (
 )
 from arena.loading.class_list import Collected, read_class_list
 from arena.loading.entries import Entry, absolute, entry_files, entry_in, lone_entry
-from arena.loading.names import Name
+from arena.loading.names import Name, as_text, spelled
 from arena.loading.recipes import BotRecipe, BrokenRecipe, EntryRecipe, Recipe
 from arena.loading.sources import bundle, read_source
 from arena.plugins.registry import registry
@@ -56,6 +57,10 @@ class BotFinder:
     def find(self, name: Name) -> list[FoundBot]:
         """The bot in a file, or those in a folder."""
         _check_path(name)
+        options = {key: as_text(value) for key, value in name.options.items()}
+        return [_with_options(bot, name.first, options) for bot in self._find(name)]
+
+    def _find(self, name: Name) -> list[FoundBot]:
         path, function = name.path, name.first
         if function and self.game.rules.judged:
             raise InputError(f"a judge runs {name.name} whole, so it takes no ':{function}'")
@@ -166,8 +171,33 @@ def _check_path(name: Name) -> None:
             raise InputError(f"cannot find {name.name}: {path.parent.absolute()} is not a folder")
         nearby = os.listdir(path.parent)  # noqa: PTH208
         raise unknown("bot file or folder", path.name, nearby, f"in {path.parent.absolute()}")
-    if name.options:
-        raise InputError(f"a bot takes no options, but {name.name} was given {min(name.options)}")
+
+
+def _with_options(bot: FoundBot, function: str | None, options: Mapping[str, str]) -> FoundBot:
+    """The bot's own process checks them, since the referee never imports a bot."""
+    if not options:
+        return bot
+    recipe, pairs = bot.recipe, tuple(sorted(options.items()))
+    if isinstance(recipe, EntryRecipe):
+        raise InputError(
+            f"{bot.spec} takes no options, but was given {min(options)}; only a Python bot that "
+            "arena itself runs can take them"
+        )
+    if isinstance(recipe, BotRecipe) and (files := recipe.files):
+        # A file that an option names is part of the bot, for the sandbox and for a cluster.
+        named = (resolved(files.root, text) for text in options.values())
+        if data := [path for path in named if path.is_relative_to(files.root) and is_data(path)]:
+            files = bundle(files.main, [*data, *(files.root / name for name in files.names)])
+        recipe = replace(recipe, options=pairs, files=files)
+    path = bot.spec.removesuffix(f":{function}") if function else bot.spec
+    return replace(
+        bot,
+        label=spelled(bot.label, function, options),
+        spec=spelled(path, function, options),
+        recipe=recipe,
+        description=f"{bot.description} {pairs}",
+        identity=f"{bot.identity} {pairs}",
+    )
 
 
 def _adapter_digest(adapter: str) -> str:

@@ -1,5 +1,6 @@
 """Parses `[label=]name[:first,key=value,...]`, the way games and agents are named everywhere."""
 
+import json
 import os
 import re
 from collections.abc import Mapping
@@ -79,6 +80,26 @@ def parse_name(text: str, folder: Path = Path()) -> Name:
             raise InputError(f"'{value}' in '{text}' needs a name, as in key={value}")
         position = option.end()
     return Name(name, first, options, folder, frozenset(options))
+
+
+def as_text(value: Any) -> str:
+    """An option's value from `arena.toml` or from Python, as it would be typed."""
+    if isinstance(value, str | os.PathLike):
+        return str(value)
+    return json.dumps(value, separators=(",", ":"), default=str)
+
+
+def spelled(name: str, first: str | None, options: Mapping[str, Any]) -> str:
+    """The text that `parse_name` reads as these."""
+    parts = [_quoted(first)] if first else []
+    parts += [f"{key}={_quoted(as_text(value))}" for key, value in options.items()]
+    return f"{name}:{','.join(parts)}" if parts else name
+
+
+def _quoted(text: str) -> str:
+    if "," not in text and text == text.strip() and not text.startswith(("'", '"')):
+        return text
+    return f"'{text}'" if '"' in text else f'"{text}"'
 
 
 def _split_at_colon(text: str, folder: Path) -> tuple[str, str]:

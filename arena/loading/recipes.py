@@ -79,14 +79,17 @@ class PluginRecipe(Recipe):
 
 @dataclass(frozen=True)
 class ObjectRecipe(Recipe):
-    """A `choose` function or an `Agent` subclass, passed to the Python API."""
+    """A `choose` function or an `Agent` subclass, passed to the Python API, or a `partial`."""
 
     target: Callable[..., Any]
 
     def build(self, game: Game, limits: Limits) -> Agent:
-        if isinstance(self.target, type) and issubclass(self.target, Agent):
-            return self.target(game)
-        return FunctionAgent(game, self.target)
+        return self.target(game) if _builds_agent(self.target) else FunctionAgent(game, self.target)
+
+
+def _builds_agent(target: Callable[..., Any]) -> bool:
+    inner = target.func if isinstance(target, functools.partial) else target
+    return isinstance(inner, type) and issubclass(inner, Agent)
 
 
 @dataclass(frozen=True)
@@ -95,6 +98,7 @@ class BotRecipe(Recipe):
 
     function: str | None
     adapter: str | LocalAdapter | None
+    options: tuple[tuple[str, str], ...] = ()
     in_process = trusted = False
 
     def build(self, game: Game, limits: Limits) -> Agent:
@@ -117,6 +121,7 @@ class BotRecipe(Recipe):
             self.adapter,
             sorted(self.files.helper_packages - sys.stdlib_module_names),
             looks_ahead,
+            self.options,
         )
         return PythonBot(game, limits, script, self._access(game, limits))
 
@@ -270,6 +275,9 @@ class Entrant:
 
 def object_identity(target: Callable[..., Any]) -> str:
     """The pickle covers the values that it uses, and the digest covers imported code."""
+    if isinstance(target, functools.partial) and _builds_agent(target):
+        arguments = functools.partial(dict, *target.args, **target.keywords)
+        return object_identity(target.func) + object_identity(arguments)
     lineage = (target if isinstance(target, type) else type(target)).__mro__
     members = [
         each for base in lineage if base not in Agent.__mro__ for each in vars(base).values()

@@ -130,11 +130,14 @@ class Roster:
             raise InputError(f"{agent!r} is not an agent's name, a function or an Agent subclass")
         typed_label, text = split_label(os.fspath(agent), folder)
         label = label or typed_label
-        name = self.project.expand(parse_name(text, folder), self.project.agents)
+        typed = parse_name(text, folder)
+        name = self.project.expand(typed, self.project.agents)
         models = ModelFolder(self.project.home)
         if name.name in RESERVED:
             raise InputError(f"'{name.name}' is only for `arena train --opponent`")
         if name.name == COMMAND:
+            if name.options:
+                raise InputError(f"{typed.name} is a program, and takes no options")
             yield _from_bot(label, find_program(text, name))
         elif name.name in self.game.rules.agents:
             if name.first or name.options:
@@ -152,7 +155,8 @@ class Roster:
             bots = BotFinder(self.game, self.adapter).find(name)
             if label and len(bots) > 1:
                 raise InputError(f"the label '{label}' cannot name all {len(bots)} bots in {text}")
-            alias = text if text in self.project.agents and len(bots) == 1 else None
+            is_alias = (typed.name if typed.options else text) in self.project.agents
+            alias = text if is_alias and len(bots) == 1 else None
             yield from (_from_bot(label or alias, bot) for bot in bots)
         else:
             if "@" in name.name:

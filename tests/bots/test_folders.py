@@ -87,7 +87,6 @@ def test_labels(write):
     ("agent", "complaint"),
     [
         ("bots/anne.py", "did you mean 'ann.py'"),
-        ("bots/ann.py:depth=3", "takes no options"),
         ("x=bots", "cannot name all 2 bots"),
         ("empty", "holds no bots"),
         ("empty/notes.txt", "not a .py file"),

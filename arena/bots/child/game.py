@@ -27,6 +27,7 @@ class RemoteGame:
         self.memory: dict[Any, Any] = {}
         self._history: list[Any] | None = []
         self.warnings: list[str] = []
+        self.whole_options: list[str] = []
         self.file_observer = FileObserver(link)
         self._link = link
         self._games_modules: dict[str, Any] = {}

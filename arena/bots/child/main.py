@@ -16,7 +16,7 @@ import numpy as np
 
 from arena.bots.child.game import RemoteGame
 from arena.bots.child.link import Link
-from arena.bots.child.loader import Bot, NoEntryPoint, load_script
+from arena.bots.child.loader import Bot, NoEntryPoint, RefusedOptions, load_script
 from arena.bots.child.unlisted import UnlistedFolder
 from arena.bots.messages import MAX_REPLY_BYTES, PREPARE, BotSetup, BotSource, Pickled
 from arena.errors import AgentUnavailable, InputError
@@ -47,7 +47,7 @@ def main() -> None:
         else:
             _report(link, error, bot)
         return
-    link.send(ready=[], prepares=player.prepare is not None)
+    link.send(ready=[], prepares=player.prepare is not None, whole=remote.whole_options)
     _play(link, remote, player)
 
 
@@ -57,7 +57,7 @@ def _play(link: Link, remote: RemoteGame, player: Bot) -> NoReturn:
         try:
             if request == PREPARE and player.prepare:
                 player.prepare()
-                link.send(ready=remote.warnings)
+                link.send(ready=remote.warnings, whole=remote.whole_options)
             else:
                 remote.read(request)
                 link.send_line(action_line(player.move()))
@@ -76,6 +76,8 @@ def _load_pickled(bot: Pickled, remote: RemoteGame) -> Bot:
 def _report(link: Link, error: BaseException, bot: BotSource | Pickled) -> None:
     if isinstance(error, AgentUnavailable):
         link.send(unavailable=str(error)[:_MOST_CHARACTERS])
+    elif isinstance(error, RefusedOptions):
+        link.send(refusal=str(error)[:_MOST_CHARACTERS])
     else:
         link.send(forfeit=_blame(error, bot))
 

@@ -30,6 +30,7 @@ def adapt(file: arena.BotFile) -> Callable[[arena.Turn], Any]:
         )
     agent = _find_agent(file, file.run())
     wanted = _argument_count(agent)
+    agent = file.with_options(agent, wanted)
     seconds = int(file.move_time) if file.move_time % 1 == 0 else file.move_time
     configuration = Struct(
         rows=file.game_options["rows"],

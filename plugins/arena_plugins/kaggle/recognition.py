@@ -45,7 +45,9 @@ def _is_agent(function: Function) -> bool:
 
 
 def _takes_two(function: Function) -> bool:
-    return len(_parameters(function)) - len(function.args.defaults) == 2
+    """Other than the turn and an option."""
+    parameters = _parameters(function)
+    return len(parameters) - len(function.args.defaults) == 2 and parameters[0] != "turn"
 
 
 def _reads_observation(function: Function) -> bool:
