@@ -50,7 +50,8 @@ class Spec:
 
     def missing(self) -> list[str]:
         """How to get each required module that is not installed."""
-        return [how for module, how in self.requires.items() if not _is_installed(module)]
+        absent = (how for module, how in self.requires.items() if not _is_installed(module))
+        return list(dict.fromkeys(absent))
 
     def load(self, target: str | None = None) -> Any:
         """Import `target`, by default the spec's own."""

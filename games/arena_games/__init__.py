@@ -2,6 +2,8 @@
 
 import arena
 
+_ATARI = 'pip install "game-ai-arena[atari]"'
+
 
 @arena.hookimpl
 def arena_games() -> list[arena.GameSpec]:
@@ -35,6 +37,13 @@ def arena_games() -> list[arena.GameSpec]:
             "arena_games.gym_bridge:gym",
             "Any Gymnasium environment, as in gym:CartPole-v1.",
             catalogue="arena_games.gym_bridge.catalogue:names",
+        ),
+        arena.GameSpec(
+            "atari",
+            "arena_games.atari:atari",
+            "Atari 2600 games, as in atari:Pong.",
+            catalogue="arena_games.atari:names",
+            requires={"ale_py": _ATARI, "cv2": _ATARI},
         ),
         arena.GameSpec(
             "pettingzoo",

@@ -19,6 +19,7 @@ BRIDGED = {
     "openspiel": "openspiel:kuhn_poker",
     "pettingzoo": "pettingzoo:classic/tictactoe_v3",
     "ple": "ple:Catcher",
+    "atari": "atari:Pong,max_steps=20",
 }
 
 

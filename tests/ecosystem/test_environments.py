@@ -15,7 +15,7 @@ import arena
 import arena_games
 from toy_games import toy
 
-BRIDGES = {"gym", "kaggle", "openspiel", "pettingzoo", "ple", "referee"}
+BRIDGES = {"atari", "gym", "kaggle", "openspiel", "pettingzoo", "ple", "referee"}
 GAMES = [spec.name for spec in arena_games.arena_games() if spec.name not in BRIDGES]
 SEVERAL_SEATS = {"connect4", "tictactoe", "othello", "snakes", "pursuit"}
 
