@@ -20,7 +20,7 @@ from arena.loading.recipes import Entrant
 from arena.plugins.registry import registry
 from arena.results.repeats import rounds_all_alike
 from arena.results.result import Result, summarise
-from arena.store.names import check_name
+from arena.store.names import NOT_STORED, check_name
 from arena.store.run import Run, RunKind
 from arena.store.runs import Store
 from arena.terminal import notice, shell_words
@@ -49,20 +49,37 @@ def play_run(
     field: Field,
     gather_again: Callable[[], Field],
     asked: Mapping[str, Any] | None = None,
+    keep: bool = True,
 ) -> Result:
-    """If a bot is edited meanwhile, the run goes on with the field from `gather_again`."""
-    if context.flags.name is not None:
+    """Unless it is to `keep` them, the games are held in memory and then dropped."""
+    if keep and context.flags.name is not None:
         check_name("run", context.flags.name)
-    with Store(context.project.home, create=True) as store:
-        command = _Command(context, kind, asked or {}, store)
-        while True:
-            try:
-                run = command.play(field)
-                if run.game.judged and rounds_all_alike(store, run):
-                    notice(_ALIKE)
-                return _announce(context.game, run, summarise(store, run))
-            except Edited:
-                field = gather_again()
+    with Store(context.project.home, create=True, in_memory=not keep) as store:
+        run = play_into(store, context, kind, field, gather_again, asked)
+        if run.game.judged and rounds_all_alike(store, run):
+            notice(_ALIKE)
+        result = summarise(store, run)
+        _tell_of_repeats(context.game, run, result)
+        if keep:
+            registry().call("arena_run_finished", result=result.to_dict())
+        return result
+
+
+def play_into(
+    store: Store,
+    context: Context,
+    kind: RunKind,
+    field: Field,
+    gather_again: Callable[[], Field],
+    asked: Mapping[str, Any] | None = None,
+) -> Run:
+    """If a bot is edited meanwhile, the run goes on with the field from `gather_again`."""
+    command = _Command(context, kind, asked or {}, store)
+    while True:
+        try:
+            return command.play(field)
+        except Edited:
+            field = gather_again()
 
 
 class _Command:
@@ -70,7 +87,8 @@ class _Command:
         self, context: Context, kind: RunKind, asked: Mapping[str, Any], store: Store
     ) -> None:
         self._context, self._kind, self._asked, self._store = context, kind, asked, store
-        self._name, source = context.flags.name, context.source.files
+        self._name = NOT_STORED if store.in_memory else context.flags.name
+        source = context.source.files
         local = [source.root / each for each in source.names] if source else []
         self._versions = Versions(context.redo, [*local, *game_files(context.game)])
         self._begun: Run | None = None
@@ -102,7 +120,7 @@ class _Command:
                 versions.mark_copied()
             run = self._begin(run)
             parts = context.source, loaded, entrants, versions, openings, context.jobs, cluster
-            with _saying_how_to_go_on(run):
+            with contextlib.nullcontext() if store.in_memory else _saying_how_to_go_on(run):
                 return Runner(schedule, run, *parts).play()
 
     def _plan(self, field: Field, stored: Run | None) -> Run:
@@ -141,7 +159,7 @@ def _saying_how_to_go_on(run: Run) -> Iterator[None]:
         raise
 
 
-def _announce(game: Game, run: Run, result: Result) -> Result:
+def _tell_of_repeats(game: Game, run: Run, result: Result) -> None:
     if result.distinct_rounds * 2 < result.rounds:
         varies = takes_openings(game) and not game.rules.simultaneous
         more = "lines in --openings" if run.openings else "--opening-plies"
@@ -150,5 +168,3 @@ def _announce(game: Game, run: Run, result: Result) -> Result:
             f"Only {result.distinct_rounds:,} of {result.rounds:,} rounds differ, and the "
             f"intervals count repeats once.{advice}"
         )
-    registry().call("arena_run_finished", result=result.to_dict())
-    return result

@@ -30,12 +30,15 @@ def match(
     opponent: AgentLike | None = None,
     *,
     frames: str | os.PathLike[str] | None = None,
+    store: bool = True,
     **flags: Unpack[SharedFlags],
 ) -> Result:
     """Play one agent, or up to one for each seat. With no opponent, an agent plays itself.
 
     `frames` is a folder in which to save each game's observations, actions and rewards.
+    With `store=False`, here as in `league` and `compare`, the games are played and not kept.
     """
+    _check_unstored(store, {**flags, "frames": frames})
     context = set_up(game, flags)
     agents = as_list(agent)
 
@@ -50,10 +53,16 @@ def match(
         context.game.require_arrays("--frames")
     field = entrants()
     folder = None if frames is None else claim_folder(frames)
-    result = play_run(context, "match", field, entrants)
+    result = play_run(context, "match", field, entrants, keep=store)
     if folder:
         save_episodes(context.game, export(result.run), result.games, folder)
     return result
+
+
+def _check_unstored(store: bool, flags: Mapping[str, object]) -> None:
+    for flag in () if store else ("name", "redo", "frames"):
+        if flags.get(flag):
+            raise InputError(f"{flag} needs a stored run, so it cannot go with store=False")
 
 
 def league(
@@ -65,6 +74,7 @@ def league(
     budget: int | None = None,
     stages: int | None = None,
     seeding: str | None = None,
+    store: bool = True,
     **flags: Unpack[SharedFlags],
 ) -> Result:
     """Play every agent against every other, or only those in `gauntlet` against all.
@@ -73,6 +83,7 @@ def league(
     installed agent that needs no training. `budget` is the most games in an adaptive or Swiss
     league, `stages` the length of a Swiss one, and `seeding` the run that seeds a knockout.
     """
+    _check_unstored(store, flags)
     configured = find_project().leagues.get(game, League())
     typed = {"schedule": schedule, "budget": budget, "stages": stages, "seeding": seeding}
     asked = configured.model_dump(include=set(typed), exclude_none=True)
@@ -82,7 +93,7 @@ def league(
     context = set_up(game, flags, configured)
     given = agents if agents is None or isinstance(agents, Mapping) else as_list(agents)
     entrants = functools.partial(_league_field, context, configured, given, gauntlet)
-    return play_run(context, "league", entrants(), entrants, asked)
+    return play_run(context, "league", entrants(), entrants, asked, store)
 
 
 def _league_field(
@@ -139,6 +150,7 @@ def compare(
     margin: float | None = None,
     alpha: float | None = None,
     beta: float | None = None,
+    store: bool = True,
     **flags: Unpack[SharedFlags],
 ) -> Comparison:
     """Play until the evidence says whether `a` is stronger than `b`, or `games` run out.
@@ -148,6 +160,7 @@ def compare(
     lead of `margin`; both are 0.05. With three or more seats, `a` and `b` each play among the
     agents `against`, by default copies of `b`, and `margin` is in standard deviations.
     """
+    _check_unstored(store, flags)
     asked = check(_CompareOptions, {"margin": margin, "alpha": alpha, "beta": beta})
     context = set_up(game, flags)
 
@@ -158,7 +171,7 @@ def compare(
         return Field(distinct([*pair, *_rivals(context, against, pair[1])]))
 
     given = asked.model_dump(exclude_none=True)
-    return cast(Comparison, play_run(context, "compare", entrants(), entrants, given))
+    return cast(Comparison, play_run(context, "compare", entrants(), entrants, given, store))
 
 
 def _rivals(context: Context, against: Agents | AgentLike | None, b: Entrant) -> list[Entrant]:

@@ -1,5 +1,6 @@
 """Chooses a run's schedule and its options."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -62,7 +63,8 @@ def _seeding(store: Store, labels: list[str], by: str | None, stored: Run | None
     if stored and stored.seeded_by == by and set(labels) <= set(stored.seeding):
         ranked = stored.seeding  # The draw stands, whatever has happened to that run since.
     else:
-        result = summarise(store, store.run(by))
+        with Store(store.home) if store.in_memory else contextlib.nullcontext(store) as on_disk:
+            result = summarise(on_disk, on_disk.run(by))
         if result.games < result.planned_games:
             raise InputError(f"the run '{by}' is unfinished, so it cannot seed a knockout")
         ranked = [standing.agent for standing in result.standings]

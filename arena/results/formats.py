@@ -12,6 +12,7 @@ from rich.cells import cell_len
 
 from arena.results.standings import Record, Standing, Summary
 from arena.results.stats.means import ENOUGH_ROUNDS
+from arena.store.names import NOT_STORED
 from arena.terminal import shell_words
 from arena.text import Table, number, one_line, table_text
 
@@ -176,7 +177,7 @@ def remarks(result: Summary) -> list[str]:
         if result.cut_short:
             noun = "episodes" if result.group_size == 1 else "games"
             sentences.append(f"The game's limit cut short {result.cut_short:,} of the {noun}.")
-    if quantiles:
+    if quantiles and result.run != NOT_STORED:
         sentences.append(f"To watch one: arena replay {shell_words(result.run)}")
     return [*sentences, *result._conclusions()]
 

@@ -53,10 +53,10 @@ Row = tuple[Any, ...]
 class Database:
     """Uses SQLite's rollback journal, because WAL mode is unsafe on a network file system."""
 
-    def __init__(self, path: Path, create: bool) -> None:
+    def __init__(self, path: Path, create: bool, in_memory: bool = False) -> None:
         self.path = path
         # Looking at a folder with no store must not make one there.
-        on_disk = create or (path.exists() and path.stat().st_size > 0)
+        on_disk = not in_memory and (create or (path.exists() and path.stat().st_size > 0))
         with self._explained():
             if create:
                 path.parent.mkdir(parents=True, exist_ok=True)

@@ -7,6 +7,8 @@ from collections.abc import Container
 from arena.errors import InputError
 
 MAX_LENGTH = 100
+NOT_STORED = "(not stored)"
+"""Names a run that was played in memory. No stored run can be called that."""
 _NAME = re.compile(r"\w[\w.+ -]*(?<![. ])")
 
 

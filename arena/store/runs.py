@@ -39,8 +39,10 @@ _RUN = pydantic.TypeAdapter(Run)
 
 
 class Store:
-    def __init__(self, home: Path, create: bool = False) -> None:
-        self._database = Database(home / FILE_NAME, create)
+    def __init__(self, home: Path, create: bool = False, in_memory: bool = False) -> None:
+        """One that is `in_memory` starts empty, and leaves `home` alone."""
+        self.home, self.in_memory = home, in_memory
+        self._database = Database(home / FILE_NAME, create and not in_memory, in_memory)
         self._execute = self._database.execute
         try:
             self._is_format_1 = self._database.version == 1

@@ -71,7 +71,9 @@ class BlockWriter:
         return self._store.add(self._run, [played.block for played in unsaved], logs, updates)
 
     def _announce(self, added: list[Block]) -> None:
-        registry().call("arena_games_finished", run=self._run.name, games=_Lines(self._run, added))
+        if not self._store.in_memory:
+            lines = _Lines(self._run, added)
+            registry().call("arena_games_finished", run=self._run.name, games=lines)
 
 
 class _Lines:
