@@ -13,7 +13,6 @@ from arena.loading.config import find_project
 from arena.results.agents import AgentResult, agent_result
 from arena.results.result import Result, summarise, summarise_part
 from arena.results.where import Where
-from arena.server.records import ladder_folder, serving
 from arena.store import models
 from arena.store.model_folder import ModelFolder
 from arena.store.models import Model
@@ -89,6 +88,8 @@ def remove(name: str | os.PathLike[str], *, kind: Kind | None = None) -> Kind:
 
 def _remove_run(store: Store, name: str, home: Path) -> None:
     """A ladder's accounts and uploads go with it."""
+    from arena.server.records import ladder_folder, serving  # Every match imports this module.
+
     if not (folder := ladder_folder(home, store.id_of(name))).exists():
         store.remove(name)
         return

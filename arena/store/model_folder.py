@@ -6,8 +6,6 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-import filelock
-
 from arena.engine.game import Game
 from arena.errors import ArenaError, InputError
 from arena.files import remove_partials
@@ -71,6 +69,8 @@ class ModelFolder:
     @contextlib.contextmanager
     def lock(self, name: str) -> Iterator[None]:
         """The sole right to write a model. The system frees it if this process is killed."""
+        import filelock  # Slow to import, and only training needs it.
+
         lock = filelock.FileLock(self._folder.parent / "locks" / f"{name}.lock", blocking=False)
         try:
             lock.acquire()

@@ -1,6 +1,7 @@
 """Keeps compiled kernels on disk, each with a checksum: Numba would run damaged machine code."""
 
 import contextlib
+import functools
 import hashlib
 import pickle
 import tempfile
@@ -8,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numba.cpython.hashing  # It defines symbols that compiled code may use.
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from arena.errors import ArenaError
@@ -25,10 +28,19 @@ def enable_cache(dispatcher: Any) -> None:
         numba.config.CACHE_DIR = str(folder)
         dispatcher.enable_caching()
         dispatcher._cache._cache_file = _CheckedFiles(dispatcher._cache._impl)
+        dispatcher._cache.load_overload = functools.partial(_load, dispatcher._cache)
     except (OSError, RuntimeError):
         pass  # A read-only folder, or a function with no source file: compile on every run.
     finally:
         numba.config.CACHE_DIR = previous
+
+
+def _load(cache: Any, signature: Any, target: Any) -> Any:
+    """Numba would first import all that it can compile, which takes longer than a short match."""
+    rtsys.initialize(target)
+    if (loaded := cache._load_overload(signature, target)) is None:
+        target.refresh()
+    return loaded
 
 
 class _CheckedFiles:

@@ -5,6 +5,7 @@ keeps it from running the old version of a rule that lives in another file.
 """
 
 import dis
+import functools
 import hashlib
 import sys
 from collections.abc import Iterator
@@ -97,19 +98,23 @@ def _references(function: FunctionType) -> Iterator[Any]:
     }
     for code in _nested_code(function.__code__):
         value = None
-        for instruction in dis.get_instructions(code):
-            if instruction.opname == "EXTENDED_ARG":
-                continue
-            if instruction.opname == "LOAD_GLOBAL":
-                value = function.__globals__.get(instruction.argval)
-            elif instruction.opname == "LOAD_DEREF":
-                value = closure.get(instruction.argval)
-            elif instruction.opname in ("LOAD_ATTR", "LOAD_METHOD") and _is_own_module(value):
-                value = getattr(value, instruction.argval, None)
+        for operation, name in _instructions(code):
+            if operation == "LOAD_GLOBAL":
+                value = function.__globals__.get(name)
+            elif operation == "LOAD_DEREF":
+                value = closure.get(name)
+            elif operation in ("LOAD_ATTR", "LOAD_METHOD") and _is_own_module(value):
+                value = getattr(value, name, None)
             else:
                 value = None
             if value is not None:
                 yield value
+
+
+@functools.lru_cache(4096)  # Every kernel reaches the same rules, and disassembling is slow.
+def _instructions(code: CodeType) -> list[tuple[str, Any]]:
+    named = ((each.opname, each.argval) for each in dis.get_instructions(code))
+    return [each for each in named if each[0] != "EXTENDED_ARG"]
 
 
 def _is_own_module(value: Any) -> bool:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
 
 from arena.results.stats.clusters import Floats, Integers, Tally
+from arena.results.stats.special import expit
 
 ELO = 400 / math.log(10)  # Elo points in one unit of strength.
 # A normal prior of 1,000 Elo keeps 100-0 finite without squeezing a widely spread field.

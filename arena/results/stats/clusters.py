@@ -10,7 +10,6 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
 
 BUCKETS = 4096  # Folding then adds about 1% of noise to an interval's width.
 Floats: TypeAlias = NDArray[np.float64]
@@ -39,11 +38,6 @@ def effective_clusters(sizes: Floats, at_most: float) -> float:
     # The chance that two games share a cluster, less the part that is mere sharing of a bucket.
     shared = (np.square(sizes / total).sum() - 1 / BUCKETS) / (1 - 1 / BUCKETS)
     return max(1.0, 1 / max(float(shared), 1 / at_most))
-
-
-def t_95(freedom: float) -> float:
-    """Standard errors in half of a 95% interval, when the error is itself an estimate."""
-    return float(stdtrit(freedom, 0.975))
 
 
 class RoundPoints(NamedTuple):

@@ -13,8 +13,8 @@ from arena.results.stats.clusters import (
     bucket_of,
     effective_clusters,
     fold,
-    t_95,
 )
+from arena.results.stats.special import t_95
 
 ENOUGH_ROUNDS = 10
 """With fewer, scores may well lie outside the range seen."""

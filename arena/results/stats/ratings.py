@@ -10,12 +10,11 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, ndtri
 
 from arena.results.stats.bradley_terry import ELO, PRIOR_PRECISION, BradleyTerry
-from arena.results.stats.clusters import Floats, Tally, effective_clusters, t_95
+from arena.results.stats.clusters import Floats, Tally, effective_clusters
+from arena.results.stats.special import Z_95, expit, t_95
 
-Z_95 = float(ndtri(0.975))
 # The model's opinion of the noise counts as this many degrees of freedom. With three, a run of
 # nothing but draws gets about the width that the rule of three gives it.
 MODEL_FREEDOM = 3.0

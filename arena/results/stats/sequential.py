@@ -9,10 +9,10 @@ from abc import ABC, abstractmethod
 from typing import Literal
 
 import numpy as np
-from scipy.special import expit
 
 from arena.results.stats.bradley_terry import ELO
 from arena.results.stats.clusters import Booleans, Floats, Numbers
+from arena.results.stats.special import expit
 
 Verdict = Literal["stronger", "not stronger"]
 

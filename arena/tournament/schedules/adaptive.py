@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import expit
 
 from arena.engine.chance import derive_keys, text_key
 from arena.engine.rules import Array
 from arena.errors import InputError
 from arena.results.scoreboard import Scoreboard
+from arena.results.stats.special import expit
 from arena.store.run import Run, Wave
 from arena.tournament.schedules.base import RatedSchedule, drawn_order, in_new_rounds
 

@@ -11,7 +11,7 @@ from arena.results.formats import has_score_interval, records_by_rival, shared_r
 from arena.results.ranking import Order
 from arena.results.result import Result
 from arena.results.standings import Record, Standing
-from arena.results.stats.ratings import Z_95
+from arena.results.stats.special import Z_95
 from arena.store.run import EntrantVersion, Run
 from arena.views.report.charts import Axis
 
