@@ -39,7 +39,7 @@ $(BIN)/arena: pyproject.toml constraints.txt
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
 
 .venv/installed: $(BIN)/arena
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,atari,box2d,cluster,cma,openspiel,pettingzoo,sb3,server]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,atari,box2d,cluster,cma,openspiel,pettingzoo,sb3,server,tensorboard]'
 	touch $@
 
 # Apart, as its dependencies clash with arena's. These few run the environments that are tested.

@@ -4,6 +4,7 @@ from .api.checking import Exam as Exam
 from .api.checking import check as check
 from .api.checking import exam as exam
 from .api.collecting import collect as collect
+from .api.experiments import experiment as experiment
 from .api.listing import listing as listing
 from .api.new import new as new
 from .api.reporting import report as report
@@ -66,6 +67,7 @@ from .plugins.options import TextFile as TextFile
 from .plugins.specs import AgentSpec as AgentSpec
 from .plugins.specs import CommandSpec as CommandSpec
 from .plugins.specs import GameSpec as GameSpec
+from .results.experiment import Experiment as Experiment
 from .results.result import Comparison as Comparison
 from .results.result import Knockout as Knockout
 from .results.result import Result as Result

@@ -78,7 +78,7 @@ def _double_quoted(word: str) -> str:
     return f'"{escaped}"'
 
 
-def progress_bar() -> "Progress":
+def progress_bar(shown: bool = True) -> "Progress":
     """A bar that vanishes when done. Each task needs a `status` field."""
     from rich import progress
 
@@ -92,5 +92,5 @@ def progress_bar() -> "Progress":
         transient=True,
         redirect_stdout=False,
         refresh_per_second=5,
-        disable=not (console.is_terminal or console.is_jupyter),
+        disable=not (shown and (console.is_terminal or console.is_jupyter)),
     )

@@ -6,7 +6,7 @@ from arena.errors import InputError, unknown
 from arena.plugins.registry import Plugin, registry
 from arena.plugins.specs import AgentSpec, Spec
 
-Kind = Literal["games", "agents", "models", "runs", "plugins"]
+Kind = Literal["games", "agents", "models", "runs", "experiments", "plugins"]
 Entry = dict[str, Any]
 
 
@@ -23,6 +23,8 @@ def listing(kind: Kind) -> list[Entry]:
             return _runs()
         case "models":
             return _models()
+        case "experiments":
+            return _experiments()
     raise unknown("list", kind, get_args(Kind))
 
 
@@ -100,6 +102,25 @@ def _runs() -> list[Entry]:
             }
             for run in store.runs()
         ]
+
+
+def _experiments() -> list[Entry]:
+    from arena.loading.config import find_project
+    from arena.store.experiments import ExperimentFolder
+
+    folder = ExperimentFolder(find_project().home)
+    entries = []
+    for name in folder.names():
+        entry: Entry = {"name": name, "error": None}
+        try:
+            record = folder.load(name).record
+        except InputError as error:
+            entry["error"] = str(error)
+        else:
+            entry |= {"game": record.set_up.game, "learners": [e.label for e in record.learners]}
+            entry |= record.model_dump(include={"seeds", "created", "command"})
+        entries.append(entry)
+    return entries
 
 
 def _models() -> list[Entry]:

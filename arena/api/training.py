@@ -1,22 +1,26 @@
 """`train`."""
 
 import contextlib
-import functools
+import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any, Unpack
 
-from pydantic import Field
-
-from arena.engine.agent import Agent
 from arena.errors import InputError, unknown
+from arena.files import typed_path
 from arena.loading.agents import LoadedAgents
-from arena.loading.bot_folders import is_python
-from arena.loading.context import Context, command_line, set_up
-from arena.loading.flags import Seconds, Strict, check
-from arena.loading.learners import model_info, trainer_options
-from arena.loading.names import COMMAND, Name, parse_name
-from arena.loading.roster import RESERVED, AgentLike, check_suitable
+from arena.loading.context import BotFlags, Context, command_line, only_bot_flags, set_up
+from arena.loading.learners import learner_behind, trainer_options
+from arena.loading.names import COMMAND, Name
+from arena.loading.opponents import find_opponent
+from arena.loading.roster import RESERVED, AgentLike
+from arena.loading.trainees import (
+    LearnerLike,
+    blaming_own_code,
+    find_trainee,
+    read_budget,
+    typed_as,
+)
 from arena.plugins.registry import registry
 from arena.plugins.scaffold import example_names
 from arena.plugins.specs import AgentSpec
@@ -26,17 +30,12 @@ from arena.store.names import check_name
 from arena.terminal import notice, shell_words
 from arena.text import number
 from arena.training.loop import Budget, TrainingRun, trainer_signature
-from arena.training.pool import MOST_MEMBERS, POOL, Pool
+from arena.training.metrics import Sink, csv_sink, tensorboard_sink
+from arena.training.pool import MOST_MEMBERS, POOL
 from arena.training.saver import ModelSaver
-from arena.training.seats import in_other_seats
 
 DEFAULT_SECONDS = 60
-
-
-class _Length(Strict):
-    time: Annotated[Seconds, Field(gt=0)] | None = None
-    steps: Annotated[int, Field(ge=1, le=10**15)] | None = None
-    target: Annotated[float, Field(allow_inf_nan=False)] | None = None
+_METRICS_IN_A_LINE = 4
 
 
 @dataclass(frozen=True, repr=False)
@@ -82,7 +81,7 @@ class Trained:
 
 def train(
     game: str,
-    agent: str | Trained,
+    agent: LearnerLike | Trained,
     *,
     time: float | str | None = None,
     steps: int | None = None,
@@ -92,21 +91,20 @@ def train(
     opponent: AgentLike | None = None,
     seed: int | None = None,
     jobs: int | None = None,
+    metrics: str | os.PathLike[str] | None = None,
+    tensorboard: str | os.PathLike[str] | None = None,
+    on_metrics: Sink | None = None,
+    **flags: Unpack[BotFlags],
 ) -> Trained:
     """Train a learner for a `time` or a number of `steps`, and save its best model.
 
     It stops early once validation scores `target`.
     `resume` goes on with the model named by `save` or `agent`, or else the learner's latest.
+    The learner's metrics go to the CSV file `metrics`, the folder `tensorboard` and `on_metrics`.
     """
     agent = agent.model if isinstance(agent, Trained) else agent
-    if not isinstance(agent, str):
-        raise InputError(f"train takes a learner's or a model's name, not {type(agent).__name__}")
-    length = check(_Length, {"time": time, "steps": steps, "target": target})
-    if length.time and length.steps:
-        raise InputError("give --time or --steps, not both")
-    seconds = None if length.steps else length.time or DEFAULT_SECONDS
-    budget = Budget(seconds, length.steps, length.target)
-    context = set_up(game, {"seed": seed, "jobs": jobs})
+    budget = read_budget(DEFAULT_SECONDS if time is steps is None else time, steps, target)
+    context = set_up(game, only_bot_flags(flags) | {"seed": seed, "jobs": jobs})
     context.game.require_arrays("training")
     models = ModelFolder(context.project.home)
     if save is not None:
@@ -118,34 +116,42 @@ def train(
             name, given = _to_resume(context, agent, save, models)
             stack.enter_context(models.lock(name))
             resumed = load_model(models.path(name))
-            _check_resumable(
-                context, name, resumed.info, given if seed is None else given | {"seed": seed}
-            )
-            spec, info = registry().agent(resumed.info.agent), resumed.info
+            info = resumed.info
+            spec, _ = learner_behind(Name(name), info, context.project.home)
+            _check_resumable(context, name, spec, info, given, seed)
             opponent = opponent or info.opponent
         else:
             if save in models:
                 raise InputError(f"the model '{save}' exists; add --resume, or choose another name")
-            spec, options = _learner(context, agent, models)
-            seed = context.flags.seed or 0
-            info = model_info(spec, options, context.source, context.game, seed, "")
+            trainee = find_trainee(context, agent)
+            spec, info = trainee.spec, trainee.info(context, context.flags.seed or 0)
 
         loaded = stack.enter_context(contextlib.closing(LoadedAgents(context.game)))
-        rival_name, rival = _opponent(context, opponent, loaded)
-        if resumed and rival_name != info.opponent:
+        rival = find_opponent(context, opponent)
+        if resumed and rival.name != info.opponent:
             raise InputError(f"cannot resume '{name}': its opponent was {info.opponent or 'self'}")
-        flags = {"time": budget.seconds, "steps": budget.steps, "target": budget.target}
-        more = {"opponent": rival_name, "seed": info.seed, "resume": resume}
-        command = command_line(["train", context.source.label, agent], flags | more)
+        length = {"time": budget.seconds, "steps": budget.steps, "target": budget.target}
+        more = {"opponent": rival.name, "seed": info.seed, "resume": resume, **flags}
+        command = command_line(["train", context.source.label, typed_as(agent)], length | more)
         command = f"{info.command} && {command}" if resumed else command
-        info = info.model_copy(update={"opponent": rival_name, "command": command, "curve": []})
-        training = TrainingRun(spec, context.game, info, context.jobs, rival)
+        info = info.model_copy(update={"opponent": rival.name, "command": command, "curve": []})
+        others = rival.build(loaded, context.limits)
+        stack.enter_context(blaming_own_code(spec))
+        training = TrainingRun(spec, context.game, info, context.jobs, others)
         if resumed:
             _resume(training, resumed, name, models)
         else:
-            name = stack.enter_context(models.claim(save, f"{info.game}-{info.agent}"))
+            name = stack.enter_context(models.claim(save, f"{info.game}-{Path(info.agent).stem}"))
         del resumed  # So that a large model is freed once a better one replaces it.
-        _run(training, budget, f"Training {agent}", models, name)
+        if metrics is not None:
+            sink = csv_sink(typed_path(metrics), training.steps)
+            training.sinks.append(stack.enter_context(sink))
+        if tensorboard is not None:
+            sink = tensorboard_sink(typed_path(tensorboard) / name)
+            training.sinks.append(stack.enter_context(sink))
+        if on_metrics:
+            training.sinks.append(on_metrics)
+        _run(training, budget, f"Training {typed_as(agent)}", models, name)
     trained = Trained(name, models.path(name), training.model.info, context.game.group_size > 1)
     if training.interrupted:
         notice(f"{trained}\nTo go on, repeat the command with --resume --save {trained.model}")
@@ -179,29 +185,19 @@ def _check_model_name(name: str, context: Context) -> None:
         raise InputError(f"'{name}' already names an agent, so it cannot name a model")
 
 
-def _learner(context: Context, agent: str, models: ModelFolder) -> tuple[AgentSpec, dict[str, Any]]:
-    name = context.project.expand(parse_name(agent), context.project.agents)
-    if name.name in models:
-        raise InputError(f"'{agent}' is a model; add --resume to train it further")
-    if is_python(name.name):
-        raise InputError(f"{agent} is a bot, and only an installed learner can be trained")
-    spec = registry().agent(name.name, context.project.agents)
-    check_suitable(spec, context.game)
-    return spec, trainer_options(spec, context.game, name.settled(trainer_signature(spec)))
-
-
 def _to_resume(
-    context: Context, agent: str, save: str | None, models: ModelFolder
+    context: Context, agent: LearnerLike, save: str | None, models: ModelFolder
 ) -> tuple[str, dict[str, Any]]:
     """The name of the model to go on with, and the settings that `agent` asks of it."""
     game = context.game
     given: dict[str, Any] = {}
-    if agent in models:
+    if isinstance(agent, str) and agent in models:
         name = agent
         if save not in (None, agent):
             raise InputError(f"--resume goes on with '{agent}' itself, so leave out --save")
     else:
-        spec, options = _learner(context, agent, models)
+        trainee = find_trainee(context, agent)
+        spec, options = trainee.spec, trainee.options
         name = save or models.latest(spec.name, game) or ""
         if not name:
             raise InputError(f"there is no model of {spec.name} on {game.name} to resume")
@@ -210,17 +206,25 @@ def _to_resume(
         filled = trainer_signature(spec).filled
         options, defaults = filled(options), filled(trainer_options(spec, game, Name(spec.name)))
         changed = {key: value for key, value in options.items() if value != defaults.get(key)}
-        given = {"agent": spec.name} | changed
+        given = {"agent": spec.name, "learner's code": spec.version} | changed
     return name, given
 
 
-def _check_resumable(context: Context, name: str, info: ModelInfo, given: dict[str, Any]) -> None:
-    options = trainer_signature(registry().agent(info.agent)).filled(info.options)
-    trained_with = {"agent": info.agent, **options, "seed": info.seed}
+def _check_resumable(
+    context: Context,
+    name: str,
+    spec: AgentSpec,
+    info: ModelInfo,
+    given: dict[str, Any],
+    seed: int | None,
+) -> None:
+    options = trainer_signature(spec).filled(info.options)
+    trained_with = {"agent": info.agent, "learner's code": spec.version, **options}
     settings = [
         ("game", (info.game, context.game.name)),
         *context.source.changed_options(info.game_options).items(),
         *((key, (trained_with.get(key, value), value)) for key, value in given.items()),
+        ("seed", (info.seed, info.seed if seed is None else seed)),
     ]
     for key, (before, now) in settings:
         if before != now:
@@ -235,28 +239,13 @@ def _resume(training: TrainingRun, model: Model, name: str, models: ModelFolder)
         training.fill_pool([load_model(models.snapshot_path(name, steps)) for steps in recent])
 
 
-def _opponent(
-    context: Context, opponent: AgentLike | None, loaded: LoadedAgents
-) -> tuple[str | None, Agent | None]:
-    if opponent in (None, "self"):
-        return None, None
-    if context.game.players == 1:
-        raise InputError(f"{context.source.label} has one player, so it takes no --opponent")
-    if context.game.rules.team:
-        notice("In a team, --opponent names the learner's teammates. It is validated without them.")
-    if opponent == POOL:
-        return POOL, Pool(context.game)
-    entrant = context.roster.single(opponent, "--opponent")
-    if problem := loaded.problem(entrant, context.limits):
-        raise InputError(f"the opponent {entrant.info.label} cannot start: {problem.cause}")
-    build = functools.partial(loaded.agent, entrant, context.limits)
-    return entrant.info.spec, in_other_seats(context.game, build, entrant.recipe.in_process)
-
-
 def _progress_line(interval: Interval, opponent: str | None, training: TrainingRun) -> str:
     parts = [f"{interval.seconds:6.1f} s", f"{interval.steps:>13,} steps"]
     if status := training.trainer.status():
         parts.append(status)
+    else:
+        shown = list(interval.metrics.items())[:_METRICS_IN_A_LINE]
+        parts += [f"{name} {number(value)}" for name, value in shown]
     if interval.training_results:
         side = "first seat" if training.both_sides else "training"
         parts.append("{} {}-{}-{}".format(side, *interval.training_results))

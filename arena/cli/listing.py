@@ -14,6 +14,7 @@ _COLUMNS: dict[Kind, tuple[str, ...]] = {
     "agents": ("name", "summary", "starters"),
     "models": ("name", "agent", "game", "steps", "score", "snapshots", "error"),
     "runs": ("name", "game", "agents", "games", "created"),
+    "experiments": ("name", "game", "learners", "seeds", "created", "error"),
     "plugins": ("name", "package", "version", "games", "agents", "commands", "error"),
 }
 _HEADINGS = {"starters": "Starter models", "score": "Validation score"}

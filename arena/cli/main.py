@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from arena.cli import checking, collecting, listing, runs, serving, stored, viewing
+from arena.cli import checking, collecting, listing, runs, serving, stored, training, viewing
 from arena.errors import ArenaError, InputError, describe
 from arena.processes import collect_seldom
 from arena.terminal import notice
@@ -23,7 +23,8 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "match": runs.match,
     "league": runs.league,
     "compare": runs.compare,
-    "train": runs.train,
+    "train": training.train,
+    "experiment": training.experiment,
     "show": stored.show,
     "export": stored.export,
     "report": stored.report,

@@ -1,11 +1,11 @@
-"""`arena match`, `arena league`, `arena compare` and `arena train`."""
+"""`arena match`, `arena league` and `arena compare`."""
 
 from typing import Annotated, Any, Literal
 
 from typer import Argument, Exit, Option
 
 import arena
-from arena.cli.shared import GameName, Jobs, Json, Seed, printer, with_shared_flags
+from arena.cli.shared import GameName, Json, printer, with_shared_flags
 
 _EXIT_CODES = {"stronger": 0, "undecided": 3, "not stronger": 4}
 
@@ -103,42 +103,3 @@ def compare(
     result = arena.compare(game, a, b, against=against, **flags)
     show(result)
     raise Exit(_EXIT_CODES[result.verdict])
-
-
-def train(
-    game: GameName,
-    agent: Annotated[
-        str, Argument(help="A learner, as NAME[:KEY=VALUE,...], or a model to resume.")
-    ],
-    time: Annotated[str | None, Option(help="How long to train. [default: 60s]")] = None,
-    steps: Annotated[
-        int | None, Option(help="Game steps to train for, which repeats exactly.")
-    ] = None,
-    target: Annotated[
-        float | None, Option(metavar="SCORE", help="Stop once validation reaches this score.")
-    ] = None,
-    save: Annotated[str | None, Option(metavar="MODEL", help="The model's name.")] = None,
-    resume: Annotated[bool, Option("--resume", help="Train a saved model further.")] = False,
-    opponent: Annotated[
-        str | None,
-        Option(metavar="AGENT", help="An agent, self, or pool: past snapshots. [default: self]"),
-    ] = None,
-    seed: Seed = None,
-    jobs: Jobs = None,
-    as_json: Json = None,
-) -> None:
-    """Train a learner, and save its best model."""
-    show = printer(as_json)
-    trained = arena.train(
-        game,
-        agent,
-        time=time,
-        steps=steps,
-        target=target,
-        save=save,
-        resume=resume,
-        opponent=opponent,
-        seed=seed,
-        jobs=jobs,
-    )
-    show(trained)

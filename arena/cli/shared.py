@@ -71,6 +71,8 @@ _SHARED_FLAGS: dict[str, Any] = {
     ],
 }
 
+BOT_FLAGS = ("adapter", "move_time", "time_bank", "load_time", "memory", "sandbox")
+
 
 def with_shared_flags(
     command: Callable[..., None], only: Container[str] = _SHARED_FLAGS
@@ -90,6 +92,9 @@ def with_shared_flags(
     vars(flagged)["__signature__"] = inspect.Signature([*own, *shared])
     flagged.__annotations__ = {each.name: each.annotation for each in (*own, *shared)}
     return flagged
+
+
+with_bot_flags = functools.partial(with_shared_flags, only=BOT_FLAGS)
 
 
 class Printable(Protocol):

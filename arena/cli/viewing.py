@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 import arena
-from arena.cli.shared import GameName, RunName, with_shared_flags
+from arena.cli.shared import BOT_FLAGS, GameName, RunName, with_shared_flags
 from arena.terminal import printable
 
 Gif = Annotated[Path | None, Option(metavar="FILE", help="Write a GIF, which needs no display.")]
@@ -16,18 +16,7 @@ Text = Annotated[bool, Option("--text", help="Use the terminal instead of a wind
 Speed = Annotated[float, Option(help="A multiple of the normal pace.")]
 
 with_game_flags = functools.partial(
-    with_shared_flags,
-    only=(
-        "seed",
-        "opening_plies",
-        "adapter",
-        "move_time",
-        "time_bank",
-        "load_time",
-        "memory",
-        "isolate",
-        "sandbox",
-    ),
+    with_shared_flags, only=("seed", "opening_plies", "isolate", *BOT_FLAGS)
 )
 
 

@@ -12,7 +12,7 @@ from arena.engine.game import Game
 from arena.engine.openings import takes_openings
 from arena.engine.rules import MAX_SEATS, Rank
 from arena.engine.seeds import is_secret
-from arena.errors import InputError
+from arena.errors import InputError, unknown
 from arena.loading.adapters import read_adapter
 from arena.loading.bot_folders import runs_own_bots
 from arena.loading.config import League, Project, find_project
@@ -23,18 +23,23 @@ from arena.processes import all_cores
 from arena.terminal import shell_words
 
 
-class GameFlags(TypedDict, total=False):
-    """The shared flags that bear on a single game, as keyword arguments."""
+class BotFlags(TypedDict, total=False):
+    """The shared flags that say how bots run, as keyword arguments."""
 
-    seed: int | None
     adapter: str | os.PathLike[str] | None
-    opening_plies: int | None
     move_time: float | str | None
     time_bank: float | str | None
     load_time: float | str | None
     memory: int | str | None
-    isolate: bool | None
     sandbox: bool | None
+
+
+class GameFlags(BotFlags, total=False):
+    """With the others that bear on a single game."""
+
+    seed: int | None
+    opening_plies: int | None
+    isolate: bool | None
 
 
 class SharedFlags(GameFlags, total=False):
@@ -103,6 +108,13 @@ def set_up(game: str, flags: Mapping[str, Any], league: League | None = None) ->
     return Context(
         project, source, loaded, given.over(defaults), [redo] if isinstance(redo, str) else redo
     )
+
+
+def only_bot_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """`set_up` would accept the other shared flags, and the caller would ignore them."""
+    for name in flags.keys() - BotFlags.__optional_keys__:
+        raise unknown("option", name, BotFlags.__optional_keys__)
+    return dict(flags)
 
 
 def _check_sandbox(flags: Flags, game: Game) -> None:

@@ -8,7 +8,9 @@ from arena.engine.chance import text_key
 from arena.engine.game import Game
 from arena.errors import InputError
 from arena.loading.games import GameSource
+from arena.loading.local_learners import LocalLearner, learner_of_model, named_learner
 from arena.loading.names import Name
+from arena.plugins.registry import registry
 from arena.plugins.specs import AgentSpec
 from arena.store.model_folder import ModelFolder
 from arena.store.models import SUFFIX, ModelInfo, describe_spaces, load_info, misfit
@@ -40,6 +42,14 @@ def chosen_snapshots(models: ModelFolder, model: str, wanted: str) -> list[int]:
     return chosen
 
 
+def learner_behind(name: Name, info: ModelInfo, home: Path) -> tuple[AgentSpec, Name]:
+    """What trained the model `name`, and the options that are left for its agent."""
+    if info.learner is None:
+        return registry().agent(info.agent), name
+    named, name = named_learner(name, info.learner)
+    return named or learner_of_model(name.name, info.learner, home), name
+
+
 def model_info(
     spec: AgentSpec,
     options: dict[str, Any],
@@ -60,6 +70,7 @@ def model_info(
         opponent=opponent,
         seed=seed,
         command=command,
+        learner=spec.code if isinstance(spec, LocalLearner) else None,
     )
 
 
@@ -81,7 +92,7 @@ def quick_model_path(
         command = shell_words("arena", "train", source.label, typed, "--steps", str(steps))
         info = model_info(spec, options, source, game, _QUICK_SEED, command)
         training = TrainingRun(spec, game, info, jobs, opponent=None)
-        training.run(Budget(steps=steps), f"Training {typed}", lambda *_: None)
+        training.run(Budget(steps=steps), f"Training {typed}")
         if training.interrupted:
             raise KeyboardInterrupt
         training.model.save(path)

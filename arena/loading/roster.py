@@ -20,6 +20,7 @@ from arena.loading.games import GameSource
 from arena.loading.learners import (
     ALL,
     chosen_snapshots,
+    learner_behind,
     quick_model_path,
     starter_path,
     trainer_options,
@@ -218,7 +219,7 @@ class Roster:
             notice(f"{text} was trained on {model.info.game_label}, whose options differ.")
         if model.info.game == self.game.name and model.info.game_version != self.game.version:
             notice(f"{text} was trained under another version of the rules of {self.game.name}.")
-        spec = registry().agent(model.info.agent)
+        spec, name = learner_behind(name, model.info, self.project.home)
         options = name.checked_options(agent_signature(spec))
         recipe = PluginRecipe(spec, options, model._content_hash, files=bundle(path))
         origin = f"{kind}, after {model.info.steps:,} steps of: {model.info.command}"

@@ -29,6 +29,17 @@ class Interval(pydantic.BaseModel, frozen=True):
     """Whether the model was replaced by these weights."""
     results: tuple[int, int, int] | None = None
     training_results: tuple[int, int, int] | None = None
+    metrics: dict[str, float] = pydantic.Field({}, exclude_if=lambda metrics: not metrics)
+    """The trainer's own, without any that were not finite."""
+
+
+class LearnerCode(pydantic.BaseModel, frozen=True):
+    """Where a learner that is not installed was defined: in a `file`, or else in a `module`."""
+
+    file: str | None = None
+    module: str | None = None
+    trainer: str
+    digest: str = pydantic.Field(pattern=r"^[0-9a-f]+$")
 
 
 class ModelInfo(pydantic.BaseModel, frozen=True):
@@ -45,6 +56,7 @@ class ModelInfo(pydantic.BaseModel, frozen=True):
     steps: int = 0
     """How far training had come when these weights were taken."""
     curve: list[Interval] = []
+    learner: LearnerCode | None = pydantic.Field(None, exclude_if=lambda code: code is None)
 
     @property
     def score(self) -> float | None:

@@ -1,5 +1,7 @@
 """Runs a trainer against a budget: validates, and keeps the best model."""
 
+import math
+import operator
 import signal
 import threading
 from collections.abc import Callable, Iterator
@@ -18,11 +20,14 @@ from arena.plugins.specs import AgentSpec
 from arena.store.models import Interval, Model, ModelInfo
 from arena.store.tensors import load_tensors, save_tensors
 from arena.terminal import notice, progress_bar
+from arena.training.metrics import Row, Sink, read_metrics
 from arena.training.pool import Pool
 from arena.training.trainer import Trainer, Training
 from arena.training.validation import Validation, Verdict
 
 INTERVALS = 20
+_ROWS_OF_METRICS = 400
+_MOST_IDLE_CALLS = 100_000
 _STEPS_PER_COPY = 2**11  # In self-play from one seat, how stale the other seats' weights may grow.
 _LEARNING_PER_VALIDATION = 6  # Under a time budget, validation gets at most a seventh of it.
 _LEAST_VALIDATION_SECONDS, _VALIDATION_SHARE = 10.0, 0.1  # What one may take, of a time budget.
@@ -39,6 +44,10 @@ class Budget:
 
     def is_met_by(self, score: float | None) -> bool:
         return self.target is not None and score is not None and score >= self.target
+
+
+class Diverged(ArenaError):
+    """A weight is no longer a number."""
 
 
 def trainer_signature(spec: AgentSpec) -> Signature:
@@ -79,6 +88,8 @@ class TrainingRun:
         self.steps = 0
         self.seconds = 0.0
         self.interrupted = False
+        self.sinks: list[Sink] = []
+        self._idle_calls = 0
 
     @property
     def model(self) -> Model:
@@ -88,28 +99,30 @@ class TrainingRun:
         return Model(self._best.weights, self._best.info.model_copy(update={"curve": self.curve}))
 
     def run(
-        self, budget: Budget, title: str, on_interval: Callable[[Interval, Model], None]
+        self,
+        budget: Budget,
+        title: str | None = None,
+        on_interval: Callable[[Interval, Model], None] = lambda *_: None,
     ) -> None:
         """Train for `budget` more. Ctrl-C ends it early, after one last interval.
 
-        `on_interval` is given the latest weights, which may change once it has returned.
+        `title` is the progress bar's, if there is to be one. `on_interval` is given the latest
+        weights, which may change once it has returned.
         """
         started = working_clock() - self.seconds
         self._training.repeatable = bool(budget.steps)
         begin = self._spent(budget)
         amount = budget.steps or budget.seconds or 0
         spacing = max(amount / INTERVALS, self.trainer.validation_gap if budget.steps else 0)
-        end, due = begin + amount, begin + spacing
+        end, due, metrics_due = begin + amount, begin + spacing, begin
         allowed = max(_LEAST_VALIDATION_SECONDS, _VALIDATION_SHARE * amount)
-        with self._catching_interrupt(), progress_bar() as bar:
-            task = bar.add_task(title, total=amount, status="")
+        with self._catching_interrupt(), progress_bar(shown=title is not None) as bar:
+            task = bar.add_task(title or "", total=amount, status="")
             self._validation.on_progress = lambda status: bar.update(task, status=status)
             finished = False
             while not finished:
                 self._training.progress = min(1.0, self._spent(budget) / end)
-                self.steps += self.trainer.learn()
-                if self.steps - self._copied_at >= _STEPS_PER_COPY:
-                    self._copy_learner()
+                self._learn(budget)
                 self.seconds = learned_until = working_clock() - started
                 finished = self.interrupted or self._spent(budget) >= end
                 if finished or self._spent(budget) >= due:
@@ -127,6 +140,9 @@ class TrainingRun:
                         self.fill_pool([_frozen(latest)])
                     cost = 0 if budget.steps else working_clock() - started - learned_until
                     due = self._spent(budget) + max(spacing, cost * _LEARNING_PER_VALIDATION)
+                elif self.sinks and self._spent(budget) >= metrics_due:
+                    self._report(read_metrics(self.trainer))
+                    metrics_due = self._spent(budget) + amount / _ROWS_OF_METRICS
                 status = f"{self.steps:,} steps"
                 bar.update(task, completed=self._spent(budget) - begin, status=status)
         if not self.trainer.has_learned():
@@ -155,6 +171,22 @@ class TrainingRun:
         self._best, self.curve = model, list(model.info.curve)
         self._copy_learner()
 
+    def _learn(self, budget: Budget) -> None:
+        played = self.trainer.learn()
+        try:
+            self.steps += operator.index(played)
+        except TypeError:
+            raise ArenaError(f"learn() must return the steps played, not {played!r}") from None
+        self._idle_calls = 0 if played > 0 else self._idle_calls + 1
+        if budget.steps and self._idle_calls > _MOST_IDLE_CALLS:
+            raise ArenaError("learn() keeps returning no steps, so --steps would never be reached")
+        if self.steps - self._copied_at >= _STEPS_PER_COPY:
+            self._copy_learner()
+
+    def _report(self, figures: Row) -> None:
+        for sink in self.sinks:
+            sink({"steps": self.steps, "seconds": round(self.seconds, 2), **figures})
+
     def _copy_learner(self) -> None:
         if copies := self._training._copies:
             copies.become(self._build(_frozen(self._latest())))
@@ -167,10 +199,13 @@ class TrainingRun:
             self._pool.admit(agents, lambda member: self._validation.share(learner, member))
 
     def _latest(self) -> Model:
-        model = Model(self.trainer.weights(), self._info.model_copy(update={"steps": self.steps}))
+        weights = self.trainer.weights()
+        if not isinstance(weights, dict) or not all(map(_is_numeric, weights.values())):
+            raise ArenaError("weights() must return a dict of NumPy arrays of numbers")
+        model = Model(weights, self._info.model_copy(update={"steps": self.steps}))
         if name := model._nan_array():
             self._validation.look_for_unsound_observations()
-            raise ArenaError(
+            raise Diverged(
                 f"training diverged: after {self.steps:,} steps the array '{name}' holds a NaN; "
                 "check the game's observations and rewards, or lower the learning rate"
             )
@@ -185,7 +220,10 @@ class TrainingRun:
             self._best = _frozen(model)
         wins, draws, losses = self._training._results.tolist()
         self._training._results[:] = 0
+        metrics = read_metrics(self.trainer)
+        self._report(metrics if verdict.score is None else {"score": verdict.score, **metrics})
         interval = Interval(
+            metrics={name: value for name, value in metrics.items() if math.isfinite(value)},
             steps=self.steps,
             seconds=round(self.seconds, 2),
             training_results=(wins, draws, losses) if wins or draws or losses else None,
@@ -211,6 +249,10 @@ class TrainingRun:
             yield
         finally:
             signal.signal(signal.SIGINT, previous)
+
+
+def _is_numeric(array: object) -> bool:
+    return isinstance(array, np.ndarray | np.generic) and array.dtype.kind != "O"
 
 
 def _frozen(model: Model) -> Model:

@@ -70,6 +70,9 @@ class Trainer(ABC):
     The host keeps time, validates, keeps the best weights and saves checkpoints.
     """
 
+    agent_class: type[Agent] | None = None
+    """For a learner that is not installed: the agent that plays its models."""
+
     quick_steps = 200_000
     """How long to train when a user names this learner and no model exists: some seconds."""
 
@@ -91,6 +94,10 @@ class Trainer(ABC):
     def status(self) -> str:
         """A few words for the line that each validation prints, such as a stage or a loss."""
         return ""
+
+    def metrics(self) -> dict[str, float]:
+        """Named figures, such as a loss. They are read some hundreds of times in a run."""
+        return {}
 
     def has_learned(self) -> bool:
         """False until the first update, so that a run which ends sooner can say so."""

@@ -152,19 +152,33 @@ class Validation:
         return np.concatenate(played)
 
     def _play_rounds(self, agent: Agent, rival: Agent | None, rounds: range) -> Array:
-        model, seats = LabelledAgent("model", agent), self._game.players
-        players = [model, *[LabelledAgent("rival", rival) if rival else model] * (seats - 1)]
-        openings = self._openings.of(rounds)
-        games = play_rounds(self._game, players, self._seed, rounds, openings, Purpose.VALIDATION)
-        rotations = self._game.group_size
-        for index, forfeits in games.forfeits.items():
-            for forfeit in forfeits:
-                if rival is None or forfeit.seat == -index % rotations:
-                    raise ArenaError(f"the model forfeited a validation game: {forfeit.detail}")
-        scores = games.outcomes["scores"].copy()
-        for rotation in range(1, rotations):
-            scores[rotation::rotations] = np.roll(scores[rotation::rotations], rotation, axis=1)
-        return scores
+        place = self._seed, rounds, self._openings.of(rounds), Purpose.VALIDATION
+        return play_own_first(self._game, agent, rival, *place)[0]
+
+
+def play_own_first(
+    game: Game,
+    agent: Agent,
+    rival: Agent | None,
+    seed: int,
+    rounds: range,
+    openings: Array,
+    purpose: Purpose,
+) -> tuple[Array, int]:
+    """Each game's scores, with the agent's first, and how many games a rival forfeited."""
+    model = LabelledAgent("model", agent)
+    players = [model, *[LabelledAgent("rival", rival) if rival else model] * (game.players - 1)]
+    games = play_rounds(game, players, seed, rounds, openings, purpose)
+    rotations = game.group_size
+    for index, forfeits in games.forfeits.items():
+        for forfeit in forfeits:
+            if rival is None or forfeit.seat == -index % rotations:
+                kind = "validation " * (purpose is Purpose.VALIDATION)
+                raise ArenaError(f"the model forfeited a {kind}game: {forfeit.detail}")
+    scores = games.outcomes["scores"].copy()
+    for rotation in range(1, rotations):
+        scores[rotation::rotations] = np.roll(scores[rotation::rotations], rotation, axis=1)
+    return scores, len(games.forfeits)
 
 
 def _leads(scores: Array) -> Array:

@@ -79,7 +79,7 @@ def test_bad_input_is_named_and_stores_nothing(game, agent, flags, message):
     [
         ("match", ["connect4", "ann"], "did you mean 'ann.py'"),
         ("league", ["connect4", "examples/bots"], "examples is not a folder"),
-        ("train", ["connect4", "ann.py"], "is a bot, and only an installed learner"),
+        ("train", ["connect4", "ann.py"], "defines no subclass of arena.Trainer"),
         ("match", ["ann.py", "random"], "if it is a bot, name a game before it"),
     ],
 )

@@ -1,0 +1,96 @@
+"""A trial: one training run that saves nothing, and its model's scores on unseen seeds."""
+
+import contextlib
+import sys
+from dataclasses import dataclass
+
+import numpy as np
+
+from arena.engine.agent import Agent, Limits, RandomMoves
+from arena.engine.game import Game
+from arena.engine.openings import Openings, usual_plies
+from arena.engine.rules import Array
+from arena.engine.seeds import Purpose
+from arena.errors import ArenaError
+from arena.loading.agents import LoadedAgents
+from arena.loading.games import GameSource
+from arena.loading.opponents import Opponent
+from arena.loading.trainees import blaming_own_code
+from arena.plugins.specs import AgentSpec
+from arena.store.models import Model, ModelInfo
+from arena.training.loop import Budget, Diverged, TrainingRun, agent_signature
+from arena.training.seats import comparisons
+from arena.training.validation import play_own_first
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """The games that every model plays. They are a match's, so training has seen none."""
+
+    seed: int
+    rounds: int
+    against: Opponent
+    """With no entrant, the rivals move at random."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    model: Model
+    scores: Array
+    """One a round: the mean score, or else wins less losses as a share of the results."""
+    diverged: bool
+    """If so, the model is the best from before that."""
+    rival_forfeits: int
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A description, which can go to a worker."""
+
+    source: GameSource
+    spec: AgentSpec
+    info: ModelInfo
+    budget: Budget
+    opponent: Opponent
+    limits: Limits
+    scoring: Scoring
+
+    def run(self, jobs: int = 1) -> Outcome:
+        game = self.source.load()
+        with (
+            contextlib.closing(LoadedAgents(game)) as loaded,
+            contextlib.redirect_stdout(sys.stderr),
+            blaming_own_code(self.spec),
+        ):
+            others = self.opponent.build(loaded, self.limits)
+            training, diverged = TrainingRun(self.spec, game, self.info, jobs, others), False
+            try:
+                training.run(self.budget)
+            except Diverged:
+                if not training.curve:
+                    raise
+                diverged = True  # Leaving such runs out would flatter the learner.
+            if training.interrupted:
+                raise KeyboardInterrupt
+            agent = agent_signature(self.spec).call({}, game, training.model)
+            rival = self.scoring.against.build(loaded, self.limits) or RandomMoves(game)
+            scores, forfeits = self._score(game, agent, rival if game.group_size > 1 else None)
+        return Outcome(training.model, scores, diverged, forfeits)
+
+    def _score(self, game: Game, agent: Agent, rival: Agent | None) -> tuple[Array, int]:
+        seed, rounds = self.scoring.seed, range(self.scoring.rounds)
+        openings = Openings(game, usual_plies(game), seed, Purpose.MATCH).of(rounds)
+        scores, forfeits = play_own_first(game, agent, rival, seed, rounds, openings, Purpose.MATCH)
+        if not by_score(game):
+            results = comparisons(scores, np.zeros(len(scores), np.int64))
+        elif forfeits:
+            raise ArenaError(
+                f"{self.scoring.against.name} forfeited a game, which then has no true score"
+            )
+        else:
+            results = scores[:, 0]
+        return results.reshape(len(rounds), -1).mean(axis=1), forfeits
+
+
+def by_score(game: Game) -> bool:
+    return game.group_size == 1 or game.rules.rank == "score"
