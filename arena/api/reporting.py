@@ -18,6 +18,8 @@ from arena.files import start_of_output, typed_path, write_whole
 from arena.loading.config import Project, find_project
 from arena.loading.flags import Strict, check
 from arena.loading.games import stored_rules
+from arena.results.experiment import summarise_experiment
+from arena.store.experiments import ExperimentFolder
 from arena.store.model_folder import ModelFolder
 from arena.store.models import SUFFIX, load_info
 from arena.store.run import Run
@@ -50,10 +52,10 @@ def report(
     agent: str | None = None,
     private: str | os.PathLike[str] | None = None,
 ) -> Path:
-    """Write a run, by default the latest, or a model's training as one HTML page.
+    """Write a run, by default the latest, a model's training or an experiment as one HTML page.
 
     `out` defaults to its name and `.html`. `replays` is the most games to embed.
-    `kind` is needed if a run and a model have the same name. A `public` page has pseudonyms and no
+    `kind` is needed if two of those have the same name. A `public` page has pseudonyms and no
     logs. `agent` writes that entrant's private page, and `private` is a folder for everyone's.
     """
     check(_Choices, {"replays": replays, "public": public, "agent": agent})
@@ -65,11 +67,16 @@ def report(
         raise InputError("give --private or --out, not both: --private names the folder")
     project, name = find_project(), None if run is None else os.fspath(run)
     with Store(project.home) as store:
-        if model := _model_file(name, kind, store, ModelFolder(project.home)):
+        if (found := _kind(name, kind, store, project)) != "run" and name is not None:
+            what = "a model" if found == "model" else "an experiment"
             if anchor is not None:
-                raise InputError(f"--anchor is for a run's ratings, and '{name}' is a model")
+                raise InputError(f"--anchor is for a run's ratings, and '{name}' is {what}")
             if asked:
-                raise InputError(f"{asked[0]} is for a run, and '{name}' is a model")
+                raise InputError(f"{asked[0]} is for a run, and '{name}' is {what}")
+            if found == "experiment":
+                return _write(_claim(out, name), _experiment_page(name, project))
+            models = ModelFolder(project.home)
+            model = typed_path(name) if name.endswith(SUFFIX) else models.path(name)
             return _write(_claim(out, model.stem), _model_page(model, project))
         stored = anchored(store.run(name), anchor)
         if not store.count_games(stored):
@@ -158,17 +165,14 @@ def _private_names(run: Run) -> dict[str, str]:
     }
 
 
-def _model_file(
-    name: str | None, kind: Kind | None, store: Store, models: ModelFolder
-) -> Path | None:
-    """The model that is meant, or None for a run."""
+def _kind(name: str | None, kind: Kind | None, store: Store, project: Project) -> Kind:
     if name is None:
-        if kind == "model":
-            raise InputError("--kind model needs the model's name; see `arena list models`")
-        return None
+        if kind not in (None, "run"):
+            raise InputError(f"--kind {kind} needs the {kind}'s name; see `arena list {kind}s`")
+        return "run"
     if name.endswith(SUFFIX) and name not in store.names():
-        return typed_path(name)
-    return models.path(name) if kind_of(name, kind, store, models) == "model" else None
+        return "model"
+    return kind_of(name, kind, store, project.home)
 
 
 def _claim(out: str | os.PathLike[str] | None, name: str) -> Path:
@@ -184,3 +188,9 @@ def _model_page(file: Path, project: Project) -> str:
     info = load_info(file)
     shorten = PathShortener(project.folder, [info.game_label, info.opponent or ""])
     return render("model.html", shorten, name=file.stem, info=info)
+
+
+def _experiment_page(name: str, project: Project) -> str:
+    result = summarise_experiment(ExperimentFolder(project.home).load(name))
+    typed = [result.game, result.against or "", *(each.learner for each in result.learners)]
+    return render("experiment.html", PathShortener(project.folder, typed), result=result)

@@ -11,16 +11,18 @@ from arena.errors import InputError, unknown
 from arena.files import typed_path
 from arena.loading.config import find_project
 from arena.results.agents import AgentResult, agent_result
+from arena.results.experiment import Experiment, summarise_experiment
 from arena.results.result import Result, summarise, summarise_part
 from arena.results.where import Where
 from arena.store import models
+from arena.store.experiments import ExperimentFolder
 from arena.store.model_folder import ModelFolder
 from arena.store.models import Model
 from arena.store.names import is_valid_name
 from arena.store.run import Run
 from arena.store.runs import Store
 
-Kind = Literal["run", "model"]
+Kind = Literal["run", "model", "experiment"]
 
 
 @overload
@@ -35,14 +37,20 @@ def show(
     agent: str | None = None,
     anchor: str | None = None,
     where: str | Sequence[str] | None = None,
-) -> Result | AgentResult:
+) -> Result | AgentResult | Experiment:
     """A stored run's standings, by default the latest's; or one agent's results and log.
 
     `where` counts only the games whose stats meet its conditions, as in `"size<20"`.
+    An experiment's name gives its `Experiment`.
     """
     if where and agent is not None:
         raise InputError("give --agent or --where, not both")
-    with Store(find_project().home) as store:
+    home = find_project().home
+    with Store(home) as store:
+        if run and run in (experiments := ExperimentFolder(home)) and run not in store.names():
+            if where or agent or anchor:
+                raise InputError(f"'{run}' is an experiment, which is only shown whole")
+            return summarise_experiment(experiments.load(run))
         stored = anchored(store.run(run), anchor)
         if where:
             return summarise_part(store, stored, Where(where))
@@ -74,13 +82,14 @@ def export(run: str | None = None) -> Iterator[dict[str, Any]]:
 
 
 def remove(name: str | os.PathLike[str], *, kind: Kind | None = None) -> Kind:
-    """Delete a run or a model, and return which it was. `kind` is needed if both have the name."""
+    """Delete a run, a model or an experiment, and say which. `kind` is needed if names clash."""
     name, home = os.fspath(name), find_project().home
-    models = ModelFolder(home)
     with Store(home) as store:
-        found = kind_of(name, kind, store, models)
+        found = kind_of(name, kind, store, home)
         if found == "model":
-            models.remove(name)
+            ModelFolder(home).remove(name)
+        elif found == "experiment":
+            ExperimentFolder(home).remove(name)
         else:
             _remove_run(store, name, home)
     return found
@@ -98,13 +107,18 @@ def _remove_run(store: Store, name: str, home: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
-def kind_of(name: str, kind: Kind | None, store: Store, models: ModelFolder) -> Kind:
-    """Whether `name` is a run or a model. `kind` rules out the other."""
-    names: dict[Kind, list[str]] = {"run": store.names(), "model": models.names()}
+def kind_of(name: str, kind: Kind | None, store: Store, home: Path) -> Kind:
+    """What `name` is the name of. `kind` rules out the others."""
+    names: dict[Kind, list[str]] = {
+        "run": store.names(),
+        "model": ModelFolder(home).names(),
+        "experiment": ExperimentFolder(home).names(),
+    }
     allowed = {each: known for each, known in names.items() if kind in (None, each)}
     found = [each for each, known in allowed.items() if name in known]
     if not found:
         raise unknown(kind or "run or model", name, [n for ns in allowed.values() for n in ns])
     if len(found) > 1:
-        raise InputError(f"'{name}' is both a run and a model; add --kind run or --kind model")
+        both = " and ".join(f"a{'n' * (each == 'experiment')} {each}" for each in found)
+        raise InputError(f"'{name}' is both {both}; add --kind {' or --kind '.join(found)}")
     return found[0]

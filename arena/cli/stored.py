@@ -12,6 +12,10 @@ import arena
 from arena.cli.shared import Anchor, Jobs, Json, RunName, printer
 from arena.terminal import notice
 
+Kind = Annotated[
+    Literal["run", "model", "experiment"] | None, Option(help="Which, if several have this name.")
+]
+
 
 def show(
     run: RunName = None,
@@ -41,6 +45,8 @@ def show(
     result = arena.show(run, anchor=anchor, where=where)
     if form is None or as_json:
         printer(as_json)(result)
+    elif not isinstance(result, arena.Result):
+        raise arena.InputError("an experiment prints as text or --json, and takes no --format")
     else:
         writers = {"table": formats.as_text, "markdown": formats.as_markdown, "csv": formats.as_csv}
         text = writers[form](result)
@@ -82,18 +88,16 @@ def analyse(
 
 
 def remove(
-    name: Annotated[str, Argument(help="A run or a model.")],
-    kind: Annotated[
-        Literal["run", "model"] | None, Option(help="Which, if both have this name.")
-    ] = None,
+    name: Annotated[str, Argument(help="A run, a model or an experiment.")],
+    kind: Kind = None,
 ) -> None:
-    """Delete a run or a model."""
+    """Delete a run, a model or an experiment."""
     notice(f"Removed the {arena.remove(name, kind=kind)} {name}.")
 
 
 def report(
     run: Annotated[
-        str | None, Argument(help="A stored run, or a model. [default: the latest run]")
+        str | None, Argument(help="A run, a model or an experiment. [default: the latest run]")
     ] = None,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Where to write it. [default: RUN.html]")
@@ -103,9 +107,7 @@ def report(
         Option(metavar="N", help="The most games to embed. [default: all of a board game's]"),
     ] = None,
     anchor: Anchor = None,
-    kind: Annotated[
-        Literal["run", "model"] | None, Option(help="Which, if both have this name.")
-    ] = None,
+    kind: Kind = None,
     public: Annotated[
         bool, Option("--public", help="A page to post: pseudonyms, and no logs or source lines.")
     ] = False,

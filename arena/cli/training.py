@@ -54,13 +54,15 @@ def experiment(
     ],
     seeds: Annotated[int, Option(help="Training runs for each learner.")] = 5,
     steps: Steps = None,
-    time: Annotated[str | None, Option(help="How long each run trains, in place of --steps.")] = None,
+    time: Annotated[
+        str | None, Option(help="How long each run trains, in place of --steps.")
+    ] = None,
     name: Annotated[str | None, Option(help="Name it, or continue the one so named.")] = None,
-    games: Annotated[int, Option(help="Unseen games on which each model is scored.")] = 100,
+    games: Annotated[int, Option(help="Unseen games on which each model is scored.")] = 200,
     opponent: Opponent = None,
     against: Annotated[
         str | None,
-        Option(metavar="AGENT", help="The rival in those games. [default: --opponent, or chance]"),
+        Option(metavar="AGENT", help="The rival in those games. [default: --opponent, if any]"),
     ] = None,
     seed: Seed = None,
     jobs: Jobs = None,

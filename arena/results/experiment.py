@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -15,6 +16,7 @@ from arena.text import Table, number, one_line, table_text
 
 _NEARLY_PERFECT = 0.95
 _CURVE_POINTS = 20
+_ENOUGH_SEEDS = 10
 
 
 @dataclass(frozen=True)
@@ -144,7 +146,9 @@ class Experiment:
                 f"on average, by {interval}."
             )
         if pair.low == pair.high:
-            return f"Every seed of {pair.a} and {pair.b} scored the same, so this test finds no gap."
+            return (
+                f"Every seed of {pair.a} and {pair.b} scored the same, so this test finds no gap."
+            )
         return (
             f"These {self._seeds()} cannot tell {pair.a} from {pair.b}: "
             f"the true lead could be anything from {interval}."
@@ -158,6 +162,8 @@ class Experiment:
                     f"{each.diverged} of {each.learner}'s runs diverged, "
                     "and are scored by their best weights before that."
                 )
+        if self.finished and 1 < self.seeds < _ENOUGH_SEEDS:
+            notes.append("So few seeds can miss a rare failure, which would widen the intervals.")
         if forfeits := sum(each.rival_forfeits for each in self.learners):
             notes.append(f"{self.against} forfeited {forfeits:,} games, which flatters the scores.")
         elif sum((each.mean or 0) > _NEARLY_PERFECT for each in self.learners) > 1:
@@ -189,7 +195,8 @@ def _learner(stored: StoredExperiment, learner: Learner, scores: Array) -> Learn
     names = stored.finished(learner)
     runs = [stored.record.runs[name] for name in names]
     estimators = across_seeds.mean, across_seeds.interquartile_mean
-    mean, iqm = (estimate(scores) if runs else (None,) * 3 for estimate in estimators)
+    limit = math.inf if stored.record.set_up.by_score else 1
+    mean, iqm = (_within(limit, each(scores)) if runs else [None] * 3 for each in estimators)
     in_steps = bool(stored.record.set_up.steps)
     curves = [
         [(p.steps if in_steps else p.seconds, p.score) for p in run.curve if p.score is not None]
@@ -206,6 +213,10 @@ def _learner(stored: StoredExperiment, learner: Learner, scores: Array) -> Learn
         rival_forfeits=sum(run.rival_forfeits for run in runs),
         curve=_mean_curve([np.array(curve) for curve in curves if curve]),
     )
+
+
+def _within(limit: float, figures: Iterable[float | None]) -> list[float | None]:
+    return [None if each is None else min(max(each, -limit), limit) for each in figures]
 
 
 def _mean_curve(curves: list[Array]) -> list[Point]:

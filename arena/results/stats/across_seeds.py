@@ -27,8 +27,7 @@ class Estimate(NamedTuple):
 
 def mean(scores: Floats) -> Estimate:
     runs = scores.mean(axis=1)
-    variance = _variance_of_mean(runs) + _variance_of_mean(scores.mean(axis=0))
-    return _estimate(runs.mean(), variance, len(runs) - 1)
+    return _estimate(runs.mean(), _variance_of_mean(runs), len(runs) - 1, scores.mean(axis=0))
 
 
 def interquartile_mean(scores: Floats) -> Estimate:
@@ -39,8 +38,7 @@ def interquartile_mean(scores: Floats) -> Estimate:
     winsorised = runs.clip(middle[0], middle[-1])
     squares = winsorised.var() * len(runs)
     variance = squares / max(1, len(middle) * (len(middle) - 1))
-    variance += _variance_of_mean(scores.mean(axis=0))
-    return _estimate(middle.mean(), variance, len(middle) - 1)
+    return _estimate(middle.mean(), variance, len(middle) - 1, scores.mean(axis=0))
 
 
 def lead(a: Floats, b: Floats, comparisons: int = 1) -> Estimate:
@@ -51,10 +49,10 @@ def lead(a: Floats, b: Floats, comparisons: int = 1) -> Estimate:
     """
     first, second = a.mean(axis=1), b.mean(axis=1)
     variance = _variance_of_mean(first) + _variance_of_mean(second)
-    variance += _variance_of_mean(a.mean(axis=0) - b.mean(axis=0))
+    rounds = a.mean(axis=0) - b.mean(axis=0)
     fewest = min(len(a), len(b))
     freedom = fewest - 1 if fewest >= FEWEST_RUNS else 0
-    return _estimate(first.mean() - second.mean(), variance, freedom, _ALPHA / comparisons)
+    return _estimate(first.mean() - second.mean(), variance, freedom, rounds, _ALPHA / comparisons)
 
 
 def chance_to_beat(a: Floats, b: Floats) -> Estimate:
@@ -75,8 +73,12 @@ def _variance_of_mean(values: Floats) -> float:
     return float(values.var(ddof=1)) / len(values) if len(values) > 1 else 0.0
 
 
-def _estimate(value: float, variance: float, freedom: int, alpha: float = _ALPHA) -> Estimate:
+def _estimate(
+    value: float, variance: float, freedom: int, rounds: Floats, alpha: float = _ALPHA
+) -> Estimate:
+    """`variance` and `freedom` are those of the runs. `rounds` is the same figure in each round."""
     if freedom < 1:
         return Estimate(float(value))
-    half = float(stdtrit(freedom, 1 - alpha / 2)) * math.sqrt(variance)
+    parts = (variance, freedom), (_variance_of_mean(rounds), max(1, len(rounds) - 1))
+    half = math.hypot(*(stdtrit(df, 1 - alpha / 2) * math.sqrt(var) for var, df in parts))
     return Estimate(float(value), float(value) - half, float(value) + half)
