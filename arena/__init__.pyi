@@ -44,6 +44,7 @@ from .engine.live import Batch as Batch
 from .engine.live import start_states as start_states
 from .engine.rules import Array as Array
 from .engine.rules import Board as Board
+from .engine.rules import Goal as Goal
 from .engine.rules import Rules as Rules
 from .engine.rules import State as State
 from .engine.rules import Symmetry as Symmetry

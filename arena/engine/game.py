@@ -1,5 +1,6 @@
 """A loaded game: its rules, with the host's step limit, as agents and kernels see them."""
 
+import math
 import os
 import traceback
 from collections.abc import Callable, Mapping
@@ -12,7 +13,7 @@ from gymnasium.spaces import Box, Discrete
 
 from arena.engine.chance import derive_key, random_key
 from arena.engine.compilation.hashing import code_digest, reachable
-from arena.engine.rules import NO_ARRAY, Array, Rules, State, Stats
+from arena.engine.rules import NO_ARRAY, Array, Goal, Rules, State, Stats
 from arena.engine.simultaneous import in_turns, unchanged
 from arena.engine.states import States, blank_state, state_words
 from arena.errors import GameFault, InputError, describe
@@ -37,6 +38,8 @@ class Game:
         version: str = "1",
     ) -> None:
         _check_spaces(rules)
+        if rules.goal:
+            _check_goal(rules.goal, rules)
         self.rules = rules
         self.name = name
         self.options = dict(options or {})
@@ -132,6 +135,20 @@ def _check_spaces(rules: Rules) -> None:
         raise TypeError("`observation` must be a Gymnasium Box space")
     if rules.players < 1:
         raise ValueError("`players` must be at least 1")
+
+
+def _check_goal(goal: Goal, rules: Rules) -> None:
+    if rules.players > 1:
+        raise ValueError("only a game for one player can have a `goal`")
+    if not (isinstance(goal.achieved, slice) and isinstance(goal.desired, slice)):
+        raise TypeError("a goal's `achieved` and `desired` must be slices, as in slice(0, 3)")
+    places = range(math.prod(rules.observation.shape))
+    achieved, desired = places[goal.achieved], places[goal.desired]
+    if not 0 < len(achieved) == len(desired) or set(achieved) & set(desired):
+        raise ValueError(
+            "a goal's `achieved` and `desired` must be separate parts of the observation, "
+            "of the same length"
+        )
 
 
 def _with_cleared_mask(set_legal: Callable[[State, Array], None]) -> Callable[[State, Array], None]:

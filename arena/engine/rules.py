@@ -38,6 +38,20 @@ class Symmetry:
 
 
 @dataclass(frozen=True)
+class Goal:
+    """What a lone player is asked to reach, so that a learner can pretend it was something else."""
+
+    achieved: slice
+    """The part of the flattened observation that says what has been reached."""
+    desired: slice
+    """The part that says what should be. Nothing else in the observation may depend on it."""
+    reward: Callable[[Array, Array], Array]
+    """`reward(achieved, desired)`, given rows of each: what a step that arrives there earns."""
+    ends: Callable[[Array, Array], Array] | None = None
+    """The same for whether that step ends the game. None if no goal does."""
+
+
+@dataclass(frozen=True)
 class Board:
     """A position as a small number for each cell, so that a report can hold every game.
 
@@ -150,6 +164,7 @@ class Rules:
     afterstate: Callable[[State, Any], None] | None = None
     """Play only the part of `step` that comes before chance."""
     symmetries: Sequence[Symmetry] = ()
+    goal: Goal | None = None
     stats: Callable[[State], Stats] | Sequence[str] | None = None
     """Figures to store for a finished game; or, much quicker, the names of the fields to store."""
     text: Callable[..., str] | None = None

@@ -45,6 +45,15 @@ def observations(owner: str, theirs: Space[Any]) -> Observations:
     return Observations(Box(low, high), lambda seen: spaces.flatten(arrays, _checked(arrays, seen)))
 
 
+def entry_places(theirs: Dict) -> dict[str, slice]:
+    """Where each entry lies in arena's observation."""
+    places, start = {}, 0
+    for key, part in theirs.items():
+        if (kept := _fixed_part(part)) is not None:
+            places[key] = slice(start, start := start + spaces.flatdim(kept))
+    return places
+
+
 def _fixed_part(space: Space[Any]) -> Space[Any] | None:
     """Without any entries of a dict that have no fixed size, such as a mission in words."""
     if isinstance(space, Dict):

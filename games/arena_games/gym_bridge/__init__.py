@@ -12,6 +12,7 @@ from arena_games.foreign import episodes, spaces
 from arena_games.foreign.modules import own_files
 from arena_games.foreign.options import constructor_options, parameter_names, refusal
 from arena_games.gym_bridge.catalogue import find_spec, load_creator
+from arena_games.gym_bridge.goals import find_goal
 from arena_games.gym_bridge.reuse import settle_reuse
 from arena_games.gym_bridge.rules import Bridge, GymEpisode
 
@@ -56,6 +57,7 @@ def gym(
         step=bridge.step,
         observe=bridge.observe,
         max_steps=max_steps or spec.max_episode_steps or STEPS_IF_UNLIMITED,
+        goal=find_goal(owner, pool, environment),
         chance=True,
         copyable=False,
         batch_size=EPISODES_AT_ONCE,

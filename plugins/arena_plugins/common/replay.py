@@ -113,7 +113,7 @@ class ReplayMemory:
         self, count: int, rng: np.random.Generator, gamma: float, steps: int = 1
     ) -> Experience:
         """Stretches of up to `steps`, drawn by priority and seen through a random symmetry."""
-        sample, _ = self._stretches(self._tree.draw(rng.random(count)), gamma, steps)
+        sample = self._draw(count, rng, gamma, steps)
         choice = int(rng.integers(len(self._symmetries) + 1))
         as_played = choice == len(self._symmetries)
         return sample if as_played else _transformed(sample, self._symmetries[choice])
@@ -122,6 +122,13 @@ class ReplayMemory:
         priorities = (np.abs(errors, dtype=np.float64) + _LEAST_ERROR) ** exponent
         self._tree.set(slots, priorities)
         self._highest_priority[()] = max(self._highest_priority.item(), priorities.max())
+
+    def single_steps(self, slots: Array) -> Experience:
+        """The step in each slot, as it was played."""
+        return self._stretches(slots, 1.0, 1)[0]
+
+    def _draw(self, count: int, rng: np.random.Generator, gamma: float, steps: int) -> Experience:
+        return self._stretches(self._tree.draw(rng.random(count)), gamma, steps)[0]
 
     def _stretches(self, slots: Array, gamma: float, steps: int) -> tuple[Experience, Array]:
         """Those that begin at `slots`, and the slots at which they end."""
@@ -182,6 +189,18 @@ def _follow(
             discounts[row] *= gamma * signs[ends[row]]
             ends[row] = shifted(ends[row], 1, ring)
     return ends, returns, discounts
+
+
+@arena.kernel
+def steps_in_line(slots: Array, most: Array, way: int, ring: int, priorities: Array) -> Array:
+    """How many stored steps of each slot's episode come after it (`way` is 1) or before (-1)."""
+    counts = np.zeros(len(slots), np.int64)
+    for row in range(len(slots)):
+        slot = shifted(slots[row], way, ring)
+        while counts[row] < most[row] and priorities[slot] > 0:
+            counts[row] += 1
+            slot = shifted(slot, way, ring)
+    return counts
 
 
 def _transformed(sample: Experience, symmetry: arena.Symmetry) -> Experience:

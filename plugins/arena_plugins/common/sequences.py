@@ -6,7 +6,7 @@ import numpy as np
 
 import arena
 from arena import Array
-from arena_plugins.common.replay import Experience, ReplayMemory, check_room, shifted
+from arena_plugins.common.replay import Experience, ReplayMemory, check_room, shifted, steps_in_line
 
 
 class Sequences(NamedTuple):
@@ -65,11 +65,11 @@ class SequenceMemory(ReplayMemory):
         ring, priorities = self._ring, self._tree.weights
         drawn = self._tree.draw(rng.random(count))
         most_before = burn_in + rng.integers(length, size=count)
-        before = _steps_in_line(drawn, most_before, -1, ring, priorities)
+        before = steps_in_line(drawn, most_before, -1, ring, priorities)
         starts = shifted(drawn, -before, ring)
         # A row runs on as far as the return of its last step to learn from.
         most_after = np.full(count, (burn_in + length - 1) + (steps - 1))
-        sizes = 1 + _steps_in_line(starts, most_after, 1, ring, priorities)
+        sizes = 1 + steps_in_line(starts, most_after, 1, ring, priorities)
         columns = np.arange(sizes.max() + 1)
         slots = shifted(starts[:, None], np.minimum(columns, sizes[:, None]), ring)
 
@@ -90,15 +90,3 @@ class SequenceMemory(ReplayMemory):
 
     def _states_before(self, slots: Array) -> Array:
         return np.where(self._ages[slots, None] > 0, self._states[slots], 0)
-
-
-@arena.kernel
-def _steps_in_line(slots: Array, most: Array, way: int, ring: int, priorities: Array) -> Array:
-    """How many stored steps of each slot's episode come after it (`way` is 1) or before (-1)."""
-    counts = np.zeros(len(slots), np.int64)
-    for row in range(len(slots)):
-        slot = shifted(slots[row], way, ring)
-        while counts[row] < most[row] and priorities[slot] > 0:
-            counts[row] += 1
-            slot = shifted(slot, way, ring)
-    return counts

@@ -11,6 +11,8 @@ from arena_plugins.networks.centred import Surroundings
 from arena_plugins.networks.compiled import Layout, forward_one, lay_out
 from arena_plugins.networks.layers import Network
 
+_COUNTLESS = 2.0**200
+
 
 class Normaliser:
     """Learns from the observations seen, unless their bounds already say how to scale them.
@@ -27,12 +29,18 @@ class Normaliser:
 
     def scaling(self) -> Array:
         """Two rows: the network's input is `(observation - scaling[0]) * scaling[1]`."""
-        if self._fixed_scale:
+        if self._fixed_scale and self.sums[0, 0] < _COUNTLESS:
             return np.array([[0], [self._fixed_scale]], np.float32).repeat(self.sums.shape[1], 1)
         mean, square = self.sums[1:] / np.maximum(self.sums[0], 1)
         spread = np.sqrt(np.maximum(square - mean**2, 0))
         constant = spread <= 1e-6 * np.maximum(np.abs(mean), 1e-6)
         return np.array([mean, 1 / np.where(constant, np.maximum(np.abs(mean), 1), spread)], "f4")
+
+    def hold(self, scaling: Array) -> None:
+        """Keep to a model's `scaling`, as if it came from too many observations to be moved."""
+        mean, scale = scaling.astype(np.float64)
+        self.sums[:] = np.ones_like(mean), mean, mean**2 + scale**-2
+        self.sums *= _COUNTLESS
 
 
 @arena.kernel

@@ -101,6 +101,9 @@ class Stage:
     def updates_left(self) -> int:
         return self._updates - self._done
 
+    def skip(self) -> None:
+        self._done = self._updates
+
     def learn(self, play: RandomPlay, updates: int) -> str:
         """Returns a few words on how far it has come."""
         loss = np.mean([self._update(play) for _ in range(updates)])
@@ -139,6 +142,11 @@ class Pretraining:
     @property
     def finished(self) -> bool:
         return not any(stage.updates_left for stage in self._stages)
+
+    def skip(self) -> None:
+        """For networks that have been trained already."""
+        for stage in self._stages:
+            stage.skip()
 
     def learn(self) -> int:
         stage = next(stage for stage in self._stages if stage.updates_left)

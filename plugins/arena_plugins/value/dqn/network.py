@@ -1,6 +1,9 @@
 """The Q-learners' network, and the form in which a model holds it."""
 
+from collections.abc import Mapping
+
 import numpy as np
+import torch
 from torch import Tensor
 
 import arena
@@ -8,7 +11,7 @@ from arena import Array
 from arena_plugins.networks.autoencoder import Encoder
 from arena_plugins.networks.layers import Network, Shape, Style, check_weights, is_picture
 from arena_plugins.networks.torch_modules import TorchNetwork, flat_layer
-from arena_plugins.networks.torch_runtime import module_arrays
+from arena_plugins.networks.torch_runtime import load_module, module_arrays
 from arena_plugins.value.dqn.encoding import NetworkOptions
 
 
@@ -42,6 +45,19 @@ class QNetwork(TorchNetwork):
         weights = np.concatenate([layer.cpu().numpy() for layer in layers], axis=None)
         folded = Network([*self.network.sizes[:-1], layers[-1].shape[1]])
         return {"weights": weights, **folded.arrays()}
+
+    def load_model_weights(self, weights: Mapping[str, Array]) -> None:
+        """Take on the action values of a model with the same layers."""
+        if "sizes" not in weights:
+            load_module(self, weights, "network")
+            return
+        layers = Network.from_arrays(weights).split(weights["weights"])
+        for layer, (matrix, bias) in zip([*self.dense, self.head], layers, strict=True):
+            rows = np.vstack([matrix, bias])
+            if layer is self.head and self._dueling:  # A position's value is its actions' mean.
+                rows = np.hstack([rows.mean(1, keepdims=True), rows])
+            flat = torch.from_numpy(rows)
+            layer.load_state_dict({"weight": flat[:-1].T, "bias": flat[-1]})
 
     def _action_values(self, outputs: Tensor) -> Tensor:
         if not self._dueling:

@@ -1,9 +1,10 @@
 """The options of the Q-learners' training."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
+from arena_plugins.common.hindsight import Hindsight
 from arena_plugins.common.training import (
     BatchSize,
     Capacity,
@@ -17,6 +18,7 @@ from arena_plugins.common.training import (
     Threads,
     Updates,
     WarmUp,
+    unrecorded_at,
 )
 from arena_plugins.networks.torch_runtime import Device
 from arena_plugins.value.dqn.encoding import NetworkOptions
@@ -45,6 +47,12 @@ class QOptions(NetworkOptions):
     epsilon_end: Share = 0.02
     epsilon_steps: Annotated[int, Field(ge=1)] = 10_000
     """The chance of a random action moves from start to end over this many steps."""
+    hindsight: Hindsight = 0.0
+    curiosity: Annotated[float, Field(ge=0, le=1e6), unrecorded_at(0)] = 0.0
+    """The first mean bonus for a step that a forward model fails to predict, as a reward."""
+    consolidation: Annotated[Literal["none", "ewc", "si"], unrecorded_at("none")] = "none"
+    """How it measures each weight's importance, to protect it in any later game."""
+    consolidation_strength: Annotated[float, Field(gt=0, le=1e9), unrecorded_at(1)] = 1.0
     games: Games = 16
     opening_plies: Plies | None = None
     vision_updates: Updates = 3000

@@ -88,6 +88,10 @@ class DrqnTrainer(DdqnTrainer):
                 "drqn would remember both players' views in self-play; "
                 "train it with --opponent pool, or against an agent"
             )
+        if options.hindsight:
+            raise arena.InputError(
+                "drqn cannot use hindsight, as its LSTM has seen the real goal; use ddqn"
+            )
         super().__init__(training, options)
 
     @staticmethod

@@ -10,6 +10,7 @@ from torch.nn import functional
 
 import arena
 from arena import Array
+from arena_plugins.common.hindsight import HindsightMemory
 from arena_plugins.common.replay import Experience, ReplayMemory, affordable_steps
 from arena_plugins.common.training import falling_rate, plies_or_double, restore_in_place
 from arena_plugins.networks.autoencoder import Autoencoder, Encoder, vision_stage
@@ -26,6 +27,8 @@ from arena_plugins.networks.torch_runtime import (
     seeded,
     threads,
 )
+from arena_plugins.value.dqn.consolidation import METHODS, Consolidation
+from arena_plugins.value.dqn.curiosity import Curiosity
 from arena_plugins.value.dqn.encoding import Encoding, Inputs
 from arena_plugins.value.dqn.network import QNetwork
 from arena_plugins.value.dqn.options import QOptions
@@ -33,6 +36,7 @@ from arena_plugins.value.dqn.presets import preset
 
 _TURNS_PER_CALL = 16
 _FINAL_RATE_SHARE = 0.05
+_RECENT_UPDATES = 20  # About how many a metric is averaged over.
 _FIRST_CORRECTION = 0.4  # Of the bias that priorities bring. It is whole by the end of the run.
 
 
@@ -73,6 +77,11 @@ class DdqnTrainer(arena.Trainer):
         self._target = copy.deepcopy(self._online).requires_grad_(False)
         self._optimiser = torch.optim.Adam(self._online.parameters(), fused=True)
         self._updates = np.zeros((), np.int64)
+        self._recent: dict[str, float] = {}
+        self._curiosity = Curiosity(training, options) if options.curiosity else None
+        self._consolidation: Consolidation | None = None
+        if method := METHODS.get(options.consolidation):
+            self._consolidation = method(self._online, options.consolidation_strength, training.rng)
 
     @staticmethod
     def defaults(game: arena.Game) -> dict[str, Any]:
@@ -80,7 +89,10 @@ class DdqnTrainer(arena.Trainer):
 
     def _new_memory(self) -> ReplayMemory:
         options = self._options
-        return ReplayMemory(self._training.game, options.memory, len(self._games), options.frames)
+        layout = self._training.game, options.memory, len(self._games), options.frames
+        if options.hindsight:
+            return HindsightMemory(*layout, share=options.hindsight, scale=options.reward_scale)
+        return ReplayMemory(*layout)
 
     def _new_network(self) -> QNetwork:
         return QNetwork(self._training.game, self._options, self._encode.shape)
@@ -109,14 +121,17 @@ class DdqnTrainer(arena.Trainer):
         if played < options.warm_up:
             add_observations(self._normaliser.sums, stacks[:, -1])
             self._encode.scaling[:] = self._normaliser.scaling()
-        epsilons = options.epsilon_start, options.epsilon_end
-        epsilon = np.interp(played, (0, options.epsilon_steps), epsilons)
         with torch.no_grad():
             greedy = best_legal(self._values_now(stacks).cpu().numpy(), batch.legal)
-        exploring = self._training.rng.random(len(batch)) < epsilon
+        exploring = self._training.rng.random(len(batch)) < self._epsilon()
         actions = np.where(exploring, batch.random_actions(), greedy)
         after = self._games.step(actions)
         self._memory.add(actions, after.rewards * options.reward_scale, after)
+
+    def _epsilon(self) -> float:
+        options = self._options
+        epsilons = options.epsilon_start, options.epsilon_end
+        return float(np.interp(self._memory.added, (0, options.epsilon_steps), epsilons))
 
     def _values_now(self, stacks: Array) -> Tensor:
         return self._values(self._online, self._encode(stacks))
@@ -138,12 +153,15 @@ class DdqnTrainer(arena.Trainer):
         values = now.gather(1, tensor(sample.actions).long()[:, None])[:, 0]
         best = preferences.where(tensor(sample.next_legal), -torch.inf).argmax(1, keepdim=True)
         future = following.gather(1, best)[:, 0]
-        targets = tensor(sample.returns) + tensor(sample.discounts) * future
+        targets = tensor(self._returns(sample)) + tensor(sample.discounts) * future
 
         correction = _FIRST_CORRECTION + (1 - _FIRST_CORRECTION) * progress
         importance = (sample.priorities.min() / sample.priorities) ** correction
         losses = functional.huber_loss(values, targets, reduction="none")
         loss = (losses * tensor(importance.astype(np.float32))).mean()
+        self._note(loss=loss.item(), mean_value=values.mean().item())
+        if self._consolidation:
+            loss = self._consolidation.penalised(loss, now)
         rate = falling_rate(options.learning_rate, _FINAL_RATE_SHARE, progress)
         descend(self._optimiser, loss, rate, options.gradient_clip)
 
@@ -157,6 +175,14 @@ class DdqnTrainer(arena.Trainer):
         self._updates += 1
         if self._updates % options.target_period == 0:
             self._move_target(options.tau)
+
+    def _returns(self, sample: Experience) -> Array:
+        if not self._curiosity:
+            return sample.returns
+        steps = self._memory.single_steps(sample.slots)
+        bonuses = self._curiosity.bonuses(steps, self._encode.scaling)
+        self._note(curiosity_bonus=bonuses.mean().item())
+        return sample.returns + bonuses
 
     def _move_target(self, share: float) -> None:
         pairs = zip(self._target.parameters(), self._online.parameters(), strict=True)
@@ -172,11 +198,30 @@ class DdqnTrainer(arena.Trainer):
     def _tensor(self, array: Array) -> Tensor:
         return torch.from_numpy(array).to(self._device)
 
+    def _note(self, **figures: float) -> None:
+        for name, figure in figures.items():
+            mean = self._recent.get(name, figure)
+            self._recent[name] = mean + (figure - mean) / _RECENT_UPDATES
+
+    def metrics(self) -> dict[str, float]:
+        return {"epsilon": self._epsilon(), **self._recent}
+
     def status(self) -> str:
         return self._pretraining.status if self._pretraining and not self._memory.added else ""
 
     def weights(self) -> dict[str, Array]:
-        return self._online.model_weights() | {"scaling": self._encode.scaling}
+        importance = self._consolidation.model_weights() if self._consolidation else {}
+        return self._online.model_weights() | importance | {"scaling": self._encode.scaling}
+
+    def start_from(self, model: arena.Model) -> None:
+        self._online.load_model_weights(model.weights)
+        self._move_target(1)
+        self._normaliser.hold(model.weights["scaling"])
+        self._encode.scaling[:] = model.weights["scaling"]
+        if self._pretraining:
+            self._pretraining.skip()
+        if self._consolidation:
+            self._consolidation.protect(model)
 
     def checkpoint(self) -> dict[str, Array]:
         return {
@@ -185,6 +230,7 @@ class DdqnTrainer(arena.Trainer):
             **module_arrays(self._target, "target"),
             **optimiser_arrays(self._optimiser, "adam"),
             **(self._pretraining.arrays() if self._pretraining else {}),
+            **(self._consolidation.arrays() if self._consolidation else {}),
         }
 
     def restore(self, checkpoint: dict[str, Array]) -> None:
@@ -195,10 +241,13 @@ class DdqnTrainer(arena.Trainer):
         load_optimiser(self._optimiser, checkpoint, "adam")
         if self._pretraining:
             self._pretraining.restore(checkpoint)
+        if self._consolidation:
+            self._consolidation.restore(checkpoint)
 
     def _own_arrays(self) -> dict[str, Array]:
         scaling = {"sums": self._normaliser.sums, "scaling": self._encode.scaling}
-        return {"updates": self._updates, **scaling, **self._memory.arrays()}
+        curiosity = self._curiosity.arrays() if self._curiosity else {}
+        return {"updates": self._updates, **scaling, **curiosity, **self._memory.arrays()}
 
 
 class DqnTrainer(DdqnTrainer):
