@@ -1,18 +1,25 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# More workers than a small machine has cores, since many tests wait for a process or a clock.
+PYTEST_OPTIONS := --numprocesses 4 --dist loadfile --no-loadscope-reorder
+MYPY := mypy-linux mypy-darwin mypy-win32
+
+# The tests start thousands of processes, each of which would compile its imports afresh.
+unexport PYTHONDONTWRITEBYTECODE
 
 QUICK := tests/bots/test_turn.py tests/ecosystem/test_environments.py \
 	tests/ecosystem/test_own_environments.py tests/engine/test_referee.py tests/report/test_contents.py \
 	tests/stats/test_ratings.py tests/test_other_systems.py tests/test_stored_formats.py \
 	tests/tournament/test_workers.py tests/training/test_devices.py tests/viewing/test_gifs.py
 
-.PHONY: league test test-lowest test-latest lint starters
+.PHONY: league test test-lowest test-latest bytecode lint style $(MYPY) starters
 
 league: $(BIN)/arena
 	$(BIN)/arena league connect4
 
-test: lint .venv/kaggle/installed
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+test:
+	$(MAKE) --jobs 4 .venv/kaggle/installed lint bytecode
+	$(BIN)/pytest $(PYTEST_OPTIONS)
 
 test-lowest: RESOLUTION := lowest-direct
 test-latest: RESOLUTION := highest
@@ -20,30 +27,40 @@ test-lowest test-latest: .venv/installed
 	$(BIN)/uv venv --quiet --clear --python $(PYTHON) .venv/$@
 	$(BIN)/uv pip install --quiet --python .venv/$@ --resolution $(RESOLUTION) \
 		--editable '.[cma]' 'pettingzoo>=1.28' 'hypothesis>=6.150' 'pytest>=9' 'pytest-xdist>=3.8'
-	.venv/$@/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(QUICK)
+	.venv/$@/bin/pytest $(PYTEST_OPTIONS) $(QUICK)
 
-lint: .venv/installed
+# Written once, before pytest's workers would each do it. A sandboxed bot cannot write any.
+bytecode: .venv/installed
+	$(BIN)/python -m compileall -q arena games plugins
+	-$(BIN)/pytest --collect-only --quiet >/dev/null
+
+lint: style $(MYPY)
+
+style: .venv/installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/mypy --platform linux
-	$(BIN)/mypy --platform darwin
-	$(BIN)/mypy --platform win32
 	$(BIN)/lint-imports
+
+$(MYPY): mypy-%: .venv/installed
+	$(BIN)/mypy --platform $* --cache-dir .mypy_cache/$*
 
 starters: .venv/installed
 	$(BIN)/python plugins/build_starters.py
 
-# Without the extras, some of which lag behind new Pythons.
-$(BIN)/arena: pyproject.toml constraints.txt
+$(BIN)/pip:
 	$(PYTHON) -m venv .venv
+
+# Without the extras, some of which lag behind new Pythons.
+$(BIN)/arena: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
 
-.venv/installed: $(BIN)/arena
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,atari,box2d,cluster,cma,openspiel,pettingzoo,sb3,server,tensorboard]'
+# Most of these 200 MB of source are never imported, so compiling is left to the first import.
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev,atari,box2d,cluster,cma,openspiel,pettingzoo,sb3,server,tensorboard]'
 	touch $@
 
 # Apart, as its dependencies clash with arena's. These few run the environments that are tested.
-.venv/kaggle/installed: tests/contests/kaggle-requirements.txt | $(BIN)/arena
+.venv/kaggle/installed: tests/contests/kaggle-requirements.txt | $(BIN)/pip
 	$(PYTHON) -m venv --clear .venv/kaggle
 	.venv/kaggle/bin/pip install --quiet --no-deps --requirement $<
 	touch $@

@@ -1,4 +1,6 @@
+import gc
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -7,11 +9,26 @@ import sys
 import pytest
 from hypothesis import settings
 
+from arena.processes import collect_seldom
+
 settings.register_profile("arena", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("arena")
 
 # A shell's background job ignores Ctrl-C, and the commands that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# Idle threads of torch and OpenBLAS would spin, on cores that the other workers need.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+collect_seldom()
+
+# A worker takes a file at a time. These have the longest, which must not be left until the end.
+SLOWEST_FOLDERS = ("server", "tournament", "training")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.parent.name not in SLOWEST_FOLDERS)
+    gc.freeze()  # What the test files have imported need never be scanned for garbage again.
 
 
 @pytest.fixture(autouse=True)
