@@ -174,3 +174,10 @@ def test_a_newcomers_commands_run_in_short(page, folder, monkeypatch):
         line = [word for word in line if not (word == "--sandbox" and sandbox._lack())]
         code = typer.main.get_command(app)(line, standalone_mode=False)
         assert code in ((0, 3, 4) if name == "compare" else (None,)), line
+
+
+def test_help_lists_every_command_once_under_its_job(cli):
+    printed = cli("--help").stdout.partition("\nPlay:\n")[2]
+    listed = re.findall(r"^  (\w+) ", printed, re.MULTILINE)
+    assert sorted(listed) == sorted(typer.main.get_command(app).commands)
+    assert re.search(r"Run a class or a contest:\n  collect ", printed)

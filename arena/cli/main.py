@@ -4,43 +4,68 @@ import errno
 import io
 import sys
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from arena.cli import checking, collecting, listing, runs, serving, stored, training, viewing
 from arena.errors import ArenaError, InputError, describe
 from arena.processes import collect_seldom
 from arena.terminal import notice
 
+_BY_JOB: dict[str, dict[str, Callable[..., None]]] = {
+    "Play": {
+        "list": listing.list_,
+        "match": runs.match,
+        "league": runs.league,
+        "compare": runs.compare,
+        "watch": viewing.watch,
+        "play": viewing.play,
+    },
+    "Read the results": {
+        "show": stored.show,
+        "report": stored.report,
+        "replay": viewing.replay,
+        "analyse": stored.analyse,
+        "export": stored.export,
+        "remove": stored.remove,
+    },
+    "Train and improve agents": {
+        "train": training.train,
+        "experiment": training.experiment,
+        "exam": checking.exam,
+    },
+    "Run a class or a contest": {
+        "collect": collecting.collect,
+        "serve": serving.serve,
+        "invite": serving.invite,
+        "submit": serving.submit,
+    },
+    "Write a bot, an agent or a game": {"new": checking.new, "check": checking.check},
+}
+_COMMANDS = {name: each for group in _BY_JOB.values() for name, each in group.items()}
+
+
+class _GroupedByJob(TyperGroup):
+    """Typer groups commands only through Rich, whose import would slow `--help`."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        others = [name for name in self.commands if name not in _COMMANDS]
+        for job, names in [*_BY_JOB.items(), ("From plugins", others)]:
+            # Whole first sentences, wrapped. Typer's own would be cut short.
+            rows = [(f"{n:10}", self.commands[n].get_short_help_str(200)) for n in names]
+            if rows:
+                with formatter.section(job):
+                    formatter.write_dl(rows)
+
+
 app = typer.Typer(
+    cls=_GroupedByJob,
     rich_markup_mode=None,
     add_completion=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-_COMMANDS: dict[str, Callable[..., None]] = {
-    "list": listing.list_,
-    "match": runs.match,
-    "league": runs.league,
-    "compare": runs.compare,
-    "train": training.train,
-    "experiment": training.experiment,
-    "show": stored.show,
-    "export": stored.export,
-    "report": stored.report,
-    "replay": viewing.replay,
-    "analyse": stored.analyse,
-    "watch": viewing.watch,
-    "play": viewing.play,
-    "exam": checking.exam,
-    "remove": stored.remove,
-    "collect": collecting.collect,
-    "serve": serving.serve,
-    "invite": serving.invite,
-    "submit": serving.submit,
-    "check": checking.check,
-    "new": checking.new,
-}
 for _name, _function in _COMMANDS.items():
     app.command(_name)(_function)
 

@@ -276,7 +276,7 @@ class Entrant:
 def object_identity(target: Callable[..., Any]) -> str:
     """The pickle covers the values that it uses, and the digest covers imported code."""
     if isinstance(target, functools.partial) and _builds_agent(target):
-        arguments = functools.partial(dict, *target.args, **target.keywords)
+        arguments: Any = functools.partial(dict, *target.args, **target.keywords)
         return object_identity(target.func) + object_identity(arguments)
     lineage = (target if isinstance(target, type) else type(target)).__mro__
     members = [

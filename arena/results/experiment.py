@@ -17,6 +17,7 @@ from arena.text import Table, number, one_line, table_text
 _NEARLY_PERFECT = 0.95
 _CURVE_POINTS = 20
 _ENOUGH_SEEDS = 10
+_FIGURES = ("mean", "low", "high", "iqm", "iqm_low", "iqm_high")
 
 
 @dataclass(frozen=True)
@@ -207,8 +208,7 @@ def _learner(stored: StoredExperiment, learner: Learner, scores: Array) -> Learn
         [run.seed for run in runs],
         scores.mean(axis=1).tolist(),
         [str(stored.model_path(name)) for name in names],
-        *mean,
-        *iqm,
+        **dict(zip(_FIGURES, [*mean, *iqm], strict=True)),
         diverged=sum(run.diverged for run in runs),
         rival_forfeits=sum(run.rival_forfeits for run in runs),
         curve=_mean_curve([np.array(curve) for curve in curves if curve]),

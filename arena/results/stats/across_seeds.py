@@ -8,9 +8,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
 from arena.results.stats.clusters import Floats
+from arena.results.stats.special import Z_95
 
 FEWEST_RUNS = 3
 """For a verdict. With two, equal learners that each succeed half the time split 1 time in 8."""
@@ -65,7 +65,7 @@ def chance_to_beat(a: Floats, b: Floats) -> Estimate:
     overlap = (1 - chance) / (2 - chance) + chance / (1 + chance)
     spread = 1 + ((len(a) + len(b)) / 2 - 1) * overlap
     error = np.sqrt(chance * (1 - chance) * spread / (len(a) * len(b)))
-    plausible = chance[np.abs(chance - share) <= ndtri(1 - _ALPHA / 2) * error]
+    plausible = chance[np.abs(chance - share) <= Z_95 * error]
     return Estimate(share, round(plausible[0].item(), 3), round(plausible[-1].item(), 3))
 
 
@@ -77,6 +77,8 @@ def _estimate(
     value: float, variance: float, freedom: int, rounds: Floats, alpha: float = _ALPHA
 ) -> Estimate:
     """`variance` and `freedom` are those of the runs. `rounds` is the same figure in each round."""
+    from scipy.special import stdtrit  # Slow to import, and `show` loads this module.
+
     if freedom < 1:
         return Estimate(float(value))
     parts = (variance, freedom), (_variance_of_mean(rounds), max(1, len(rounds) - 1))
