@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numba.core import event
 
 import arena
 from arena.engine.chance import derive_keys
@@ -120,6 +121,35 @@ def test_a_second_signature_is_treated_as_the_first(monkeypatch, capsys):
     assert (double(0.25), pauses) == (0.5, [1])
     assert double(Fraction(1, 3)) == Fraction(2, 3)
     assert "plain Python" in capsys.readouterr().err
+
+
+def test_a_helper_is_compiled_once_and_may_print_yield_and_raise(monkeypatch, folder, capsys):
+    def halved(number):
+        if number % 2:
+            raise ValueError("odd", number)
+        print("halving", number)
+        return number // 2
+
+    def halves(number):
+        while number:
+            yield halved(number)
+            number -= 2
+
+    @arena.kernel
+    def total(number):
+        found = halved(number)
+        for half in halves(number):
+            found += half
+        return found
+
+    monkeypatch.setenv("ARENA_CACHE", str(folder / "cache"))
+    with event.install_recorder("numba:compile") as recorder:
+        assert total(4) == 5
+    compiled = [e.data["dispatcher"].py_func.__name__ for _, e in recorder.buffer if e.is_start]
+    assert compiled.count("halved") == 1
+    assert capsys.readouterr().out == "halving 4\nhalving 4\nhalving 2\n"
+    with pytest.raises(ValueError, match="'odd', 3"):
+        total(3)
 
 
 FACTOR = 3

@@ -16,10 +16,17 @@ from arena.engine.compilation import kernels, numba_types
 from arena.engine.compilation.cache import enable_cache
 from arena.engine.compilation.diagnostics import CompileFailures
 from arena.engine.compilation.hashing import code_digest, constant_lists, reachable
+from arena.engine.compilation.inlining import HelperCompiler
 from arena.engine.game import KERNEL_FUNCTIONS, Game
 from arena.terminal import notice_once
 
-_OPTIONS = {"error_model": "numpy"}  # Checking each division for zero would slow inner loops.
+_OPTIONS = {
+    "error_model": "numpy",  # Checking each division for zero would slow inner loops.
+    "nogil": True,
+    "forceinline": True,
+    "no_cpython_wrapper": False,
+    "no_cfunc_wrapper": True,
+}
 _compiled_as: dict[FunctionType, str | None] = {}  # Each helper's digest when last compiled.
 
 
@@ -33,7 +40,7 @@ def compiled(function: Any, game: Game | None) -> Callable[..., Any]:
         numba_types.register_game(game)
     game_hash = game._code_hash if game else ""
     name = code_digest(function, game_hash, Path(numba_types.__file__).read_text())
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(_renamed(function, name))
+    dispatcher = numba.njit(**_OPTIONS)(_renamed(function, name))
     enable_cache(dispatcher)
     # Numba calls this only for types that it has no code for, so other calls cost nothing more.
     dispatcher._compile_for_args = _Compiler(dispatcher, function, helpers)
@@ -87,7 +94,7 @@ def _register(helper: FunctionType) -> None:
     _compiled_as[helper] = None
     # Cached kernels carry their helpers along, and two helpers with one symbol name would be
     # confused once loaded into one process, as the same rule for two board sizes can be.
-    overload(helper, jit_options={"forceinline": True, **_OPTIONS}, strict=False)(
+    overload(helper, jit_options={"pipeline_class": HelperCompiler, **_OPTIONS}, strict=False)(
         lambda *args, **kwargs: _renamed(helper, uuid.uuid4().hex)
     )
 
