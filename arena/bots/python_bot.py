@@ -25,10 +25,12 @@ from arena.errors import InputError
 from arena.files import cache_folder
 
 # -P keeps the bot's folder off the path for now, where a `random.py` would break NumPy.
+# It must find this copy of arena, though another may be installed.
 # Imports leave no garbage, so looking for it would only slow the start.
 _COMMAND = (
     *(sys.executable, "-P", "-c"),
-    "import gc, sys; gc.disable(); sys.path.append(sys.argv.pop());"
+    "import gc, sys; gc.disable(); sys.path.insert(0, sys.argv.pop());"
+    "import arena; sys.path.append(sys.path.pop(0));"
     "from arena.bots.child.main import main; gc.freeze(); gc.enable(); main()",
     str(Path(__file__).parents[2]),
 )
