@@ -10,6 +10,7 @@ from arena.errors import InputError, unknown
 from arena.files import typed_path
 from arena.loading.agents import LoadedAgents
 from arena.loading.context import BotFlags, Context, command_line, only_bot_flags, set_up
+from arena.loading.earlier_models import find_earlier_model, starting_from
 from arena.loading.learners import learner_behind, trainer_options
 from arena.loading.names import COMMAND, Name
 from arena.loading.opponents import find_opponent
@@ -88,6 +89,7 @@ def train(
     target: float | None = None,
     save: str | None = None,
     resume: bool = False,
+    start_from: str | os.PathLike[str] | None = None,
     opponent: AgentLike | None = None,
     seed: int | None = None,
     jobs: int | None = None,
@@ -100,9 +102,11 @@ def train(
 
     It stops early once validation scores `target`.
     `resume` goes on with the model named by `save` or `agent`, or else the learner's latest.
+    `start_from` is a model whose weights and options a new one begins with.
     The learner's metrics go to the CSV file `metrics`, the folder `tensorboard` and `on_metrics`.
     """
     agent = agent.model if isinstance(agent, Trained) else agent
+    start_from = None if start_from is None else os.fspath(start_from)
     budget = read_budget(DEFAULT_SECONDS if time is steps is None else time, steps, target)
     context = set_up(game, only_bot_flags(flags) | {"seed": seed, "jobs": jobs})
     context.game.require_arrays("training")
@@ -111,7 +115,7 @@ def train(
         _check_model_name(save, context)
 
     with contextlib.ExitStack() as stack:
-        resumed = None
+        resumed = earlier = None
         if resume:
             name, given = _to_resume(context, agent, save, models)
             stack.enter_context(models.lock(name))
@@ -119,30 +123,43 @@ def train(
             info = resumed.info
             spec, _ = learner_behind(Name(name), info, context.project.home)
             _check_resumable(context, name, spec, info, given, seed)
+            if start_from not in (None, info.started_from):
+                raise InputError(f"cannot resume '{name}': it did not start from {start_from}")
             opponent = opponent or info.opponent
         else:
             if save in models:
                 raise InputError(f"the model '{save}' exists; add --resume, or choose another name")
-            trainee = find_trainee(context, agent)
+            earlier = None if start_from is None else find_earlier_model(context, start_from)
+            trainee = find_trainee(context, agent, earlier.info if earlier else None)
             spec, info = trainee.spec, trainee.info(context, context.flags.seed or 0)
+            info = info.model_copy(update={"started_from": start_from})
 
         loaded = stack.enter_context(contextlib.closing(LoadedAgents(context.game)))
         rival = find_opponent(context, opponent)
         if resumed and rival.name != info.opponent:
             raise InputError(f"cannot resume '{name}': its opponent was {info.opponent or 'self'}")
         length = {"time": budget.seconds, "steps": budget.steps, "target": budget.target}
-        more = {"opponent": rival.name, "seed": info.seed, "resume": resume, **flags}
+        more = {
+            "from": start_from,
+            "opponent": rival.name,
+            "seed": info.seed,
+            "resume": resume,
+            **flags,
+        }
         command = command_line(["train", context.source.label, typed_as(agent)], length | more)
         command = f"{info.command} && {command}" if resumed else command
         info = info.model_copy(update={"opponent": rival.name, "command": command, "curve": []})
         others = rival.build(loaded, context.limits)
         stack.enter_context(blaming_own_code(spec))
         training = TrainingRun(spec, context.game, info, context.jobs, others)
+        if earlier:
+            with starting_from(start_from):
+                training.start_from(earlier)
         if resumed:
             _resume(training, resumed, name, models)
         else:
             name = stack.enter_context(models.claim(save, f"{info.game}-{Path(info.agent).stem}"))
-        del resumed  # So that a large model is freed once a better one replaces it.
+        del resumed, earlier  # So that a large model is freed once a better one replaces it.
         if metrics is not None:
             sink = csv_sink(typed_path(metrics), training.steps)
             training.sinks.append(stack.enter_context(sink))

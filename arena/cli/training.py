@@ -27,6 +27,10 @@ def train(
     ] = None,
     save: Annotated[str | None, Option(metavar="MODEL", help="The model's name.")] = None,
     resume: Annotated[bool, Option("--resume", help="Train a saved model further.")] = False,
+    start_from: Annotated[
+        str | None,
+        Option("--from", metavar="MODEL", help="Begin a new model with this one's weights."),
+    ] = None,
     opponent: Opponent = None,
     metrics: Annotated[
         str | None, Option(metavar="FILE.csv", help="Write the learner's metrics there.")
@@ -43,7 +47,7 @@ def train(
     show = printer(as_json)
     flags |= {"time": time, "steps": steps, "target": target, "save": save, "resume": resume}
     flags |= {"metrics": metrics, "tensorboard": tensorboard, "seed": seed, "jobs": jobs}
-    show(arena.train(game, agent, opponent=opponent, **flags))
+    show(arena.train(game, agent, start_from=start_from, opponent=opponent, **flags))
 
 
 @with_bot_flags

@@ -56,10 +56,21 @@ class Trainee:
         return model_info(self.spec, self.options, context.source, context.game, seed, "")
 
 
-def find_trainee(context: Context, learner: LearnerLike) -> Trainee:
+def find_trainee(
+    context: Context, learner: LearnerLike, earlier: ModelInfo | None = None
+) -> Trainee:
+    """The options of an `earlier` model, which it is to start from, stand in for the defaults."""
     spec, name = _find_learner(context.project, learner)
     check_suitable(spec, context.game)
-    return Trainee(spec, trainer_options(spec, context.game, name.settled(trainer_signature(spec))))
+    signature = trainer_signature(spec)
+    name = name.settled(signature)
+    if earlier:
+        if earlier.agent != spec.name:
+            raise InputError(f"--from names a model of {earlier.agent}, not of {spec.name}")
+        known, options = signature.names, signature.filled(earlier.options)
+        inherited = {key: value for key, value in options.items() if key in known}
+        name = replace(name, options=inherited | name.options)
+    return Trainee(spec, trainer_options(spec, context.game, name))
 
 
 def _find_learner(project: Project, learner: LearnerLike) -> tuple[AgentSpec, Name]:

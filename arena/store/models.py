@@ -57,6 +57,8 @@ class ModelInfo(pydantic.BaseModel, frozen=True):
     """How far training had come when these weights were taken."""
     curve: list[Interval] = []
     learner: LearnerCode | None = pydantic.Field(None, exclude_if=lambda code: code is None)
+    started_from: str | None = pydantic.Field(None, exclude_if=lambda model: model is None)
+    """The model whose weights it began with, as typed."""
 
     @property
     def score(self) -> float | None:

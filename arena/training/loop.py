@@ -158,6 +158,10 @@ class TrainingRun:
         }
         save_tensors(path, self.trainer.checkpoint(), facts)
 
+    def start_from(self, model: Model) -> None:
+        self.trainer.start_from(model)
+        self._copy_learner()
+
     def resume(self, model: Model, checkpoint: Path) -> None:
         arrays, facts = load_tensors(checkpoint)
         self.steps, self.seconds = facts.get("steps", 0), facts.get("seconds", 0)

@@ -10,6 +10,8 @@ from arena.engine.game import Game
 from arena.engine.referee import games_at_once
 from arena.engine.rules import Array
 from arena.engine.seeds import Purpose, game_seeds
+from arena.errors import InputError
+from arena.store.models import Model
 from arena.training.environments import Environments, Episodes
 from arena.training.seats import OwnCopies, aims_for_score, holds_one_seat
 
@@ -110,6 +112,13 @@ class Trainer(ABC):
     @abstractmethod
     def checkpoint(self) -> dict[str, Array]:
         """Everything needed to go on training, such as optimiser state and replay memory."""
+
+    def start_from(self, model: Model) -> None:
+        """Take on the weights of one of this learner's models, before the first `learn`.
+
+        Raise `InputError` if they do not fit. A resumed run calls only `restore`.
+        """
+        raise InputError(f"{model.info.agent} cannot take on another model's weights")
 
     def restore(self, checkpoint: dict[str, Array]) -> None:
         """Take up where `checkpoint` left off, by writing into the arrays of `self.checkpoint()`.

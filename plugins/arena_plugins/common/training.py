@@ -1,6 +1,6 @@
-"""What trainers share: the types of their options, a schedule, and restoring a checkpoint."""
+"""What trainers share: the types of their options, a schedule, and taking up old arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, cast
 
 from pydantic import Field
@@ -48,6 +48,21 @@ def plies_or_double(game: arena.Game, plies: int | None) -> int:
 def falling_rate(first: float, final_share: float, progress: float) -> float:
     """A learning rate that falls in a straight line, to `final_share` of the first."""
     return first * (1 - (1 - final_share) * progress)
+
+
+def check_same_network(
+    model: arena.Model, options: arena.Options, fixed: Iterable[str], weights: Mapping[str, Array]
+) -> None:
+    """For `start_from`. The `fixed` options give weights their meaning; `weights` are new ones."""
+    for name in fixed:
+        before = model.options.get(name, type(options).model_fields[name].default)
+        if before != (now := getattr(options, name)):
+            raise arena.InputError(f"its {name} was {before}, not {now}")
+    for name in weights.keys() & model.weights.keys():
+        if (before := model.weights[name].shape) != (now := weights[name].shape):
+            raise arena.InputError(
+                f"its array '{name}' has the shape {before}, and this game needs {now}"
+            )
 
 
 def restore_in_place(arrays: Mapping[str, Array], checkpoint: Mapping[str, Array]) -> None:

@@ -7,7 +7,7 @@ from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 import arena
 from arena import Array
-from arena_plugins.common.training import Episodes, History
+from arena_plugins.common.training import Episodes, History, check_same_network
 from arena_plugins.evolution.population import Generation, Rivals, check_population
 from arena_plugins.evolution.rehearsal import Rehearsal
 from arena_plugins.networks.centred import Surroundings
@@ -154,6 +154,12 @@ class EsTrainer(arena.Trainer):
     def weights(self) -> dict[str, Array]:
         self._policy.scaling = self._normaliser.scaling()
         return self._policy.model(self._strategy.centre)
+
+    def start_from(self, model: arena.Model) -> None:
+        fixed = "hidden", "history", "centre_on", "sight"
+        check_same_network(model, self._options, fixed, self.weights())
+        self._strategy.centre[:] = model.weights["weights"]
+        self._normaliser.hold(model.weights["scaling"])
 
     def checkpoint(self) -> dict[str, Array]:
         rehearsal = self._rehearsal.arrays() if self._rehearsal else {}

@@ -87,6 +87,11 @@ class TableTrainer(arena.Trainer):
         values = np.where(table["updates"] > 0, table["values"], -np.inf)
         return {"keys": table["keys"][order], "values": values[order]}
 
+    def start_from(self, model: arena.Model) -> None:
+        keys, values = model.weights["keys"], model.weights["values"]
+        tried = np.isfinite(values)  # Each counts as one update, so that it can still move.
+        self.restore({"keys": keys, "values": np.where(tried, values, 0), "updates": tried})
+
     def checkpoint(self) -> dict[str, Array]:
         used = len(self._rows)
         keys = np.fromiter(self._rows, np.int64, used)

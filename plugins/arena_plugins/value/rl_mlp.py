@@ -15,6 +15,7 @@ from arena_plugins.common.training import (
     Discount,
     Plies,
     Rate,
+    check_same_network,
     falling_rate,
     plies_or_double,
 )
@@ -87,6 +88,12 @@ class ActionValueTrainer(arena.Trainer):
 
     def weights(self) -> dict[str, Array]:
         return self._policy.model(self._mlp.weights)
+
+    def start_from(self, model: arena.Model) -> None:
+        check_same_network(model, self._options, ["hidden"], self.weights())
+        self._mlp.weights[:] = self._mlp.target[:] = model.weights["weights"]
+        self._normaliser.hold(model.weights["scaling"])
+        self._policy.scaling[:] = model.weights["scaling"]
 
     def checkpoint(self) -> dict[str, Array]:
         return {

@@ -18,6 +18,7 @@ from arena_plugins.common.training import (
     Reuse,
     Share,
     Threads,
+    check_same_network,
     falling_rate,
     plies_or_double,
     restore_in_place,
@@ -115,9 +116,12 @@ class Learner:
         return self.weights() | optimiser_arrays(self._optimiser, "adam")
 
     def restore(self, checkpoint: dict[str, Array]) -> None:
-        for name, weight in self._weights.items():
-            weight.detach().copy_(self._tensor(checkpoint[name]))
+        self.load_weights(checkpoint)
         load_optimiser(self._optimiser, checkpoint, "adam")
+
+    def load_weights(self, arrays: dict[str, Array]) -> None:
+        for name, weight in self._weights.items():
+            weight.detach().copy_(self._tensor(arrays[name]))
 
     def _forward(self, observations: Array, seats: Array) -> tuple[torch.Tensor, torch.Tensor]:
         inputs = self._tensor(self._encode(observations, seats))
@@ -172,6 +176,10 @@ class AlphaZeroTrainer(arena.Trainer):
 
     def weights(self) -> dict[str, Array]:
         return self._learner.weights()
+
+    def start_from(self, model: arena.Model) -> None:
+        check_same_network(model, self._options, ["network", "width", "blocks"], self.weights())
+        self._learner.load_weights(model.weights)
 
     def checkpoint(self) -> dict[str, Array]:
         return self._own_arrays() | self._learner.checkpoint()

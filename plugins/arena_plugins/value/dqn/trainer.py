@@ -12,7 +12,12 @@ import arena
 from arena import Array
 from arena_plugins.common.hindsight import HindsightMemory
 from arena_plugins.common.replay import Experience, ReplayMemory, affordable_steps
-from arena_plugins.common.training import falling_rate, plies_or_double, restore_in_place
+from arena_plugins.common.training import (
+    check_same_network,
+    falling_rate,
+    plies_or_double,
+    restore_in_place,
+)
 from arena_plugins.networks.autoencoder import Autoencoder, Encoder, vision_stage
 from arena_plugins.networks.layers import is_picture
 from arena_plugins.networks.policy import Normaliser, add_observations, best_legal
@@ -29,7 +34,7 @@ from arena_plugins.networks.torch_runtime import (
 )
 from arena_plugins.value.dqn.consolidation import METHODS, Consolidation
 from arena_plugins.value.dqn.curiosity import Curiosity
-from arena_plugins.value.dqn.encoding import Encoding, Inputs
+from arena_plugins.value.dqn.encoding import Encoding, Inputs, NetworkOptions
 from arena_plugins.value.dqn.network import QNetwork
 from arena_plugins.value.dqn.options import QOptions
 from arena_plugins.value.dqn.presets import preset
@@ -52,6 +57,7 @@ class Estimates(NamedTuple):
 
 class DdqnTrainer(arena.Trainer):
     quick_steps = 50_000
+    _network_options = tuple(NetworkOptions.model_fields)
 
     def __init__(self, training: arena.Training, options: QOptions) -> None:
         game = training.game
@@ -214,6 +220,7 @@ class DdqnTrainer(arena.Trainer):
         return self._online.model_weights() | importance | {"scaling": self._encode.scaling}
 
     def start_from(self, model: arena.Model) -> None:
+        check_same_network(model, self._options, self._network_options, self.weights())
         self._online.load_model_weights(model.weights)
         self._move_target(1)
         self._normaliser.hold(model.weights["scaling"])

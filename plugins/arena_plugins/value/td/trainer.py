@@ -13,7 +13,8 @@ import numpy as np
 
 import arena
 from arena import Array, States
-from arena_plugins.value.board import Board
+from arena_plugins.common.training import check_same_network
+from arena_plugins.value.board import Board, BoardOptions
 from arena_plugins.value.td.learning import Learner, choose_moves, finish, make_learner, play_alone
 from arena_plugins.value.td.lookahead import Lookahead, make_lookahead
 from arena_plugins.value.td.network import make_network
@@ -22,6 +23,7 @@ from arena_plugins.value.td.options import TdOptions, suited_to
 _GAMES = 256
 _COMPILED_STEPS, _PLAIN_STEPS, _THREAD_STEPS = 10_000, 100, 50_000  # In one call of `learn`.
 _VALIDATION_EPISODES = 100  # Scores vary widely, and episodes are cheap.
+_TRACE_OF_USE = 1e-12  # As a weight's errors so far, it gets the weight into checkpoints.
 
 
 @dataclass
@@ -70,6 +72,13 @@ class TdTrainer(arena.Trainer):
 
     def weights(self) -> dict[str, Array]:
         return {"weights": self._weights, "tuples": self._tuples}
+
+    def start_from(self, model: arena.Model) -> None:
+        check_same_network(model, self._options, BoardOptions.model_fields, {})
+        self._begin(model.weights["tuples"])
+        check_same_network(model, self._options, (), self.weights())
+        self._coherence[self._weights != model.weights["weights"]] = _TRACE_OF_USE
+        self._weights[:] = model.weights["weights"]
 
     def checkpoint(self) -> dict[str, Array]:
         """Most weights stand for patterns that never arise, so those are left out."""
