@@ -56,7 +56,7 @@ $(BIN)/arena: pyproject.toml constraints.txt | $(BIN)/pip
 
 # Most of these 200 MB of source are never imported, so compiling is left to the first import.
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev,atari,box2d,cluster,cma,openspiel,pettingzoo,sb3,server,tensorboard]'
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev,atari,box2d,cluster,cma,openspiel,pettingzoo,sb3,server,tensorboard,tune]'
 	touch $@
 
 # Apart, as its dependencies clash with arena's. These few run the environments that are tested.

@@ -20,6 +20,7 @@ from .api.stored import show as show
 from .api.submitting import submit as submit
 from .api.training import Trained as Trained
 from .api.training import train as train
+from .api.tuning import tune as tune
 from .api.viewing import Verification as Verification
 from .api.viewing import play as play
 from .api.viewing import replay as replay
@@ -77,3 +78,4 @@ from .training.environments import Environments as Environments
 from .training.environments import Transitions as Transitions
 from .training.trainer import Trainer as Trainer
 from .training.trainer import Training as Training
+from .tuning.result import Tuned as Tuned

@@ -40,11 +40,10 @@ def configure(
     by_keyword = Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY
     supplied = [each.name for each in parameters[:skip] if each.kind < each.VAR_POSITIONAL]
     named = {p.name: p for p in parameters if p.kind in by_keyword and p.name not in supplied}
-    if "options" in named and _is_options_class(_type_of(named["options"], target)):
-        signature = Signature(target, owner, skip)
-        checked = signature.check(given)
-        values = {key: checked.get(key, text) for key, text in given.items()}
-        return Configured(functools.partial(signature.call, given), values)
+    if "options" in named and _is_options_class(kind := _type_of(named["options"], target)):
+        options = kind.model_validate(Signature(target, owner, skip).check(given))
+        values = {key: getattr(options, key) for key in given}
+        return Configured(functools.partial(target, options=options), values)
 
     takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters)
     values = {}

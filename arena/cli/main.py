@@ -9,7 +9,17 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from arena.cli import checking, collecting, listing, runs, serving, stored, training, viewing
+from arena.cli import (
+    checking,
+    collecting,
+    listing,
+    runs,
+    serving,
+    stored,
+    training,
+    tuning,
+    viewing,
+)
 from arena.errors import ArenaError, InputError, describe
 from arena.processes import collect_seldom
 from arena.terminal import notice
@@ -34,6 +44,7 @@ _BY_JOB: dict[str, dict[str, Callable[..., None]]] = {
     "Train and improve agents": {
         "train": training.train,
         "experiment": training.experiment,
+        "tune": tuning.tune,
         "exam": checking.exam,
     },
     "Run a class or a contest": {

@@ -57,6 +57,10 @@ class Recipe(ABC):
     @abstractmethod
     def build(self, game: Game, limits: Limits) -> Agent: ...
 
+    def watched_files(self) -> WatchedFiles | None:
+        """None for an agent that an edit cannot change once it has entered."""
+        return None
+
     def _access(self, game: Game, limits: Limits, more: Iterable[Path] = ()) -> Access | None:
         return bot_access(game, self.files, self.own_folder, more) if limits.sandbox else None
 
@@ -124,6 +128,9 @@ class BotRecipe(Recipe):
             self.options,
         )
         return PythonBot(game, limits, script, self._access(game, limits))
+
+    def watched_files(self) -> WatchedFiles | None:
+        return WatchedFiles(self.files.root, self.files) if self.files else None
 
 
 class UnobservedRecipe(Recipe):

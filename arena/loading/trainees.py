@@ -9,6 +9,7 @@ from typing import Annotated, Any, TypeAlias
 from pydantic import Field
 
 from arena.engine.agent import as_forfeit
+from arena.engine.game import Game
 from arena.errors import ArenaError, InputError
 from arena.loading.bot_folders import is_python
 from arena.loading.config import Project
@@ -48,6 +49,12 @@ class Trainee:
 
     spec: AgentSpec
     options: dict[str, Any]
+    name: Name
+    """With only those that were given."""
+
+    @classmethod
+    def named(cls, spec: AgentSpec, game: Game, name: Name) -> "Trainee":
+        return cls(spec, trainer_options(spec, game, name.settled(trainer_signature(spec))), name)
 
     def info(self, context: Context, seed: int) -> ModelInfo:
         """That of a new model. A local learner's code is kept, for the model to play by."""
@@ -70,7 +77,7 @@ def find_trainee(
         known, options = signature.names, signature.filled(earlier.options)
         inherited = {key: value for key, value in options.items() if key in known}
         name = replace(name, options=inherited | name.options)
-    return Trainee(spec, trainer_options(spec, context.game, name))
+    return Trainee.named(spec, context.game, name)
 
 
 def _find_learner(project: Project, learner: LearnerLike) -> tuple[AgentSpec, Name]:

@@ -49,9 +49,8 @@ class Versions:
             label, recipe = entrant.info.label, entrant.recipe
             if isinstance(recipe, UnobservedRecipe):
                 self._programs[label] = recipe
-                self._watched[label] = recipe.watched_files()
-            elif isinstance(recipe, BotRecipe) and recipe.files:
-                self._watched[label] = WatchedFiles(recipe.files.root, recipe.files)
+            if files := recipe.watched_files():
+                self._watched[label] = files
 
     def identify(
         self, entrants: Sequence[Entrant], loaded: LoadedAgents, store: Store, stored: Run | None
