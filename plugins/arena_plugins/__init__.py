@@ -113,6 +113,12 @@ def arena_agents() -> list[arena.AgentSpec]:
         _controller("ddpg", "DdpgTrainer", "An actor that follows a critic's gradient."),
         _controller("td3", "Td3Trainer", "DDPG with twin critics, which overestimates less."),
         arena.AgentSpec(
+            "ppo",
+            "arena_plugins.policy.ppo.agent:PpoAgent",
+            "Proximal policy optimisation, for any actions and any number of seats.",
+            trainer="arena_plugins.policy.ppo.trainer:PpoTrainer",
+        ),
+        arena.AgentSpec(
             "world-model",
             "arena_plugins.evolution.world_model.agent:WorldModelAgent",
             "A linear controller, found by CMA-ES, on a learned model of a game's pictures.",

@@ -14,6 +14,7 @@ LEARNERS = [
     ("tictactoe", f"ddqn:{EARLY}"),
     (toy("beacon"), f"cnn-player:{EARLY}"),
     (toy("recall"), f"drqn:{EARLY},sequence=2,burn_in=2"),
+    (toy("beacon", "continuous=true"), "ppo:games=8,rollout=128"),
     ("tictactoe", "alphazero:width=8,blocks=1,simulations=4,games=8,batch_size=16"),
     (toy("beacon"), "world-model:latent=3,channels=4x8,vision_updates=2,dynamics_updates=2"),
 ]

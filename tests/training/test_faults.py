@@ -57,7 +57,7 @@ def files():
     ("game", "learner"),
     [
         *(("recall", learner) for learner in ("rl-mlp", "ddqn", "drqn", "q-table", "ga-agent")),
-        *(("aim", learner) for learner in ("es-agent", "cns-agent", "td3")),
+        *(("aim", learner) for learner in ("es-agent", "cns-agent", "td3", "ppo")),
         ("nim", "alphazero:simulations=4"),
     ],
 )

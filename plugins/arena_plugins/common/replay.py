@@ -259,10 +259,10 @@ def usual_capacity(wanted: int, bytes_each: int) -> int:
     return max(1000, min(wanted, _USUAL_BYTES // bytes_each))
 
 
-def check_room(game: arena.Game, capacity: int, needed: int) -> None:
-    """Refuse `memory=capacity` now, since the system would only notice as it filled."""
+def check_room(game: arena.Game, capacity: int, needed: int, option: str = "memory") -> None:
+    """Refuse `option=capacity` now, since the system would only notice as it filled."""
     if needed > (free := psutil.virtual_memory().available):
         raise arena.InputError(
-            f"memory={capacity} needs {needed / 2**30:,.1f} GB for {game.name}, "
+            f"{option}={capacity} needs {needed / 2**30:,.1f} GB for {game.name}, "
             f"but this machine has {free / 2**30:,.1f} GB free"
         )

@@ -10,7 +10,7 @@ from arena import Array
 from arena_plugins.common.training import Episodes, History, check_same_network
 from arena_plugins.evolution.population import Generation, Rivals, check_population
 from arena_plugins.evolution.rehearsal import Rehearsal
-from arena_plugins.networks.centred import Surroundings
+from arena_plugins.networks.centred import PLAYER_PLANES, Surroundings
 from arena_plugins.networks.layers import Widths, policy_network
 from arena_plugins.networks.mlp import Adam
 from arena_plugins.networks.policy import Normaliser, Policy
@@ -24,7 +24,6 @@ Sigma = Annotated[float, Field(gt=0, le=100)]
 LearningRate = Annotated[float, Field(gt=0, le=10)]
 WeightDecay = Annotated[float, Field(ge=0, le=1)]
 _RIVAL_NOISE = 0.25  # In self-play, the share of random moves that keeps the rival varied.
-_PLAYER_PLANES = {"snakes": 1, "pursuit": 0}
 _LAST_ATTEMPT = 0.8  # Past this share of the budget, a fresh start would not catch up.
 
 
@@ -121,7 +120,7 @@ class EsTrainer(arena.Trainer):
 
     @staticmethod
     def defaults(game: arena.Game) -> dict[str, Any]:
-        return {"centre_on": _PLAYER_PLANES.get(game.name)}
+        return {"centre_on": PLAYER_PLANES.get(game.name)}
 
     def _begin_attempt(self) -> None:
         training, options = self._training, self._options

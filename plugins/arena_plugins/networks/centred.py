@@ -7,6 +7,9 @@ import arena
 from arena import Array
 from arena_plugins.networks.layers import plane_shape
 
+PLAYER_PLANES = {"snakes": 1, "pursuit": 0}
+"""The plane that marks the player, in the built-in games that gain from a centred view."""
+
 
 class Surroundings:
     """The other planes around the mark in `plane`. Whatever is beyond `sight` lies on the rim."""

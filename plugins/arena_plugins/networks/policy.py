@@ -82,6 +82,12 @@ class Policy:
         """A network's inputs, from a replay memory's stacks of one frame."""
         return (stacks[:, 0].astype(np.float32) - self.scaling[0]) * self.scaling[1]
 
+    def stretch(self, actions: Array) -> Array:
+        """The game's continuous actions, from rows of numbers between -1 and 1."""
+        low, high = self.bounds
+        stretched = low + (high - low) * (actions.reshape(-1, len(low)) + 1) / 2
+        return stretched.reshape(-1, *self._game.rules.actions.shape or ())
+
     def blank_actions(self, count: int) -> Array:
         shape = self._game.rules.actions.shape or ()
         return np.zeros((count, *shape), np.int64 if self._game.discrete else np.float64)

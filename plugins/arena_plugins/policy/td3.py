@@ -216,8 +216,7 @@ class Td3Trainer(arena.Trainer):
             actions = self._training.rng.uniform(-1, 1, actions.shape)
         shape = self._training.game.rules.actions.shape or ()
         actions = actions.clip(-1, 1).reshape(len(batch), *shape)
-        low, high = self._policy.bounds.reshape(2, *shape)
-        after = self._games.step(low + (high - low) * (actions + 1) / 2)
+        after = self._games.step(self._policy.stretch(actions))
         limit = options.reward_clip or np.inf
         self._memory.add(actions, after.rewards.clip(-limit, limit) * options.reward_scale, after)
         self._noise.restart(after.terminated | after.truncated)
