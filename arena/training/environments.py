@@ -140,6 +140,7 @@ class Environments(Episodes):
         self._results = results
         self.batch = self._restart_finished()
         """Every game, in a fixed order. Each `step` replaces it."""
+        check_finite(game, self._live.observe(self.batch.rows))
 
     def step(self, actions: Array) -> Transitions:
         movers = self._live.column("player")
