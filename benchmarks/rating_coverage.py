@@ -1,6 +1,8 @@
 """How often the 95% intervals hold the truth, in simulated leagues, and how fast they come.
 
-Prints Markdown tables, and exits 1 if a target is missed.
+Usage: python benchmarks/rating_coverage.py [ratings] [means] [speed]
+Prints Markdown tables, and exits 1 if a target is missed. The sample is fixed by SEED, LEAGUES
+and RUNS. A setting that misses is never run again, since a second try could only flatter it.
 """
 
 import itertools
@@ -20,6 +22,7 @@ from arena.results.stats.distinct import DistinctCounter
 from arena.results.stats.means import MeanScores
 from arena.results.stats.ratings import rate
 
+SEED = 0
 ROUNDS = (10, 50, 500)
 # Agents: leagues simulated for each setting. A large league tests many intervals at once.
 LEAGUES = {2: 2000, 4: 1000, 12: 400, 40: 200}
@@ -207,6 +210,8 @@ def flag(good: bool) -> str:
 
 
 if __name__ == "__main__":
-    reports = (report_ratings, report_means, report_speed)
-    met = [report(np.random.default_rng(0)) for report in reports]
+    reports = {"ratings": report_ratings, "means": report_means, "speed": report_speed}
+    if unknown := set(sys.argv[1:]) - set(reports):
+        sys.exit(f"there is no section {min(unknown)}; choose from {', '.join(reports)}")
+    met = [reports[name](np.random.default_rng(SEED)) for name in sys.argv[1:] or reports]
     sys.exit(0 if all(met) else 1)
