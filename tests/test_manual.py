@@ -3,7 +3,10 @@ import io
 import re
 import shlex
 import shutil
+import sys
+import tarfile
 import zipfile
+from email import message_from_bytes
 from itertools import takewhile
 from pathlib import Path
 
@@ -17,14 +20,22 @@ from arena.cli.main import app
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 SHORTER = {
-    "compare": "--games 2",
-    "league": "--games 2",
-    "match": "--games 2",
+    "check": "--games 1",
+    "compare": "--games 2 --jobs 1",
+    "experiment": "--seeds 3 --steps 64 --games 4 --jobs 1",
+    "league": "--games 2 --jobs 1",
+    "match": "--games 2 --jobs 1",
     "play": "--text",
     "replay": "--text",
     "report": "--replays 1",
-    "train": "--time 0.2",
+    "tune": "--trials 2 --seeds 3 --steps 64 --games 4 --jobs 1",
 }
+REFEREE = r"""
+import sys
+
+seed = int(sys.argv[-1].removeprefix("seed="))
+print(f"size={10 + seed % 9}", seed % 5, seed % 7, sep="\n")
+"""
 
 
 def examples(page, language):
@@ -157,23 +168,109 @@ def test_commands_have_real_names_and_flags(page):
         known[name].make_context(name, arguments)
 
 
-@pytest.mark.parametrize(
-    "page", ["README.md", "docs/getting-started.md", "docs/class-tournament.md"]
-)
-def test_a_newcomers_commands_run_in_short(page, folder, monkeypatch):
+@pytest.fixture
+def run_in_short(monkeypatch):
     """In this process, since starting one for each command would take most of the time."""
     monkeypatch.setattr("sys.stdin", io.StringIO())  # Whoever takes a seat leaves at once.
+
+    def run(lines):
+        assert lines
+        for name, *arguments in lines:
+            shorter = SHORTER.get(name, "")
+            if name == "train":
+                shorter = "--steps 64" if "--steps" in arguments else "--time 0.2"
+            line = [name, *arguments, *shorter.split()]  # The later of two values counts.
+            line = [word for word in line if not (word == "--sandbox" and sandbox._lack())]
+            code = typer.main.get_command(app)(line, standalone_mode=False)
+            assert code in ((0, 3, 4) if name == "compare" else (None,)), line
+
+    return run
+
+
+def test_the_readmes_commands_run(folder, run_in_short):
     shutil.copytree(ROOT / "examples/bots", folder / "examples/bots")
-    if "class" in page:
-        (folder / "ann.py").write_text(bot := examples(page, "python")[0])
-        with zipfile.ZipFile("submissions.zip", "w") as download:
-            for number, name in enumerate(("leeann", "raybob", "wucy")):
-                download.writestr(f"{name}_10{number}_90{number}_hw3.py", bot)
-    for name, *arguments in commands(page):
-        line = [name, *arguments, *SHORTER.get(name, "").split()]
-        line = [word for word in line if not (word == "--sandbox" and sandbox._lack())]
-        code = typer.main.get_command(app)(line, standalone_mode=False)
-        assert code in ((0, 3, 4) if name == "compare" else (None,)), line
+    run_in_short(commands("README.md"))
+
+
+def test_the_teachers_guide_gives_marks_and_pages(folder, run_in_short):
+    page = "docs/guides/teacher.md"
+    (folder / "ann.py").write_text(bot := examples(page, "python")[0])
+    with zipfile.ZipFile("submissions.zip", "w") as download:
+        for number, name in enumerate(("leeann", "raybob", "wucy")):
+            download.writestr(f"{name}_10{number}_90{number}_hw3.py", bot)
+    run_in_short(commands(page))
+    ids = {each.student["id"] for each in arena.show("hw3").standings if each.student}
+    assert ids == {"100", "101", "102"}
+    assert (folder / "hw3-public.html").exists()
+
+
+def test_the_competitors_guide_ranks_versions_under_a_referee(folder, run_in_short):
+    page = "docs/guides/competitor.md"
+    (folder / "referee.py").write_text(REFEREE)
+    referee = f"{Path(sys.executable).as_posix()} referee.py"
+    settings = examples(page, "toml")[1].replace("java -jar referee.jar", referee)
+    (folder / "arena.toml").write_text(settings)
+    (folder / "bots").mkdir()
+    for version in (1, 2, 6, 7):
+        (folder / f"bots/v{version}.py").write_text(f"print({version})")
+    run_in_short([[word.replace("12", "1") for word in line] for line in commands(page)])
+    assert len(arena.show("ladder").standings) == 4
+
+
+def test_the_researchers_guide_gives_reports(folder, run_in_short):
+    pytest.importorskip("optuna")
+    page = "docs/guides/researcher.md"
+    learner, notebook = examples(page, "python")
+    (folder / "learner.py").write_text(learner)
+    run_in_short(commands(page))
+    assert {"linear-or-mlp", "linear", "field"} <= {each.stem for each in folder.glob("*.html")}
+    exec(learner, names := {"__name__": "example"})
+    exec(notebook.replace("from learner import LinearQ", "").replace("200_000", "64"), names)
+    assert len(names["result"].standings) == 2
+
+
+def test_the_plugin_authors_guide_plays_its_game_and_agent(folder, run_in_short):
+    """`arena.toml` stands in for installing the package, which `test_packages.py` does."""
+    page = "docs/guides/plugin-author.md"
+    new, *rest = commands(page)
+    run_in_short([new])
+    *rules, _, agent, _ = examples(page, "python")
+    (folder / "rules.py").write_text("\n\n".join(rules))
+    (folder / "agent.py").write_text(agent)
+    (folder / "arena.toml").write_text(
+        """
+        games.dots-and-boxes = { use = "rules.py", rows = 1, cols = 2 }
+        agents.box-taker = { use = "agent.py" }
+        agents.mcts = { simulations = 5 }
+        leagues.dots-and-boxes = { roster = ["box-taker", "random"] }
+        """
+    )
+    run_in_short(rest)
+    assert [each.forfeits for each in arena.show().standings] == [0, 0]
+
+
+def test_the_index_leads_to_every_page():
+    docs = ROOT / "docs"
+    indexes = "".join((docs / name).read_text() for name in ("README.md", "games.md", "agents.md"))
+    pages = [page.relative_to(docs).as_posix() for page in PAGES[1:] if page.name != "README.md"]
+    assert [page for page in pages if f"]({page}" not in indexes] == []
+
+
+def test_a_package_index_gets_the_manual_and_no_relative_link(folder, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    build = pytest.importorskip("hatchling.builders.sdist")
+    (archive,) = build.SdistBuilder(str(ROOT)).build(directory=str(folder))
+    with tarfile.open(archive) as sdist:
+        files = {each.name.partition("/")[2]: each for each in sdist}
+        metadata = message_from_bytes(sdist.extractfile(files["PKG-INFO"]).read())
+    assert {page.relative_to(ROOT).as_posix() for page in PAGES} <= set(files)
+    description = metadata.get_payload(decode=True).decode()
+    assert metadata["Description-Content-Type"] == "text/markdown"
+    assert re.findall(r"!\[|\]\((?!https://)|<img", description) == []
+    assert "make league" in description
+    named = re.findall(r"`(docs/[^`]+)`", description)
+    assert "docs/guides/teacher.md" in named
+    assert set(named) <= set(files)
 
 
 def test_help_lists_every_command_once_under_its_job(cli):

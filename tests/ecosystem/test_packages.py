@@ -162,7 +162,7 @@ def test_checking_a_package_before_installing_it_says_to_install_it():
 
 
 def test_the_tutorials_code_is_the_examples():
-    tutorial = (ROOT / "docs" / "tutorial.md").read_text()
+    tutorial = (ROOT / "docs/guides/plugin-author.md").read_text()
     sources = "".join(path.read_text() for path in EXAMPLE.rglob("*.py"))
     blocks = re.findall(r"```python\n(.*?)```", tutorial, re.DOTALL)
     assert [line for block in blocks for line in block.splitlines() if line not in sources] == []

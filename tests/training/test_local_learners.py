@@ -8,7 +8,7 @@ import pytest
 import arena
 from arena.loading import local_learners
 
-MANUAL = (Path(__file__).parents[2] / "docs/learners.md").read_text()
+MANUAL = (Path(__file__).parents[2] / "docs/guides/researcher.md").read_text()
 LEARNER = re.search(r"```python\n(.*?)```", MANUAL, re.DOTALL)[1]
 CONTRARY = LEARNER.replace("batch.legal).argmax(axis=1)", "batch.legal).argmax(axis=1) * 0")
 
