@@ -1,9 +1,9 @@
 """A real `arena serve` on the loopback interface, and the people who use it."""
 
 import contextlib
-import json
 import os
 import re
+import ssl
 import subprocess
 import sys
 from pathlib import Path
@@ -12,11 +12,15 @@ import httpx
 import psutil
 import pytest
 
+import arena
 from arena.bots import sandbox
 from tournament.watching import PATIENCE, wait_for
 
 pytest.importorskip("starlette")
 needs_sandbox = pytest.mark.skipif(bool(sandbox._lack()), reason=f"needs {sandbox._lack()}")
+
+# Each client would otherwise load the system's certificates, which plain HTTP never uses.
+_HTTP = {"timeout": PATIENCE, "verify": ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)}
 
 RANDOM = "def choose(turn):\n    return turn.rng.choice(turn.legal)\n"
 BROKEN = "def choose(turn):\n    return 1 / 0\n"
@@ -36,10 +40,10 @@ def choose(turn):
 
 
 class Ladder:
-    def __init__(self, folder, *arguments, game="tictactoe", games=40):
+    def __init__(self, folder, *arguments, game="tictactoe", games=40, jobs=1):
         self.folder, self.port, self.organiser_link = Path(folder), 0, None
         self.home, self.log = self.folder / "home", self.folder / "serve.log"
-        self.arguments = [game, *arguments, "--name", "club", "--games", games, "--jobs", 2]
+        self.arguments = [game, *arguments, "--name", "club", "--games", games, "--jobs", jobs]
         # Uncompiled rules start sooner, and these games are few.
         self.environment = os.environ | {"ARENA_HOME": str(self.home), "ARENA_COMPILE": "0"}
 
@@ -91,11 +95,15 @@ class Ladder:
         return self.visitor(self.organiser_link)
 
     def invite(self, *names):
-        invited = json.loads(self.run("invite", "club", *names, "--json"))
-        return [self.visitor(each["link"]) for each in invited]
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("ARENA_HOME", str(self.home))
+            return [self.visitor(each.link) for each in arena.invite("club", names)]
+
+    def get(self, path):
+        return httpx.get(self.url + path, **_HTTP)
 
     def standings(self):
-        return httpx.get(f"{self.url}/api/standings", timeout=PATIENCE).json()
+        return self.get("/api/standings").json()
 
     def games_of(self):
         return {each["agent"]: each["games"] for each in self.standings()["standings"]}
@@ -111,12 +119,12 @@ class Ladder:
         return self.standings()
 
     def says(self, text, path="/"):
-        return text in httpx.get(self.url + path, timeout=PATIENCE).text
+        return text in self.get(path).text
 
 
 class Visitor(httpx.Client):
     def __init__(self, url, link):
-        super().__init__(base_url=url, timeout=PATIENCE)
+        super().__init__(base_url=url, **_HTTP)
         self.link, self.token, self.key = link, link and link.partition("#")[2], ""
         if link:
             page = self.post("/join", data={"token": link}, follow_redirects=True).text

@@ -196,7 +196,9 @@ def test_an_upload_is_its_senders_whoever_it_names(club):
 def test_a_link_that_is_renewed_or_revoked_stops_working(club):
     (old,), organiser = club.invite("dee"), club.organiser()
     assert "already invited" in club.run("invite", "club", "DEE", code=2)
-    (new,) = club.invite("dee", "--renew")
+    new = club.visitor(
+        json.loads(club.run("invite", "club", "dee", "--renew", "--json"))[0]["link"]
+    )
     assert [each.get("/me").status_code for each in (old, new)] == [403, 200]
     organiser.form("/organiser/account", label="dee", action="revoke")
     assert [new.get(path).status_code for path in ("/me", "/api/me")] == [403, 403]

@@ -33,8 +33,8 @@ def zipped(**files):
 def test_versions_take_over_fail_and_come_back(folder):
     for name, source in {"first": RANDOM, "broken": BROKEN, "better": CAREFUL}.items():
         (folder / f"{name}.py").write_text(source)
-    with Ladder(folder, "random", *TRUSTED) as ladder:
-        (ann,) = ladder.invite("ann")
+    with Ladder(folder, "random", *TRUSTED, jobs=2) as ladder:
+        ann = ladder.visitor(ladder.run("invite", "club", "ann").split()[1])
 
         def submit(file, code=0, token=ann.token):
             return ladder.run("submit", ladder.url, file, "--token", token, code=code)
@@ -180,15 +180,15 @@ def test_small_archives_of_large_files_cannot_fill_the_disk(folder):
 
 
 def test_marks_rank_entrants_alone_and_have_a_row_for_everyone(folder):
-    with Ladder(folder, "alphabeta", *TRUSTED, games=100) as ladder:
+    with Ladder(folder, "house=alphabeta:nodes=30", *TRUSTED, games=100) as ladder:
         organiser = ladder.organiser()
         ann, bob, cy, _, gone = ladder.invite("Añn\t0012", "=bob()", "cy", "dee", "gone")
         for entrant, source in ((bob, RANDOM), (ann, CAREFUL), (cy, BROKEN), (gone, RANDOM)):
             entrant.enter(source)
         bob.enter(BROKEN)
-        ladder.rested("alphabeta", "Añn", "bob", "gone")
+        ladder.rested("house", "Añn", "bob", "gone")
         organiser.form("/organiser/account", label="gone", action="remove")
-        ladder.rested("alphabeta", "Añn", "bob")
+        assert ladder.rested("house", "Añn", "bob")["standings"][2]["agent"] == "bob"
         assert gone.get("/me").status_code == 403
         text = organiser.get("/organiser/marks.csv").content.decode("utf-8-sig")
     rows = csv.DictReader(io.StringIO(text))
@@ -244,7 +244,7 @@ def choose(turn):
         time.sleep(0.1)
     return turn.legal[0]
 """
-    with Ladder(folder, "a=random", *TRUSTED, "--move-time", "1h", games=10**6) as ladder:
+    with Ladder(folder, "a=random", *TRUSTED, "--move-time", "1h", games=10**6, jobs=2) as ladder:
         sloth, ann = ladder.invite("sloth", "ann")
         sloth.enter(slow)
         stall.touch()

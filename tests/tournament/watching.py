@@ -41,11 +41,13 @@ class Signals:
 
 
 def wait_for(condition, process=None):
-    deadline = time.monotonic() + PATIENCE
+    """Looks ever less often, since looking takes a core from what is awaited."""
+    started = time.monotonic()
     while not condition():
         assert process is None or process.poll() is None, process.communicate()
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+        waited = time.monotonic() - started
+        assert waited < PATIENCE
+        time.sleep(min(0.02 + waited / 25, 0.2))
 
 
 def stored(name):
