@@ -1,3 +1,4 @@
+import contextlib
 import gc
 import json
 import os
@@ -10,6 +11,7 @@ import pytest
 from hypothesis import settings
 
 from arena.processes import collect_seldom
+from fork_server import ForkServer
 
 settings.register_profile("arena", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("arena")
@@ -40,13 +42,28 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.fixture
+def uncompiled(monkeypatch):
+    """For a few games on a board of their own, which would take seconds to compile."""
+    monkeypatch.setenv("ARENA_COMPILE", "0")
+
+
 class Cli:
-    """Runs the `arena` command in a real process."""
+    """Runs the `arena` command in a process of its own.
+
+    On Linux that is a fork, which starts sooner. Any option of `subprocess.run`, such as `env`,
+    asks for a new interpreter.
+    """
+
+    def __init__(self, fork_server):
+        self._fork_server = fork_server
 
     def __call__(self, *arguments, code=0, **options):
-        done = subprocess.run(
-            self.command(*arguments), capture_output=True, text=True, timeout=300, **options
-        )
+        if self._fork_server and self._fork_server.is_current() and not options:
+            done = self._fork_server.run([*map(str, arguments)], timeout=300)
+        else:
+            command = self.command(*arguments)
+            done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
         assert done.returncode == code, done.stderr
         return done
 
@@ -57,9 +74,13 @@ class Cli:
         return json.loads(self(*arguments, "--json").stdout)
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def cli():
-    return Cli()
+    if sys.platform != "linux":  # Windows cannot fork, and macOS's libraries do not survive it.
+        yield Cli(None)
+        return
+    with contextlib.closing(ForkServer()) as server:
+        yield Cli(server)
 
 
 @pytest.fixture(scope="module")
