@@ -1,5 +1,7 @@
 """How arena's own processes share the machine. Every command imports this, so it is light."""
 
+from __future__ import annotations
+
 import atexit
 import gc
 import os
@@ -7,10 +9,33 @@ import signal
 import sys
 import threading
 import time
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+T = TypeVar("T")
 
 # A bot or a worker has one core; libraries that spread over all of them would slow other games.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class TaskPool(Protocol):
+    """Each process has one thread, runs one task at a time, and is used again."""
+
+    @property
+    def count(self) -> int:
+        """How many tasks can run at once. Asked often, and may raise if the workers are lost."""
+
+    def submit(self, function: Callable[..., T], *args: Any, lane: int | None = None) -> Future[T]:
+        """The arguments are copied at once. A task whose Dask worker is lost is run again.
+
+        The tasks of a `lane` have a process to themselves, for as long as its worker lasts.
+        """
+
+    def close(self) -> None:
+        """Abandon unfinished tasks, and leave no process behind."""
 
 
 def all_cores() -> int:

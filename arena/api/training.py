@@ -30,6 +30,7 @@ from arena.store.models import Interval, Model, ModelInfo, load_model
 from arena.store.names import check_name
 from arena.terminal import notice, shell_words
 from arena.text import number
+from arena.tournament.training_tasks import training_processes
 from arena.training.loop import Budget, TrainingRun, trainer_signature
 from arena.training.metrics import Sink, csv_sink, tensorboard_sink
 from arena.training.pool import MOST_MEMBERS, POOL
@@ -93,6 +94,7 @@ def train(
     opponent: AgentLike | None = None,
     seed: int | None = None,
     jobs: int | None = None,
+    cluster: str | None = None,
     metrics: str | os.PathLike[str] | None = None,
     tensorboard: str | os.PathLike[str] | None = None,
     on_metrics: Sink | None = None,
@@ -103,6 +105,7 @@ def train(
     It stops early once validation scores `target`.
     `resume` goes on with the model named by `save` or `agent`, or else the learner's latest.
     `start_from` is a model whose weights and options a new one begins with.
+    `cluster` is a Dask scheduler's address, for a learner that can spread its games.
     The learner's metrics go to the CSV file `metrics`, the folder `tensorboard` and `on_metrics`.
     """
     agent = agent.model if isinstance(agent, Trained) else agent
@@ -151,7 +154,8 @@ def train(
         info = info.model_copy(update={"opponent": rival.name, "command": command, "curve": []})
         others = rival.build(loaded, context.limits)
         stack.enter_context(blaming_own_code(spec))
-        training = TrainingRun(spec, context.game, info, context.jobs, others)
+        processes = stack.enter_context(training_processes(context, spec, rival, cluster))
+        training = TrainingRun(spec, context.game, info, context.jobs, others, processes)
         if earlier:
             with starting_from(start_from):
                 training.start_from(earlier)

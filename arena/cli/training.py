@@ -40,6 +40,10 @@ def train(
     ] = None,
     seed: Seed = None,
     jobs: Jobs = None,
+    cluster: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Play its games on this Dask scheduler's workers."),
+    ] = None,
     as_json: Json = None,
     **flags: Any,
 ) -> None:
@@ -47,7 +51,9 @@ def train(
     show = printer(as_json)
     flags |= {"time": time, "steps": steps, "target": target, "save": save, "resume": resume}
     flags |= {"metrics": metrics, "tensorboard": tensorboard, "seed": seed, "jobs": jobs}
-    show(arena.train(game, agent, start_from=start_from, opponent=opponent, **flags))
+    show(
+        arena.train(game, agent, start_from=start_from, opponent=opponent, cluster=cluster, **flags)
+    )
 
 
 @with_bot_flags

@@ -7,31 +7,14 @@ import pickle
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 import cloudpickle
 
 from arena.errors import ArenaError, InputError
-from arena.processes import ONE_THREAD, collect_seldom, follow_parent, process_pool
+from arena.processes import ONE_THREAD, TaskPool, collect_seldom, follow_parent, process_pool
 
 T = TypeVar("T")
-
-
-class TaskPool(Protocol):
-    """Each process has one thread, runs one task at a time, and is used again."""
-
-    @property
-    def count(self) -> int:
-        """How many tasks can run at once. Asked often, and may raise if the workers are lost."""
-
-    def submit(self, function: Callable[..., T], *args: Any, lane: int | None = None) -> Future[T]:
-        """The arguments are copied at once. A task whose Dask worker is lost is run again.
-
-        The tasks of a `lane` have a process to themselves, for as long as its worker lasts.
-        """
-
-    def close(self) -> None:
-        """Abandon unfinished tasks, and leave no process behind."""
 
 
 @contextlib.contextmanager

@@ -18,10 +18,11 @@ from arena.loading.building import command_line
 from arena.loading.games import GameSource
 from arena.loading.recipes import Entrant
 from arena.loading.watched_files import relative_to
+from arena.processes import TaskPool
 from arena.store.blocks import Block
 from arena.store.run import Group
 from arena.terminal import holding_notices
-from arena.tournament.pool import LocalPool, TaskPool, cluster_pool
+from arena.tournament.pool import LocalPool, cluster_pool
 
 _ABSENCES = ("ModuleNotFoundError", "ImportError", "FileNotFoundError")
 _loaded: dict[str, LoadedAgents] = {}

@@ -22,6 +22,7 @@ from arena.store.tensors import load_tensors, save_tensors
 from arena.terminal import notice, progress_bar
 from arena.training.metrics import Row, Sink, read_metrics
 from arena.training.pool import Pool
+from arena.training.tasks import Processes, Tasks
 from arena.training.trainer import Trainer, Training
 from arena.training.validation import Validation, Verdict
 
@@ -62,11 +63,18 @@ def agent_signature(spec: AgentSpec) -> Signature:
 
 class TrainingRun:
     def __init__(
-        self, spec: AgentSpec, game: Game, info: ModelInfo, jobs: int, opponent: Agent | None
+        self,
+        spec: AgentSpec,
+        game: Game,
+        info: ModelInfo,
+        jobs: int,
+        opponent: Agent | None,
+        processes: Processes | None = None,
     ) -> None:
         self._info = info
         self._origin = info.model_dump(mode="json", include={"agent", "options", "game", "seed"})
         self._training = Training(game, info.seed, jobs, opponent)
+        self._tasks = self._training._tasks = Tasks(spec, processes)
         self.both_sides = game.players == 2 and self._training.opponent is None
         """Whether the learner moves for both sides."""
         if self.both_sides and game.hides_actions:
@@ -78,6 +86,11 @@ class TrainingRun:
             self._training._copies.uses_history = getattr(spec.load(), "uses_history", False)
         self._copied_at = 0
         self.trainer: Trainer = trainer_signature(spec).call(info.options, self._training)
+        if processes and processes.on_cluster and not self.trainer.uses_cluster:
+            raise InputError(
+                f"{spec.name} cannot use a cluster as it is set up, so leave out --cluster. "
+                "`arena experiment --cluster` can train its seeds there."
+            )
         player = agent_signature(spec)
         self._build: Callable[[Model], Agent] = lambda model: player.call({}, game, model)
         self._pool = opponent if isinstance(opponent, Pool) else None
@@ -193,14 +206,18 @@ class TrainingRun:
 
     def _copy_learner(self) -> None:
         if copies := self._training._copies:
-            copies.become(self._build(_frozen(self._latest())))
+            copies.become(self._past_self(_frozen(self._latest())))
             self._copied_at = self.steps
 
     def fill_pool(self, new_members: list[Model]) -> None:
         if self._pool:
             learner = self._latest()
-            agents = [self._build(model) for model in new_members]
+            agents = list(map(self._past_self, new_members))
             self._pool.admit(agents, lambda member: self._validation.share(learner, member))
+
+    def _past_self(self, model: Model) -> Agent:
+        self._tasks.note_past_self(agent := self._build(model), model)
+        return agent
 
     def _latest(self) -> Model:
         weights = self.trainer.weights()

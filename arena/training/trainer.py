@@ -1,7 +1,9 @@
 """What a learner's author writes, and what the host lends it."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -10,10 +12,15 @@ from arena.engine.game import Game
 from arena.engine.referee import games_at_once
 from arena.engine.rules import Array
 from arena.engine.seeds import Purpose, game_seeds
-from arena.errors import InputError
+from arena.errors import ArenaError, InputError
 from arena.store.models import Model
 from arena.training.environments import Environments, Episodes
 from arena.training.seats import OwnCopies, aims_for_score, holds_one_seat
+
+if TYPE_CHECKING:
+    from arena.training.tasks import Tasks
+
+T = TypeVar("T")
 
 
 class Training:
@@ -35,6 +42,9 @@ class Training:
         self.repeatable = True
         """Whether the seed must decide the model. Under a budget of time, it cannot."""
         self.games_at_once = games_at_once(game, [opponent] if opponent else [])
+        self.kept: dict[str, Any] = {}
+        """What the tasks of one lane leave for the next. It is lost with their process."""
+        self._tasks: Tasks | None = None
         self._results = np.zeros(3, np.int64)
         self._seeds_used = 0
         self._seed = seed
@@ -60,6 +70,21 @@ class Training:
         others = None if self._copies and self.game.rules.team else self.opponent
         return Episodes(self.game, seeds, others, self._plies(None))._play_out(agent)
 
+    @property
+    def workers(self) -> int:
+        """How many tasks the user's cluster can run at once just now; 0 with no cluster."""
+        return self._tasks.workers if self._tasks else 0
+
+    def submit(self, function: Callable[..., T], *args: Any, lane: int | None = None) -> Future[T]:
+        """Call `function(training, *args)` in another process: on the cluster, or else here.
+
+        That `training` has this game and opponent, and seeds of its own. It is new for each task,
+        except that those of one `lane` share it, and a process. A lost worker's task is run again.
+        """
+        if self._tasks is None:
+            raise ArenaError("only a trainer can submit tasks, and a task cannot")
+        return self._tasks.submit(self, function, args, lane)
+
     def _plies(self, wanted: int | None) -> int:
         if self.game.group_size == 1:
             return 0
@@ -77,6 +102,9 @@ class Trainer(ABC):
 
     quick_steps = 200_000
     """How long to train when a user names this learner and no model exists: some seconds."""
+
+    uses_cluster = False
+    """Whether it gives its work to `Training.submit`. If not, `--cluster` is refused."""
 
     validation_games: int | None = None
     """Games for each validation, if the agent is too slow or too uneven for the host's number."""

@@ -8,8 +8,10 @@ from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 import arena
 from arena import Array
 from arena_plugins.common.training import Episodes, History, check_same_network
-from arena_plugins.evolution.population import Generation, Rivals, check_population
+from arena_plugins.evolution.metrics import fitness_metrics
+from arena_plugins.evolution.population import Generation, check_population
 from arena_plugins.evolution.rehearsal import Rehearsal
+from arena_plugins.evolution.trials import Rivals
 from arena_plugins.networks.centred import PLAYER_PLANES, Surroundings
 from arena_plugins.networks.layers import Widths, policy_network
 from arena_plugins.networks.mlp import Adam
@@ -100,6 +102,7 @@ class EsOptions(arena.Options):
 
 class EsTrainer(arena.Trainer):
     quick_steps = 1_000_000
+    uses_cluster = True
 
     def __init__(self, training: arena.Training, options: EsOptions) -> None:
         game = training.game
@@ -116,6 +119,7 @@ class EsTrainer(arena.Trainer):
         check_population(options.population, network.weight_count)
         self._normaliser = Normaliser(space)
         self._policy = Policy(game, network, self._normaliser.scaling(), view)
+        self._metrics: dict[str, float] = {}
         self._begin_attempt()
 
     @staticmethod
@@ -143,12 +147,16 @@ class EsTrainer(arena.Trainer):
             results = rehearsal.play(generation, strategy.centre)
         else:
             seeds = training.seeds(self._episodes)
-            results = generation.play_episodes(seeds, self._rivals(seeds))
+            results = generation.play_episodes(seeds, self._rivals(seeds), self._normaliser.learns)
             self._normaliser.sums += generation.sums
             if rehearsal:
                 rehearsal.note_episodes(generation.steps / results.size)
-        strategy.tell(results.mean(axis=1), learning_rate)
+        strategy.tell(fitness := results.mean(axis=1), learning_rate)
+        self._metrics = fitness_metrics(fitness) | {"sigma": float(sigma)}
         return max(1, generation.steps)
+
+    def metrics(self) -> dict[str, float]:
+        return self._metrics
 
     def weights(self) -> dict[str, Array]:
         self._policy.scaling = self._normaliser.scaling()

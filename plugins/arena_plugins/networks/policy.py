@@ -27,6 +27,10 @@ class Normaliser:
         self.sums = np.zeros((3, size))
         """Of ones, of values and of squared values."""
 
+    @property
+    def learns(self) -> bool:
+        return not self._fixed_scale
+
     def scaling(self) -> Array:
         """Two rows: the network's input is `(observation - scaling[0]) * scaling[1]`."""
         if self._fixed_scale and self.sums[0, 0] < _COUNTLESS:

@@ -12,7 +12,9 @@ from arena_plugins.common.training import restore_in_place
 from arena_plugins.evolution.genetic.base import Algorithm, CnsOptions, GaOptions, GeneticOptions
 from arena_plugins.evolution.genetic.cns import GenePool
 from arena_plugins.evolution.genetic.ssne import Ssne
-from arena_plugins.evolution.population import Generation, Rivals, check_population
+from arena_plugins.evolution.metrics import fitness_metrics
+from arena_plugins.evolution.population import Generation, check_population
+from arena_plugins.evolution.trials import Rivals
 from arena_plugins.networks.layers import policy_network
 from arena_plugins.networks.policy import Normaliser, Policy
 
@@ -48,6 +50,7 @@ class HallOfFame:
 
 class GeneticTrainer(arena.Trainer):
     quick_steps = 1_000_000
+    uses_cluster = True
 
     def __init__(
         self, training: arena.Training, options: GeneticOptions, algorithm: Callable[..., Algorithm]
@@ -65,15 +68,19 @@ class GeneticTrainer(arena.Trainer):
             HallOfFame(options.hall, each.champion) for each in self._populations if seats > 1
         ]
         self._steps = 0
+        self._fitness: dict[int, Array] = {}
 
     def learn(self) -> int:
-        self._steps = 0
+        self._steps, self._fitness = 0, {}
         self._policy.scaling = self._normaliser.scaling()
         for seat, each in enumerate(self._populations):
             each.evolve(partial(self._evaluate, seat))
             if self._halls:
                 self._halls[seat].consider(self._training.rng, each.champion)
         return max(1, self._steps)
+
+    def metrics(self) -> dict[str, float]:
+        return fitness_metrics(self._fitness[0]) if self._fitness else {}
 
     def weights(self) -> dict[str, Array]:
         champions = np.array([each.champion for each in self._populations])
@@ -97,11 +104,15 @@ class GeneticTrainer(arena.Trainer):
     def _evaluate(self, seat: int, candidates: Array, games: int) -> Array:
         generation = Generation(self._training, self._policy, candidates)
         rivals = self._rivals(seat, games) if self._halls else None
-        results = generation.play_episodes(self._training.seeds(games), rivals)
+        sampling = self._normaliser.sums[0, 0] < _SCALING_SAMPLES
+        seeds = self._training.seeds(games)
+        results = generation.play_episodes(seeds, rivals, sampling and self._normaliser.learns)
         self._steps += generation.steps
-        if self._normaliser.sums[0, 0] < _SCALING_SAMPLES:
+        if sampling:
             self._normaliser.sums += generation.sums
-        return results.mean(axis=1)
+        fitness = results.mean(axis=1)
+        self._fitness.setdefault(seat, fitness)  # Later calls retest only the best few.
+        return fitness
 
     def _rivals(self, seat: int, games: int) -> Rivals:
         weights = self._halls[1 - seat].draw(self._training.rng, games)

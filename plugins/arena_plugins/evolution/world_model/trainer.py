@@ -7,6 +7,7 @@ import numpy as np
 
 import arena
 from arena import Array
+from arena_plugins.evolution.metrics import fitness_metrics
 from arena_plugins.evolution.population import check_population
 from arena_plugins.evolution.world_model.agent import Controllers, controller_network
 from arena_plugins.evolution.world_model.cma_es import CmaEs
@@ -61,6 +62,9 @@ class WorldModelTrainer(arena.Trainer):
             return f"controller, generation {generations:,}"
         return self._pretraining.status
 
+    def metrics(self) -> dict[str, float]:
+        return self._controller.metrics
+
     def weights(self) -> dict[str, Array]:
         return module_arrays(self._world, "world") | {"controller": self._controller.search.mean}
 
@@ -97,6 +101,7 @@ class ControllerStage:
         size = controller_network(training.game, world).weight_count
         check_population(options.population, size, MAX_WEIGHTS)
         self.search = CmaEs(size, options.population, training.rng)
+        self.metrics: dict[str, float] = {}
         self._training = training
         self._world = world
         self._episodes = options.episodes
@@ -117,5 +122,7 @@ class ControllerStage:
         with threads(1), ThreadPoolExecutor(training.jobs) as pool:
             mapping = pool.map if training.game.compiled else map
             scores, steps = zip(*mapping(play, range(0, len(seeds), size)), strict=True)
-        self.search.tell(np.concatenate(scores).reshape(len(candidates), -1).mean(axis=1))
+        fitness = np.concatenate(scores).reshape(len(candidates), -1).mean(axis=1)
+        self.search.tell(fitness)
+        self.metrics = fitness_metrics(fitness)
         return sum(steps)
