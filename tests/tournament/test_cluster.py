@@ -7,14 +7,18 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import cloudpickle
+import numpy as np
+import psutil
 import pytest
 
 import arena
 from arena.loading.sources import bundle
+from arena.store.tensors import load_tensors
 from arena.tournament.pool import task_pool
 from arena.tournament.runner import Runner
 from party_games import party
 from tournament.watching import PATIENCE, alive, family, install_probe, outcome, stored, wait_for
+from toy_games import toy
 
 distributed = pytest.importorskip("distributed")
 cloudpickle.register_pickle_by_value(sys.modules[__name__])
@@ -166,6 +170,65 @@ def test_a_worker_killed_midway(address, dask, signals, start):
     assert process.wait() == 0, process.communicate()
     arena.league("pile", agents, games=800, name="unbroken", jobs=1)
     assert outcome("pile-1") == outcome("unbroken")
+
+
+@pytest.fixture
+def killer(dask):
+    """For `on_metrics`: after the first tasks, it kills one of the workers that ran them."""
+
+    def kill(row):
+        if not kill.busy:
+            kill.busy = [each for each in dask.run(os.getpid).values() if family(each)]
+            kill.steps = row["steps"]
+            psutil.Process(kill.busy[0]).kill()
+
+    kill.busy = []
+    return kill
+
+
+def assert_same_training(*models):
+    (here, kept_here), (there, kept_there) = (
+        (arena.load_model(each.path), load_tensors(each.path.with_suffix(".checkpoint"))[0])
+        for each in models
+    )
+    np.testing.assert_equal(there.weights, here.weights)
+    np.testing.assert_equal(kept_there, kept_here)
+    assert [each.metrics for each in there.info.curve] == [each.metrics for each in here.info.curve]
+
+
+@pytest.mark.parametrize(
+    ("game", "learner", "opponent"),
+    [
+        ("gym:Pendulum-v1,max_steps=5", "es-agent:population=4,episodes=3", None),
+        ("pile:stones=9", "ga-agent:population=6,episodes=3,retests=2", None),
+        (
+            "pile:stones=9",
+            "cns-agent:population=6,episodes=3,retests=2,hidden=8,compression=1",
+            "pool",
+        ),
+    ],
+)
+def test_evolution_gives_the_same_model_with_a_worker_killed(
+    game, learner, opponent, address, killer, monkeypatch
+):
+    monkeypatch.setattr(arena.Trainer, "validation_games", 2)
+    flags = {"steps": 250, "opponent": opponent, "jobs": 1}
+    there = arena.train(game, learner, cluster=address, on_metrics=killer, **flags)
+    assert killer.busy
+    assert there.info.curve[-1].steps > killer.steps
+    assert_same_training(arena.train(game, learner, **flags), there)
+
+
+def test_actors_play_on_a_cluster_and_outlast_a_worker(address, killer):
+    learner = "ddqn:actors=2,hidden=16,frames=2,warm_up=200,learning_rate=0.01,reuse=6"
+    model = arena.train(toy("recall"), learner, steps=1500, cluster=address, on_metrics=killer)
+    assert (len(killer.busy), model.info.score) == (2, 1)
+
+
+def test_a_learner_that_cannot_use_a_cluster_says_so(address):
+    with pytest.raises(arena.InputError, match="habit cannot use a cluster"):
+        arena.train("pile", "habit", steps=1, cluster=address)
+    assert arena.listing("models") == []
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])

@@ -12,7 +12,8 @@ from arena_plugins.evolution.genetic.base import CnsOptions, GaOptions
 from arena_plugins.evolution.genetic.cns import FREQUENCY, VALUE, Chromosome, Code, GenePool
 from arena_plugins.evolution.genetic.ssne import NOBODY, Operators, Ssne
 from arena_plugins.evolution.genetic.trainer import HallOfFame
-from arena_plugins.evolution.population import Generation, Rivals
+from arena_plugins.evolution.population import Generation
+from arena_plugins.evolution.trials import Rivals
 from arena_plugins.networks.layers import policy_network
 from arena_plugins.networks.policy import MlpAgent, Policy
 from toy_games import nim, toy

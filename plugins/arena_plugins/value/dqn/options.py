@@ -1,8 +1,8 @@
 """The options of the Q-learners' training."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from arena_plugins.common.hindsight import Hindsight
 from arena_plugins.common.training import (
@@ -53,9 +53,16 @@ class QOptions(NetworkOptions):
     consolidation: Annotated[Literal["none", "ewc", "si"], unrecorded_at("none")] = "none"
     """How it measures each weight's importance, to protect it in any later game."""
     consolidation_strength: Annotated[float, Field(gt=0, le=1e9), unrecorded_at(1)] = 1.0
+    actors: Annotated[int, Field(ge=0, le=256), unrecorded_at(0)] = 0
+    """Processes that share the `games`, each with an epsilon of its own, as in Ape-X."""
     games: Games = 16
     opening_plies: Plies | None = None
     vision_updates: Updates = 3000
     """For `encoder=autoencoder`: how long it learns from random play, before Q-learning starts."""
     device: Device = "auto"
     threads: Threads = 1
+
+    @model_validator(mode="before")
+    @classmethod
+    def _prioritised_with_actors(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return given if given.get("actors", 0) in (0, "0") else {"prioritised": 0.6, **given}

@@ -78,6 +78,7 @@ class DrqnAgent(arena.Agent):
 
 class DrqnTrainer(DdqnTrainer):
     _network_options = (*DdqnTrainer._network_options, "lstm")
+    _player = DrqnAgent
     _options: DrqnOptions
     _memory: SequenceMemory
     _online: RecurrentQNetwork

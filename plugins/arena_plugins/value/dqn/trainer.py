@@ -32,6 +32,8 @@ from arena_plugins.networks.torch_runtime import (
     seeded,
     threads,
 )
+from arena_plugins.value.dqn.actors import Actors, Player
+from arena_plugins.value.dqn.agent import QAgent
 from arena_plugins.value.dqn.consolidation import METHODS, Consolidation
 from arena_plugins.value.dqn.curiosity import Curiosity
 from arena_plugins.value.dqn.encoding import Encoding, Inputs, NetworkOptions
@@ -58,6 +60,7 @@ class Estimates(NamedTuple):
 class DdqnTrainer(arena.Trainer):
     quick_steps = 50_000
     _network_options = tuple(NetworkOptions.model_fields)
+    _player: Player = QAgent
 
     def __init__(self, training: arena.Training, options: QOptions) -> None:
         game = training.game
@@ -69,7 +72,12 @@ class DdqnTrainer(arena.Trainer):
         self._training = training
         self._options = options
         plies = plies_or_double(game, options.opening_plies)
-        self._games = training.environments(options.games, plies)
+        self.uses_cluster = bool(options.actors)
+        self._games = (
+            Actors(training, options, self._player)
+            if options.actors
+            else training.environments(options.games, plies)
+        )
         self._memory = self._new_memory()
         self._normaliser = Normaliser(game.rules.observation)
         self._encode = Encoding(game, options, self._normaliser.scaling())
@@ -122,17 +130,27 @@ class DdqnTrainer(arena.Trainer):
 
     def _play_turn(self) -> None:
         """One epsilon-greedy move in each game, which goes into the memory."""
-        options, batch, played = self._options, self._games.batch, self._memory.added
-        stacks = self._memory.see(batch.observations)
-        if played < options.warm_up:
+        if isinstance(self._games, Actors):
+            observations, actions, after = self._games.next_turn(
+                self._memory, self._playing_weights
+            )
+            self._see(observations)
+        else:
+            batch = self._games.batch
+            greedy = best_legal(self._see(batch.observations), batch.legal)
+            exploring = self._training.rng.random(len(batch)) < self._epsilon()
+            actions = np.where(exploring, batch.random_actions(), greedy)
+            after = self._games.step(actions)
+        self._memory.add(actions, after.rewards * self._options.reward_scale, after)
+
+    def _see(self, observations: Array) -> Array:
+        """Note them in the memory, with any LSTM's state. Returns the values of the actions."""
+        stacks = self._memory.see(observations)
+        if self._memory.added < self._options.warm_up:
             add_observations(self._normaliser.sums, stacks[:, -1])
             self._encode.scaling[:] = self._normaliser.scaling()
         with torch.no_grad():
-            greedy = best_legal(self._values_now(stacks).cpu().numpy(), batch.legal)
-        exploring = self._training.rng.random(len(batch)) < self._epsilon()
-        actions = np.where(exploring, batch.random_actions(), greedy)
-        after = self._games.step(actions)
-        self._memory.add(actions, after.rewards * options.reward_scale, after)
+            return self._values_now(stacks).cpu().numpy()
 
     def _epsilon(self) -> float:
         options = self._options
@@ -217,7 +235,10 @@ class DdqnTrainer(arena.Trainer):
 
     def weights(self) -> dict[str, Array]:
         importance = self._consolidation.model_weights() if self._consolidation else {}
-        return self._online.model_weights() | importance | {"scaling": self._encode.scaling}
+        return self._playing_weights() | importance
+
+    def _playing_weights(self) -> dict[str, Array]:
+        return self._online.model_weights() | {"scaling": self._encode.scaling}
 
     def start_from(self, model: arena.Model) -> None:
         check_same_network(model, self._options, self._network_options, self.weights())
