@@ -79,7 +79,7 @@ class Consolidation(ABC):
 class ElasticWeights(Consolidation):
     """A weight matters by its Fisher information: the mean square of the values' slope along it."""
 
-    name, _usual_strength, _measures = "ewc", 1.0, ("fisher",)
+    name, _usual_strength, _measures = "ewc", 30.0, ("fisher",)
 
     def _measure(self, weights: Tensor, loss: Tensor, values: Tensor) -> None:
         if self._rng.integers(_FISHER_PERIOD) == 0:
