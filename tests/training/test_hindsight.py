@@ -203,6 +203,20 @@ def test_a_goal_dict_becomes_a_goal(register):
     assert gym("CartPole-v1").goal is None
 
 
+def test_td3_reaches_a_small_goal_only_with_hindsight(register):
+    game = f"gym:{register(Reach)}"
+    learner = "td3:hidden=32x32,gamma=0.7,warm_up=200,reuse=32,learning_rate=0.01,tau=0.1"
+
+    def score(share):
+        model = arena.train(game, f"{learner},hindsight={share}", steps=1500)
+        return model.info.score
+
+    assert score(0.8) > -6
+    assert score(0) < -8
+    with pytest.raises(arena.InputError, match="leave out reward_clip"):
+        arena.train(game, "td3:hindsight=0.8,reward_clip=1", steps=1)
+
+
 def test_a_reward_that_needs_the_steps_info_is_explained(register):
     goal = gym(register(ReachByInfo), reuse=True).goal
     with pytest.raises(arena.InputError, match="reads 'speed' in compute_reward"):

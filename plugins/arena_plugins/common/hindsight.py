@@ -14,18 +14,18 @@ Hindsight = Annotated[Share, unrecorded_at(0)]
 """The share of replayed steps that get another goal."""
 
 
-class HindsightMemory(ReplayMemory):
-    """`scale` is what the learner multiplies rewards by before it adds them."""
+def memory_with_hindsight(
+    game: arena.Game, capacity: int, games: int, frames: int, share: float, scale: float
+) -> ReplayMemory:
+    """A plain one if `share` is 0. `scale` is what the learner multiplies rewards by."""
+    if share:
+        return HindsightMemory(game, capacity, games, frames, share, scale)
+    return ReplayMemory(game, capacity, games, frames)
 
+
+class HindsightMemory(ReplayMemory):
     def __init__(
-        self,
-        game: arena.Game,
-        capacity: int,
-        games: int,
-        frames: int = 1,
-        *,
-        share: float,
-        scale: float,
+        self, game: arena.Game, capacity: int, games: int, frames: int, share: float, scale: float
     ) -> None:
         if game.rules.goal is None:
             raise arena.InputError(

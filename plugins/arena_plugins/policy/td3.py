@@ -4,15 +4,16 @@ With one critic, no delay and no smoothing, it is `ddpg`.
 """
 
 import math
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 from threadpoolctl import ThreadpoolController
 
 import arena
 from arena import Array
-from arena_plugins.common.replay import Experience, ReplayMemory, affordable_steps
+from arena_plugins.common.hindsight import Hindsight, memory_with_hindsight
+from arena_plugins.common.replay import Experience, affordable_steps
 from arena_plugins.common.training import (
     BatchSize,
     Capacity,
@@ -67,7 +68,14 @@ class Td3Options(arena.Options):
     reuse: Reuse = 64.0
     memory: Capacity = 300_000
     warm_up: WarmUp = 2000
+    hindsight: Hindsight = 0.0
     games: Games = 8
+
+    @model_validator(mode="after")
+    def _rewards_can_be_relabelled(self) -> Self:
+        if self.hindsight and self.reward_clip:
+            raise ValueError("hindsight cannot work out a clipped reward; leave out reward_clip")
+        return self
 
 
 class Learner:
@@ -168,7 +176,9 @@ class Td3Trainer(arena.Trainer):
         self._options = options
         self._learner = Learner(game, options, training.rng)
         self._games = training.environments(options.games)
-        self._memory = ReplayMemory(game, options.memory, len(self._games))
+        self._memory = memory_with_hindsight(
+            game, options.memory, len(self._games), 1, options.hindsight, options.reward_scale
+        )
         self._normaliser = Normaliser(game.rules.observation)
         self._policy = Policy(game, self._learner.actor.network, self._normaliser.scaling())
         shape = len(self._games), game.players, self._policy.network.sizes[-1]

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 import arena
 from arena import Array
-from arena_plugins.common.hindsight import HindsightMemory
+from arena_plugins.common.hindsight import memory_with_hindsight
 from arena_plugins.common.replay import Experience, ReplayMemory, affordable_steps
 from arena_plugins.common.training import (
     check_same_network,
@@ -102,11 +102,10 @@ class DdqnTrainer(arena.Trainer):
         return preset(game) | {"memory": affordable_steps(game, QOptions().memory)}
 
     def _new_memory(self) -> ReplayMemory:
-        options = self._options
-        layout = self._training.game, options.memory, len(self._games), options.frames
-        if options.hindsight:
-            return HindsightMemory(*layout, share=options.hindsight, scale=options.reward_scale)
-        return ReplayMemory(*layout)
+        game, options, games = self._training.game, self._options, len(self._games)
+        return memory_with_hindsight(
+            game, options.memory, games, options.frames, options.hindsight, options.reward_scale
+        )
 
     def _new_network(self) -> QNetwork:
         return QNetwork(self._training.game, self._options, self._encode.shape)
