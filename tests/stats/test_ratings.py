@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from arena.results.stats import bradley_terry
 from arena.results.stats.bradley_terry import ELO
 from arena.results.stats.ratings import rate
 
@@ -138,3 +139,12 @@ def test_intervals_cover_simulated_strengths(play, rounds, most):
     rng = np.random.default_rng(0)
     for share in simulated.rating_coverage(play, 10, rounds, span=400, rng=rng, leagues=80):
         assert 0.9 <= share <= most
+
+
+@pytest.mark.parametrize(("rounds", "anchor"), [(1, None), (20, None), (20, 3)])
+def test_a_large_leagues_intervals_are_those_of_the_exact_likelihood(rounds, anchor, monkeypatch):
+    window = simulated.two_players(np.random.default_rng(0), np.linspace(-800, 800, 60), rounds)
+    quick = table_of(window, anchor=anchor)
+    monkeypatch.setattr(bradley_terry, "_SMALL_MOVE", 0)
+    exact = table_of(window, anchor=anchor)
+    assert 0 < np.abs([quick.low - exact.low, quick.high - exact.high]).max() < 1e-4

@@ -13,6 +13,7 @@ ELO = 400 / math.log(10)  # Elo points in one unit of strength.
 # A normal prior of 1,000 Elo keeps 100-0 finite without squeezing a widely spread field.
 PRIOR_PRECISION = (ELO / 1000) ** 2
 MAX_NEWTON_STEPS = 200
+_SMALL_MOVE = 0.005  # Up to this, a cubic gives the change in a loss to about six digits.
 
 
 @dataclass(frozen=True)
@@ -29,12 +30,12 @@ class BradleyTerry:
     def from_tally(cls, tally: Tally) -> Self:
         points, games = tally.points.sum(axis=1), tally.games.sum(axis=1)
         played = games > 0
-        first, second = tally.pairs[played].T
+        first, second = tally.pairs[played].T.copy()  # Contiguous indices are quicker.
         return cls(tally.agents, first, second, points[played], games[played])
 
     def gaps(self, strengths: Floats) -> Floats:
         """The first agent's lead in each pairing."""
-        return strengths[self.first] - strengths[self.second]
+        return strengths.take(self.first) - strengths.take(self.second)
 
     def net_by_agent(self, values: Floats) -> Floats:
         """Credit each pairing's value to its first agent and debit it from its second."""
@@ -45,14 +46,6 @@ class BradleyTerry:
         """The variance of each pairing's points, if games were independent and never drawn."""
         gaps = self.gaps(strengths)
         return self.games * expit(gaps) * expit(-gaps)
-
-    def loss(self, strengths: Floats) -> float:
-        """Minus the log of likelihood times prior. It is strictly convex."""
-        gaps = self.gaps(strengths)
-        # log(1 + exp(gaps)), several times faster than `logaddexp`.
-        softplus = np.maximum(gaps, 0) + np.log1p(np.exp(-np.abs(gaps)))
-        misfit = self.games @ softplus - self.points @ gaps
-        return float(misfit + PRIOR_PRECISION / 2 * (strengths @ strengths))
 
     def gradient(self, strengths: Floats) -> Floats:
         shortfall = self.games * expit(self.gaps(strengths)) - self.points
@@ -78,14 +71,51 @@ class BradleyTerry:
                 break
         return strengths
 
-    def reach(self, best: Floats, direction: Floats, rise: float) -> float:
-        """How many times `direction` one can go from `best` until the loss has risen by `rise`."""
-        target = self.loss(best) + rise
-        distance = 1.0
-        for _ in range(MAX_NEWTON_STEPS):
-            there = best + distance * direction
-            step = (self.loss(there) - target) / float(self.gradient(there) @ direction)
-            distance -= step
-            if abs(step) < 0.01 * distance:  # What is left is about the square of this.
-                break
-        return distance
+
+class Likelihood:
+    """A model's loss around its best fit: minus the log of likelihood times prior."""
+
+    def __init__(self, model: BradleyTerry) -> None:
+        self._model, self.best = model, model.fit()
+        self._gaps, self.information = model.gaps(self.best), model.information(self.best)
+        # The first and third derivatives of each pairing's loss. `information` is the second.
+        self._shortfall = model.games * expit(self._gaps) - model.points
+        self._skew = self.information * (1 - 2 * expit(self._gaps))
+
+    def reach(self, direction: Floats, moves: Floats, rise: float) -> tuple[float, float]:
+        """How many times `direction` one can go back, and forward, until the loss has risen so.
+
+        `moves` is how `direction` changes each pairing's gap.
+        """
+        # In a large league nearly all gaps barely move, and one cubic stands for them all.
+        (far,) = (np.abs(moves) > _SMALL_MOVE).nonzero()
+        near = moves.copy()
+        near[far] = 0
+        squares = near * near
+        slope = self._shortfall @ near + PRIOR_PRECISION * (self.best @ direction)
+        bend = self.information @ squares + PRIOR_PRECISION * (direction @ direction)
+        twist = self._skew @ (squares * near)
+        gaps, moves = self._gaps[far], moves[far]
+        games, slope = self._model.games[far], slope - self._model.points[far] @ moves
+        target = games @ _softplus(gaps) + rise
+
+        def solve(distance: float) -> float:
+            """By Newton's method, as the loss is strictly convex."""
+            for _ in range(MAX_NEWTON_STEPS):
+                there = gaps + distance * moves
+                cubic = distance * (slope + distance * (bend / 2 + distance * twist / 6))
+                climb = slope + distance * (bend + distance * twist / 2)
+                step = (cubic + games @ _softplus(there) - target) / (
+                    climb + games * expit(there) @ moves
+                )
+                distance -= float(step)
+                if abs(step) < 0.01 * abs(distance):  # What is left is about the square of this.
+                    break
+            return abs(distance)
+
+        return solve(-1.0), solve(1.0)
+
+
+def _softplus(gaps: Floats) -> Floats:
+    """log(1 + exp(gaps)), several times faster than `logaddexp`."""
+    return np.maximum(gaps, 0) + np.log1p(np.exp(-np.abs(gaps)))

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from arena.results.stats.bradley_terry import ELO, PRIOR_PRECISION, BradleyTerry
+from arena.results.stats.bradley_terry import ELO, PRIOR_PRECISION, BradleyTerry, Likelihood
 from arena.results.stats.clusters import Floats, Tally, effective_clusters
 from arena.results.stats.special import Z_95, expit, t_95
 
@@ -55,8 +55,8 @@ class Uncertainty:
         self._scatter = residuals.scatter / repetition**2
         self._clusters = residuals.clusters
         self._group_size = residuals.group_size
-        self._best = self._model.fit()
-        self._information = self._model.information(self._best)
+        self._likelihood = Likelihood(self._model)
+        self._best, self._information = self._likelihood.best, self._likelihood.information
         self._covariance = np.linalg.inv(self._model.hessian(self._best)).astype(np.float64)
         selection = SELECTION if self._group_size == 2 else SELECTION_IN_GROUPS
         self._widening = selection * self._closeness() if paired_by_results else None
@@ -69,16 +69,16 @@ class Uncertainty:
         influence = self._covariance @ contrast
         variance = float(contrast @ influence)
         from_prior = PRIOR_PRECISION * float(influence @ influence)
-        half_width = math.sqrt(Z_95**2 * from_prior + self._squared_error(contrast, influence))
+        per_point = self._model.gaps(influence)
+        from_games = self._squared_error(contrast, influence, per_point)
+        half_width = math.sqrt(Z_95**2 * from_prior + from_games)
 
-        # Were the likelihood normal, the interval would end exactly one `step` away on each side.
-        step = influence * (half_width / variance)
-        rise = half_width**2 / variance / 2
-        below, above = (
-            half_width * self._model.reach(self._best, side, rise) for side in (-step, step)
-        )
+        # Were the likelihood normal, the interval would end exactly one step away on each side.
+        step, rise = half_width / variance, half_width**2 / variance / 2
+        steps = self._likelihood.reach(influence * step, per_point * step, rise)
+        below, above = (half_width * each for each in steps)
         if self._widening is not None:
-            bearing = self._information * self._model.gaps(influence) ** 2
+            bearing = self._information * per_point**2
             widening = 1 + float(bearing @ self._widening) / max(float(bearing.sum()), 1e-300)
             below, above = below * widening, above * widening
         # However noisy, results cannot leave us knowing less than the prior did.
@@ -92,10 +92,10 @@ class Uncertainty:
         variances = spread[first, first] + spread[second, second] - 2 * spread[first, second]
         return np.exp(-(self._model.gaps(self._best) ** 2) / variances / (2 * Z_95**2))
 
-    def _squared_error(self, contrast: Floats, influence: Floats) -> float:
+    def _squared_error(self, contrast: Floats, influence: Floats, per_point: Floats) -> float:
         """The games' part of the squared half-width: measured and modelled noise, pooled."""
-        per_point = self._model.gaps(influence)
-        by_pairing = self._information * per_point**2
+        squares = per_point**2
+        by_pairing = self._information * squares
         independent = float(by_pairing.sum())
         if independent < 1e-60:  # No game bears on this contrast.
             return 0.0
@@ -108,7 +108,7 @@ class Uncertainty:
 
         # Noise shows only in results that could have gone either way. For two agents this is
         # games * p * (1 - p): about the number of upsets, when those are rare.
-        upsets = independent**2 / float(by_pairing @ per_point**2) * (independent / modelled)
+        upsets = independent**2 / float(by_pairing @ squares) * (independent / modelled)
         freedom = 1 / (1 / (clusters - 1) + 1 / (2 * upsets))
         pooled = (freedom * measured + MODEL_FREEDOM * modelled) / (freedom + MODEL_FREEDOM)
         # The model may add noise but not explain it away: it knows nothing of an opening that
