@@ -88,7 +88,7 @@ def _runs() -> list[Entry]:
     from arena.loading.config import find_project
     from arena.store.runs import Store
 
-    with Store(find_project().home) as store:
+    with Store(find_project().home) as store, store.reading():
         return [
             {
                 "name": run.name,

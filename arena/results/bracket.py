@@ -38,7 +38,7 @@ Bracket = list[list[Match]]
 def bracket_of(store: Store, run: Run) -> Bracket:
     results, unfinished = defaultdict(list), store.missing(run)
     for placement in store.placements(run):
-        results[placement.group].append(store.results(run, placement))
+        results[placement.group] += store.results(run, [placement])
 
     scores = [column for blocks in results.values() for each in blocks for column in each.scores]
     extremes = min(map(np.min, scores), default=0), max(map(np.max, scores), default=0)

@@ -53,13 +53,18 @@ def schedule_notes(result: Summary) -> list[str]:
         notes.append("Agents rank by the stage that they reached.")
     if result.schedule == "adaptive" and result.group_size == 1:
         notes.append("Each agent played seeds of its own.")
-    elif result.schedule in ("swiss", "adaptive") and result.games:
+    elif result.schedule in ("swiss", "adaptive") and _met_different_rivals(result):
         notes.append("Agents met different rivals. Ratings allow for that, and the counts do not.")
     if result.schedule == "gauntlet" and result.rank == "score" and result.group_size > 1:
         notes.append("The --gauntlet agent met other rivals than the rest, so its mean is no rank.")
     if result.group_size > 2:
         notes.append("Won, Drawn and Lost compare the agent with each rival in each game.")
     return notes
+
+
+def _met_different_rivals(result: Summary) -> bool:
+    """Not if every game had them all."""
+    return result.games > 0 and len(result.standings) > result.group_size
 
 
 def standings_note(result: Summary, standings: Sequence[Standing]) -> str:
@@ -193,7 +198,8 @@ def as_text(result: Summary) -> str:
 
 def _fitting_crosstable(result: Summary) -> str:
     width = shutil.get_terminal_size((_PIPED_WIDTH, 0)).columns
-    for by_rank in (False, True):
+    may_fit = len(result.standings) < width  # A large one is slow to make.
+    for by_rank in (False, True) if may_fit else ():
         text = table_text(crosstable(result, by_rank))
         if max(map(cell_len, text.splitlines()[1:])) <= width:
             return text

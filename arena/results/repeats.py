@@ -16,7 +16,7 @@ def rounds_all_alike(store: Store, run: Run) -> bool:
     firsts: dict[Group, bytes] = {}
     rounds = dict.fromkeys(run.plan, 0)
     for placement in store.placements(run):
-        results, count = store.results(run, placement), len(placement.rounds)
+        (results,), count = store.results(run, [placement]), len(placement.rounds)
         if len(results.forfeits):
             continue
         columns = [*results.scores, *(results.stats[name] for name in sorted(results.stats))]

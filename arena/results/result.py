@@ -29,7 +29,8 @@ class Result(Summary):
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        return asdict(self)
+        pairings = [dict(vars(each)) for each in self.pairings]  # Too many for `asdict`.
+        return asdict(replace(self, pairings=[])) | {"pairings": pairings}
 
     def __repr__(self) -> str:
         return as_text(self)

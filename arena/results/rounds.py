@@ -16,10 +16,8 @@ from arena.store.blocks import CHUNK, Placement, Results
 from arena.store.run import Run
 from arena.store.runs import Store
 
-_GAMES_AT_ONCE = 100_000
+_GAMES_AT_ONCE, _BLOCKS_AT_ONCE = 100_000, 10_000
 _PAIRS_AT_ONCE = 256
-
-Blocks = list[tuple[Placement, Results]]
 
 
 class Comparisons(NamedTuple):
@@ -59,9 +57,9 @@ class Chunk:
         """The sum and the count of each stat over each agent's games."""
         self.lowest, self.highest = np.inf, -np.inf
 
-    def fill(self, blocks: Iterable[tuple[Placement, Results]]) -> None:
-        for batch in _batches(blocks):
-            self._add(batch)
+    def fill(self, batches: Iterable[Results]) -> None:
+        for results in batches:
+            self._add(results)
         self.round_fingerprints &= FINGERPRINT_RANGE - 1
         if not self._can_repeat:
             self._set_repeats_apart()
@@ -89,22 +87,19 @@ class Chunk:
             apart[firsts] = fingerprints[firsts]
         self.round_fingerprints = apart
 
-    def _add(self, blocks: Blocks) -> None:
-        """The blocks hold U rounds in all, counting a round once for each group that plays it."""
-        layout, size = self._layout, self._size
-        lengths = [len(placement.rounds) for placement, _ in blocks]
-        groups = np.repeat([layout.index[placement.group] for placement, _ in blocks], lengths)
-        rounds = np.concatenate([np.arange(p.rounds.start, p.rounds.stop) for p, _ in blocks])
-        rounds -= self.rounds.start
+    def _add(self, results: Results) -> None:
+        """Its blocks hold U rounds in all, counting a round once for each group that plays it."""
+        layout, size, blocks = self._layout, self._size, results.placements
+        lengths = np.array([len(each.rounds) for each in blocks])
+        firsts = np.cumsum(lengths) - lengths  # Each block's first round among the U.
+        groups = np.repeat([layout.index[each.group] for each in blocks], lengths)
+        starts = np.array([each.rounds.start for each in blocks]) - self.rounds.start
+        rounds = np.arange(len(groups)) + np.repeat(starts - firsts, lengths)
 
-        where = self._where
-        chosen = [
-            where.holds(each) if where else np.ones(len(each.endings), bool) for _, each in blocks
-        ]
-        kept_games = np.concatenate(chosen)
-        counted = kept_games.reshape(-1, size).T.copy()  # (rotations, U)
+        kept = self._where.holds(results) if self._where else np.ones(len(rounds) * size, np.bool_)
+        counted = kept.reshape(-1, size).T.copy()  # (rotations, U)
 
-        fingerprints = np.concatenate([each.fingerprints for _, each in blocks]).reshape(-1, size)
+        fingerprints = results.fingerprints.reshape(-1, size)
         for rotation, salts in enumerate(layout.salts):
             # Mixed, or the bits of equal games would cancel in their round's sum.
             salted = derive_keys(fingerprints[:, rotation] ^ salts[groups], 0)
@@ -112,7 +107,7 @@ class Chunk:
             np.add.at(self.round_fingerprints, rounds, salted * counted[rotation])
 
         members = layout.members.take(groups, axis=1)  # (K, U)
-        scores = _scores_by_member(blocks, size)
+        scores = _scores_by_member(results.scores, size)
         seen = scores[:, counted] if self._where else scores
         if seen.size:
             self.lowest = min(self.lowest, float(seen.min()))
@@ -125,15 +120,21 @@ class Chunk:
         self._compare_seats(scores, members, rounds, counted)
         if size > 2:
             self._add_places(scores, members, counted)
-        firsts = np.cumsum(lengths) - lengths  # Each block's first round.
-        by_block, in_block = np.add.reduceat(games, firsts), members[:, firsts]
-        for place, agents in enumerate(in_block):  # An agent's game counts once, in any seats.
-            np.add.at(self.games, agents, by_block * (in_block[:place] != agents).all(axis=0))
-        endings = np.concatenate([each.endings for _, each in blocks])
-        self.cut_short += int(np.count_nonzero((endings == LIMIT) & kept_games))
-        for (placement, results), kept in zip(blocks, chosen, strict=True):
-            if len(results.forfeits) or results.stats:
-                self._add_block(placement, results, np.flatnonzero(kept))
+        self.games += self._by_agent(games, members, firsts)
+        self.cut_short += int(np.count_nonzero((results.endings == LIMIT) & kept))
+        if len(forfeits := results.forfeits[kept[results.forfeits[:, 0]]]):
+            self._add_forfeits(np.array(results.scores), members, rounds, *forfeits.T)
+        for name, values in results.stats.items():
+            self.stats[name] += self._stat_totals(values, kept, members, firsts)
+
+    def _by_agent(self, values: Array, members: Array, firsts: Array) -> Array:
+        """Sums `values`, which are a block's from each of `firsts`, once for each agent in it."""
+        by_block, in_block = np.add.reduceat(values, firsts, dtype=np.float64), members[:, firsts]
+        totals = np.zeros(len(self.games))
+        for place, agents in enumerate(in_block):
+            is_first_place = (in_block[:place] != agents).all(axis=0)
+            totals += np.bincount(agents, by_block * is_first_place, len(totals))
+        return totals
 
     def _compare_seats(self, scores: Array, members: Array, rounds: Array, counted: Array) -> None:
         """Every two seats are compared, unless one agent has both."""
@@ -163,28 +164,28 @@ class Chunk:
             self.place_sums += np.bincount(agents, (places * counted).sum(axis=0), len(self.games))
             self.first_places += np.bincount(agents, firsts, len(self.games))
 
-    def _add_block(self, placement: Placement, results: Results, games: Array) -> None:
-        """`games` are the indices of those that count."""
-        agents, group = list(set(placement.group)), np.array(placement.group)
-        if len(results.forfeits):
-            forfeits = results.forfeits[np.isin(results.forfeits[:, 0], games)]
-            self._add_forfeits(placement, np.array(results.scores), *forfeits.T)
-        for name, column in results.stats.items():
-            values = column[games]
-            known = np.isfinite(values)
-            if values.ndim == 1:
-                self.stats[name][:, agents] += [[values[known].sum()], [known.sum()]]
-            else:
-                owners = group[(np.arange(values.shape[1]) + games[:, None]) % self._size][known]
-                np.add.at(self.stats[name][0], owners, values[known])
-                np.add.at(self.stats[name][1], owners, 1)
+    def _stat_totals(
+        self, values: Array, kept: Array, members: Array, firsts: Array
+    ) -> list[Array]:
+        """Each agent's sum and count, of a stat of the whole game or of each seat."""
+        known = (np.isfinite(values).T & kept).T
+        if values.ndim == 1:
+            by_game = np.where(known, values, 0), known
+            by_round = (each.reshape(-1, self._size).sum(axis=1) for each in by_game)
+            return [self._by_agent(each, members, firsts) for each in by_round]
+        owners = _seated(members, *known.nonzero())
+        return [np.bincount(owners, weights, len(self.games)) for weights in (values[known], None)]
 
     def _add_forfeits(
-        self, placement: Placement, scores: Array, games: Array, seats: Array, endings: Array
+        self,
+        scores: Array,
+        members: Array,
+        rounds: Array,
+        games: Array,
+        seats: Array,
+        endings: Array,
     ) -> None:
-        group = np.array(placement.group)
-        rounds = games // self._size + placement.rounds.start - self.rounds.start
-        culprits = group[(seats + games) % self._size]
+        culprits, rounds = _seated(members, games, seats), rounds[games // self._size]
         np.add.at(self.forfeited, (culprits, rounds), 1)
         np.add.at(self.unscored_sums, (culprits, rounds), scores[seats, games])
         _, once = np.unique(games * len(self.games) + culprits, return_index=True)
@@ -192,7 +193,7 @@ class Chunk:
         if self._size == 2:
             alone = np.bincount(games)[games] == 1
             games, seats, rounds = games[alone], 1 - seats[alone], rounds[alone]
-            rivals = group[(seats + games) % 2]
+            rivals = _seated(members, games, seats)
             np.add.at(self.walkovers, (rivals, rounds), 1)
             np.add.at(self.unscored_sums, (rivals, rounds), scores[seats, games])
 
@@ -237,13 +238,19 @@ def chunks(store: Store, run: Run, start: int = 0, where: Where | None = None) -
         by_chunk[placement.rounds.start // CHUNK * CHUNK].append(placement)
     for first in sorted(first for first in by_chunk if first + CHUNK > start):
         chunk = Chunk(run, range(first, min(first + CHUNK, run.round_count)), layout, where)
-        chunk.fill((each, store.results(run, each)) for each in by_chunk[first])
+        chunk.fill(
+            each for batch in _batches(by_chunk[first]) for each in store.results(run, batch)
+        )
         yield chunk
 
 
-def _scores_by_member(blocks: Blocks, size: int) -> Array:
+def _seated(members: Array, games: Array, seats: Array) -> Array:
+    """The agents in these seats of these games."""
+    return members[(seats + games) % len(members), games // len(members)]
+
+
+def _scores_by_member(seats: list[Array], size: int) -> Array:
     """(place in the group, rotation, U). A team's score is its first seat's."""
-    seats = [np.concatenate([each.scores[seat] for _, each in blocks]) for seat in range(size)]
     return np.array(
         [
             [seats[(member - rotation) % size][rotation::size] for rotation in range(size)]
@@ -252,15 +259,11 @@ def _scores_by_member(blocks: Blocks, size: int) -> Array:
     )
 
 
-def _batches(blocks: Iterable[tuple[Placement, Results]]) -> Iterator[Blocks]:
-    """Many small blocks at a time, since NumPy's cost is mostly per call."""
-    batch: Blocks = []
-    games = 0
-    for placement, results in blocks:
-        batch.append((placement, results))
-        games += len(results.fingerprints)
-        if games >= _GAMES_AT_ONCE:
-            yield batch
-            batch, games = [], 0
-    if batch:
-        yield batch
+def _batches(placements: list[Placement]) -> Iterator[list[Placement]]:
+    """Many small blocks at a time, since the cost of SQLite and of NumPy is mostly per call."""
+    start = games = 0
+    for stop, placement in enumerate(placements, 1):
+        games += len(placement.rounds) * len(placement.group)
+        if games >= _GAMES_AT_ONCE or stop in (start + _BLOCKS_AT_ONCE, len(placements)):
+            yield placements[start:stop]
+            start, games = stop, 0

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -91,10 +92,10 @@ class Snapshots:
 class _StoppableStore(Store):
     stopped = False
 
-    def results(self, run: Run, placement: Placement) -> Results:
+    def results(self, run: Run, placements: Sequence[Placement]) -> list[Results]:
         if self.stopped:
             raise CancelledError
-        return super().results(run, placement)
+        return super().results(run, placements)
 
 
 def _take_snapshot(store: Store, run: Run, entrants: list[Entrant]) -> Snapshot:

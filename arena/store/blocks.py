@@ -78,6 +78,8 @@ class Placement(NamedTuple):
 class Results:
     """How some games ended. Each array has an entry a game, in whatever type it was stored."""
 
+    placements: list[Placement]
+    """The blocks whose games these are, end to end."""
     fingerprints: Array
     endings: Array
     forfeits: Array
@@ -90,6 +92,8 @@ class Results:
 
 def overlaps(rounds: range, others: Sequence[range]) -> list[range]:
     """The parts of `rounds` that lie in `others`, which ascend and do not overlap."""
+    if others and others[0].start <= rounds.start and rounds.stop <= others[0].stop:
+        return [rounds]  # As always in a round robin.
     first = bisect.bisect_right(others, rounds.start, key=lambda each: each.stop)
     last = bisect.bisect_left(others, rounds.stop, key=lambda each: each.start)
     return [range(max(rounds.start, e.start), min(rounds.stop, e.stop)) for e in others[first:last]]
@@ -135,49 +139,69 @@ def _forfeit_notes(games: FinishedGames) -> dict[str, Any]:
     return {"details": {game: first.detail for game, (first,) in forfeits}}
 
 
-def decode_results(placement: Placement, notes: str, results: bytes) -> Results:
-    """Raises `ValueError` for a damaged row."""
-    return _decode_results(placement, _checked_notes(placement, notes, results), results)
+def decode_results(blocks: Iterable[tuple[Placement, str, bytes]]) -> list[Results]:
+    """From each block's notes and results. Raises `ValueError` for a damaged row."""
+    # A large league has many tiny blocks, so those with the same layout are decoded as one.
+    alike = defaultdict(list)
+    for placement, notes, results in blocks:
+        _check(notes.encode(), results, placement.results_checksum)
+        rounds, stored = placement.rounds, placement.stored
+        layout = notes, len(stored), len(rounds), rounds.start - stored.start
+        alike[layout].append((placement, results))
+    by_stats = defaultdict(list)
+    for (notes, *_), members in alike.items():
+        noted, (placements, packed) = json.loads(notes), zip(*members, strict=True)
+        by_stats[tuple(noted["stats"])].append(_decode_alike(list(placements), noted, packed))
+    return list(map(_joined, by_stats.values()))
 
 
-def _checked_notes(placement: Placement, notes: str, results: bytes) -> Any:
-    if _crc(notes.encode(), results) != placement.results_checksum:
-        raise ValueError("a checksum is wrong")
-    return json.loads(notes)
-
-
-def _decode_results(placement: Placement, noted: Any, results: bytes) -> Results:
-    fingerprints, endings, culprits, *rest = _counted(placement, noted["results"], results)
+def _decode_alike(placements: list[Placement], noted: Any, packed: Sequence[bytes]) -> Results:
+    fingerprints, endings, culprits, *rest = _counted(placements[0], noted["results"], packed)
     seats = len(rest) - len(noted["stats"])
     (lost,) = (culprits != NOBODY).nonzero()
     forfeits = np.array([lost, culprits[lost], endings[lost]]).T if len(lost) else _NO_FORFEITS
     if listed := noted.get("forfeits"):
-        first = _games_of(placement.rounds, placement.stored, placement.group).start
+        kept = _counted_games(placements[0])
         rows = [
             (game, seat, ENDINGS.index(reason))
             for game in lost.tolist()
-            for seat, reason, *_ in listed[str(first + game)]
+            for seat, reason, *_ in listed[str(kept[game % len(kept)])]
         ]
         forfeits = np.array(rows, np.int64).reshape(-1, 3)
     columns = defaultdict(list)
     for name, column in zip(noted["stats"], rest[seats:], strict=True):
         columns[name].append(column)
     stats = {name: np.array(each).T if each[1:] else each[0] for name, each in columns.items()}
-    return Results(fingerprints, endings, forfeits, rest[:seats], stats)
+    return Results(placements, fingerprints, endings, forfeits, rest[:seats], stats)
+
+
+def _joined(parts: list[Results]) -> Results:
+    if len(parts) == 1:
+        return parts[0]
+    firsts = itertools.accumulate((len(each.endings) for each in parts[:-1]), initial=0)
+    return Results(
+        [placement for each in parts for placement in each.placements],
+        np.concatenate([each.fingerprints for each in parts]),
+        np.concatenate([each.endings for each in parts]),
+        np.concatenate(
+            [e.forfeits + np.array([n, 0, 0]) for e, n in zip(parts, firsts, strict=True)]
+        ),
+        list(map(np.concatenate, zip(*(each.scores for each in parts), strict=True))),
+        {name: np.concatenate([each.stats[name] for each in parts]) for name in parts[0].stats},
+    )
 
 
 def decode(
     run: Run, placement: Placement, notes: str, results: bytes, play: bytes, actions: bytes
 ) -> Block:
     """Raises `ValueError` for a damaged row."""
-    whole = placement._replace(rounds=placement.stored)
-    noted = _checked_notes(whole, notes, results)
-    ended = _decode_results(whole, noted, results)
-    if _crc(play, actions) != placement.play_checksum:
-        raise ValueError("a checksum is wrong")
+    _check(notes.encode(), results, placement.results_checksum)
+    _check(play, actions, placement.play_checksum)
+    whole, noted = placement._replace(rounds=placement.stored), json.loads(notes)
+    ended = _decode_alike([whole], noted, [results])
     seats, forfeits = len(ended.scores), _read_forfeits(noted, ended)
     outcomes = np.empty(len(whole.numbers), outcome_type(seats))
-    outcomes["seed"], *by_seat = _counted(whole, noted["play"], play)
+    outcomes["seed"], *by_seat = _counted(whole, noted["play"], [play])
     outcomes["fingerprint"] = ended.fingerprints
     outcomes["ending"], outcomes["culprit"] = ended.endings, NOBODY
     outcomes["culprit"][list(forfeits)] = [each[0].seat for each in forfeits.values()]
@@ -213,18 +237,29 @@ def _read_forfeits(noted: Any, ended: Results) -> dict[int, list[SeatForfeit]]:
     }
 
 
-def _counted(placement: Placement, types: list[str], packed: bytes) -> list[Array]:
-    columns = unpack(types, packed, len(placement.stored) * len(placement.group))
-    if placement.rounds == placement.stored:
-        return columns
-    kept = _games_of(placement.rounds, placement.stored, placement.group)
-    return [column[kept] for column in columns]
+def _counted(placement: Placement, types: list[str], packed: Sequence[bytes]) -> list[Array]:
+    """Each column's entries for the games that count, in blocks that are laid out as this one."""
+    length, kept = len(placement.stored) * len(placement.group), _counted_games(placement)
+    layout = np.dtype([("", name, (length,)) for name in types])
+    if length < 1 or set(map(len, packed)) != {layout.itemsize}:
+        raise ValueError("a block does not hold the games that it claims to")
+    blocks = np.frombuffer(b"".join(packed), layout)
+    return [blocks[name][:, kept.start : kept.stop].ravel() for name in layout.names or ()]
 
 
-def _games_of(rounds: range, among: range, group: Group) -> slice:
-    return slice(
+def _counted_games(placement: Placement) -> range:
+    return _games_of(placement.rounds, placement.stored, placement.group)
+
+
+def _games_of(rounds: range, among: range, group: Group) -> range:
+    return range(
         (rounds.start - among.start) * len(group), (rounds.stop - among.start) * len(group)
     )
+
+
+def _check(first: bytes, second: bytes, checksum: int) -> None:
+    if _crc(first, second) != checksum:
+        raise ValueError("a checksum is wrong")
 
 
 def _crc(first: bytes, second: bytes) -> int:
@@ -245,14 +280,3 @@ def pack(columns: Iterable[Array]) -> tuple[list[str], bytes]:
     """Each column's type, and the bytes of them all."""
     stored = [np.ascontiguousarray(each, each.dtype.newbyteorder("<")) for each in columns]
     return [each.dtype.str for each in stored], b"".join(each.data for each in stored)
-
-
-def unpack(types: list[str], packed: bytes, length: int) -> list[Array]:
-    """Raises `ValueError` if `packed` has another size."""
-    columns, offset = [], 0
-    for name in types:
-        columns.append(np.frombuffer(packed, name, length, offset))
-        offset += columns[-1].nbytes
-    if length < 1 or offset != len(packed):
-        raise ValueError("a block does not hold the games that it claims to")
-    return columns

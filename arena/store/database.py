@@ -113,15 +113,18 @@ class Database:
 
     def rows(self, table: str, run: int | None = None) -> list[Row]:
         """One run's rows, or every run's, provided that none has changed, gone or appeared."""
-        where, values = ("1", []) if run is None else ("run = ?", [run])
+        where, values = _of_run(run)
         with self.transaction():
             rows = self.execute(f"SELECT * FROM {table} WHERE {where}", *values)
-            query = (
-                f"SELECT coalesce(sum(total), 0) FROM checksums WHERE {where} AND part = '{table}'"
-            )
-            if self.execute(query, *values) != [(_checksum(rows),)]:
+            if self.checksum(table, run) != _checksum(rows):
                 raise self.damaged(f"the checksum of its {table} is wrong")
         return rows
+
+    def checksum(self, table: str, run: int | None) -> int:
+        """The stored one of those rows, which changes whenever they do."""
+        where, values = _of_run(run)
+        query = f"SELECT coalesce(sum(total), 0) FROM checksums WHERE {where} AND part = '{table}'"
+        return self.execute(query, *values)[0][0]
 
     def change(self, table: str, run: int, old: Sequence[Row], new: Sequence[Row]) -> None:
         """Replace some of a run's rows by others, and keep its checksum up to date."""
@@ -189,6 +192,10 @@ class Database:
             raise ArenaError(
                 f"cannot use the store {self.path}: {error}; the games already stored are kept"
             ) from error
+
+
+def _of_run(run: int | None) -> tuple[str, list[int]]:
+    return ("1", []) if run is None else ("run = ?", [run])
 
 
 def _checksum(rows: Iterable[Row]) -> int:

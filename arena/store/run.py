@@ -195,6 +195,10 @@ class Run:
         return [entrant.label for entrant in self.entrants]
 
     @cached_property
+    def keys(self) -> list[str]:
+        return [entrant.key for entrant in self.entrants]
+
+    @cached_property
     def plan(self) -> dict[Group, list[range]]:
         """Each group's rounds, sorted by label and round, which is the order of `export`."""
         plan = defaultdict(list)
@@ -216,7 +220,7 @@ class Run:
         """The pairs of entrants that are compared: those who meet, or who share seeds."""
         if self.game.group_size > 1:
             met = (itertools.combinations(sorted(set(group)), 2) for group in self.plan)
-            return sorted(set(itertools.chain.from_iterable(met)))
+            return sorted(dict.fromkeys(itertools.chain.from_iterable(met)))  # Nearly in order.
         if self.kind == "serve":  # Each plays seeds of its own.
             return []
         pairs = itertools.combinations(range(len(self.entrants)), 2)
@@ -241,9 +245,9 @@ class Run:
 
     def key(self, group: Group) -> str:
         """Stays the same whoever else enters, and changes with any member's version."""
-        return " ".join([self.entrants[index].key for index in group])
+        return " ".join(map(self.keys.__getitem__, group))
 
     def seated(self, group: Group, game: int = 0) -> list[str]:
         """The labels by seat in a group's `game`-th game."""
         rotation = game % len(group)
-        return [self.labels[index] for index in (*group[rotation:], *group[:rotation])]
+        return [*map(self.labels.__getitem__, group[rotation:] + group[:rotation])]

@@ -3,9 +3,8 @@
 import json
 import secrets
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -27,6 +26,7 @@ from arena.store.blocks import (
     gaps,
     overlaps,
 )
+from arena.store.coverage import Coverage, coverage
 from arena.store.database import RUN_TABLES, Database, Row
 from arena.store.names import numbered
 from arena.store.run import EntrantVersion, Fixture, Group, Run
@@ -44,6 +44,7 @@ class Store:
         self.home, self.in_memory = home, in_memory
         self._database = Database(home / FILE_NAME, create and not in_memory, in_memory)
         self._execute = self._database.execute
+        self._covered: tuple[object, Coverage] | None = None
         try:
             self._is_format_1 = self._database.version == 1
             if self._is_format_1:
@@ -57,6 +58,10 @@ class Store:
 
     def __exit__(self, *_: object) -> None:
         self._database.close()
+
+    def reading(self) -> AbstractContextManager[None]:
+        """Makes many small reads quicker. Meanwhile no other command can write."""
+        return self._database.transaction()
 
     def names(self) -> list[str]:
         """The latest comes last."""
@@ -219,48 +224,36 @@ class Store:
 
     def placements(self, run: Run) -> list[Placement]:
         """The stored games that count, in the order of `export`. It reads none of them."""
-        by_key = defaultdict(list)
-        for _, key, first, count, *where in self._rows("placements", run):
-            by_key[key].append((range(first, first + count), *where))
-        placements, number = [], 0
-        for group, planned in run.plan.items():
-            for stored, *where in sorted(by_key[run.key(group)], key=lambda row: row[0].start):
-                for rounds in overlaps(stored, planned):
-                    placements.append(Placement(number, group, rounds, stored, *where))
-                    number += len(rounds) * len(group)
-        return placements
+        return self._coverage(run).placements
 
     def missing(self, run: Run) -> dict[Group, list[range]]:
         """The rounds that are yet to be played, for each group that has any."""
-        stored = defaultdict(list)
-        for placement in self.placements(run):
-            stored[placement.group].append(placement.rounds)
-        unplayed = {
-            group: [gap for each in planned for gap in gaps(each, overlaps(each, stored[group]))]
-            for group, planned in run.plan.items()
-        }
-        return {group: rounds for group, rounds in unplayed.items() if rounds}
+        return self._coverage(run).missing
 
     def count_games(self, run: Run) -> int:
-        return sum(len(placement.numbers) for placement in self.placements(run))
+        placements = self.placements(run)
+        return placements[-1].numbers.stop if placements else 0
 
     def verify(self, run: Run) -> None:
         """Look for damage before adding games. In a large run, only in the groups that grow."""
         placements = self.placements(run)
-        if placements and placements[-1].numbers.stop > _MOST_GAMES_VERIFIED:
+        if self.count_games(run) > _MOST_GAMES_VERIFIED:
             growing = self.missing(run)
             placements = [each for each in placements if each.group in growing]
         for placement in placements:
             self.block(run, placement)
 
     def block(self, run: Run, placement: Placement) -> Block:
-        with self._fields(run, placement, "notes, results, play, actions") as fields:
-            return decode(run, placement, *fields)
+        with self._fields(run, [placement], "notes, results, play, actions") as (fields,):
+            return decode(run, *fields)
 
-    def results(self, run: Run, placement: Placement) -> Results:
-        """All that standings need of a block, which is much less to read."""
-        with self._fields(run, placement, "notes, results") as fields:
-            return decode_results(placement, *fields)
+    def results(self, run: Run, placements: Sequence[Placement]) -> list[Results]:
+        """All that standings need of these blocks, which is much less to read.
+
+        They are joined, in any order, into one `Results` for each set of stats that they have.
+        """
+        with self._fields(run, placements, "notes, results") as blocks:
+            return decode_results(blocks)
 
     def numbered_blocks(self, run: Run, label: str | None = None) -> Iterator[tuple[int, Block]]:
         """All blocks, or one agent's, each with its first game's number in `arena export`."""
@@ -285,6 +278,18 @@ class Store:
             return []
         with self._database.transaction():
             return self._database.rows(table, self._existing_id(run))
+
+    def _coverage(self, run: Run) -> Coverage:
+        """The last is kept: a command asks for it again and again, and a large one is slow."""
+        if run.id is None or not run.waves:
+            return coverage(run, [])
+        with self._database.transaction():
+            id_ = self._existing_id(run)
+            inputs = id_, self._database.checksum("placements", id_), run.keys, run.waves
+            if not self._covered or self._covered[0] != inputs:
+                self._covered = None  # So that two are never in memory.
+                self._covered = inputs, coverage(run, self._database.rows("placements", id_))
+        return self._covered[1]
 
     def _existing_id(self, run: Run) -> int:
         if run.id is None or not self._database.rows("runs", run.id):
@@ -338,10 +343,13 @@ class Store:
         return [range(first, first + count) for first, count in rows]
 
     @contextmanager
-    def _fields(self, run: Run, placement: Placement, names: str) -> Iterator[Any]:
-        rows = self._execute(f"SELECT {names} FROM blocks WHERE rowid = ?", placement.block)
+    def _fields(self, run: Run, placements: Sequence[Placement], names: str) -> Iterator[list[Any]]:
+        """Each placement, followed by these fields of its block."""
         try:
-            yield rows[0]
+            ids = ",".join([f"{each.block:d}" for each in placements])
+            rows = self._execute(f"SELECT rowid, {names} FROM blocks WHERE rowid IN ({ids})")
+            by_id = {row[0]: row[1:] for row in rows}
+            yield [(each, *by_id[each.block]) for each in placements]
         except (ValueError, TypeError, AttributeError, LookupError) as error:
             self._existing_id(run)
             raise self._database.damaged(f"games of the run '{run.name}' cannot be read") from error

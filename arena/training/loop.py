@@ -1,5 +1,6 @@
 """Runs a trainer against a budget: validates, and keeps the best model."""
 
+import functools
 import math
 import operator
 import signal
@@ -58,7 +59,10 @@ def trainer_signature(spec: AgentSpec) -> Signature:
 
 
 def agent_signature(spec: AgentSpec) -> Signature:
-    return Signature(spec.load(), spec.name, skip=2 if spec.trainer else 1)
+    return _signature(spec.load(), spec.name, skip=2 if spec.trainer else 1)
+
+
+_signature = functools.lru_cache(Signature)  # A large league builds the same agent many times.
 
 
 class TrainingRun:

@@ -76,3 +76,9 @@ def test_a_run_that_is_removed_meanwhile_takes_no_more_games():
     with pytest.raises(arena.ArenaError, match="the run 'class' is gone"):
         arena.match("pile", Remover, "random", games=2, name="class", jobs=1)
     assert arena.show("class").games == 2
+
+
+@pytest.mark.parametrize("count", [2, 3])
+def test_only_agents_who_can_meet_different_rivals_are_said_to(count):
+    table = str(arena.league("pile", AGENTS[:count], schedule="adaptive", budget=40))
+    assert ("met different rivals" in table) == (count > 2)
