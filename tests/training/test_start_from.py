@@ -59,6 +59,7 @@ def assert_same_weights(old, new):
         (toy("spot"), "cnn-player", f"{SMALL},encoder=autoencoder,vision_updates=2", IDLE),
         (GAUGE, "rl-mlp", "hidden=8,memory=2000", "learning_rate=1e-12"),
         (GAUGE, "es-agent", "population=4", "learning_rate=1e-12,weight_decay=0"),
+        (toy("spot"), "ppo", "games=4,rollout=64,hidden=4,device=cpu", "learning_rate=1e-12"),
         (toy("nim"), "alphazero", "width=4,games=2,simulations=2", "reuse=0.0001"),
     ],
     ids=lambda value: value if "=" not in value and ":" not in value else "",

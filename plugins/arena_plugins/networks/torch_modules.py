@@ -53,6 +53,13 @@ def flat_layer(layer: nn.Module) -> Tensor:
     return torch.vstack([weight.flatten(1).T, bias]).detach()
 
 
+def load_flat_layer(layer: nn.Module, matrix: Array, biases: Array) -> None:
+    """The reverse of `flat_layer`."""
+    weight, bias = layer.parameters()
+    weight.detach().copy_(torch.tensor(matrix).T.reshape(weight.shape))
+    bias.detach().copy_(torch.tensor(biases))
+
+
 def multiply_tensors(values: Tensor, weight: Tensor) -> Tensor:
     """For `residual.forward`."""
     if weight.ndim == 2:

@@ -24,7 +24,7 @@ from arena_plugins.networks.layers import (
     widths,
 )
 from arena_plugins.networks.policy import Normaliser, Policy, add_observations
-from arena_plugins.networks.torch_modules import TorchNetwork, flat_layer
+from arena_plugins.networks.torch_modules import TorchNetwork, flat_layer, load_flat_layer
 from arena_plugins.networks.torch_runtime import Device, choose_device
 
 ILLEGAL = -1e9  # As a logit. Minus infinity would make the entropy a NaN.
@@ -79,6 +79,11 @@ class Inputs:
         add_observations(self._normaliser.sums, seen)
         self.policy.scaling[:] = self._normaliser.scaling()
 
+    def hold(self, scaling: Array) -> None:
+        """From now on, scale as a model does."""
+        self._normaliser.hold(scaling)
+        self.policy.scaling[:] = scaling
+
     def __call__(self, seen: Array) -> Tensor:
         scaled = self.policy.normalise(seen.reshape(-1, 1, seen.shape[-1]))
         return self.tensor(scaled.reshape(-1, *self.policy.network.inputs))
@@ -109,6 +114,11 @@ def flat_weights(network: TorchNetwork, outputs: slice = slice(None)) -> Array:
     """In the form that plays without torch, with only those `outputs` of the last layer."""
     *hidden, head = (flat_layer(layer).cpu().numpy() for layer in _layers(network))
     return np.concatenate([*hidden, head[:, outputs]], axis=None)
+
+
+def load_flat_weights(network: TorchNetwork, weights: Array) -> None:
+    for layer, arrays in zip(_layers(network), network.network.split(weights), strict=True):
+        load_flat_layer(layer, *arrays)
 
 
 def mean_metrics(names: Sequence[str], updates: list[Tensor]) -> dict[str, float]:

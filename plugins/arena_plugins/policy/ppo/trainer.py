@@ -17,6 +17,7 @@ from arena_plugins.common.training import (
     Plies,
     Rate,
     Share,
+    check_same_network,
     falling_rate,
     plies_or_double,
     restore_in_place,
@@ -36,6 +37,7 @@ from arena_plugins.policy.actors import (
     ActorOptions,
     Inputs,
     flat_weights,
+    load_flat_weights,
     mean_metrics,
     network_defaults,
     new_network,
@@ -272,6 +274,13 @@ class PpoTrainer(arena.Trainer):
 
     def weights(self) -> dict[str, Array]:
         return self._inputs.policy.model(flat_weights(self._networks.actor))
+
+    def start_from(self, model: arena.Model) -> None:
+        """The critic, which a model lacks, is soon learned again from the actor's own play."""
+        fixed = "hidden", "channels", "centre_on", "sight"
+        check_same_network(model, self._options, fixed, self.weights())
+        load_flat_weights(self._networks.actor, model.weights["weights"])
+        self._inputs.hold(model.weights["scaling"])
 
     def checkpoint(self) -> dict[str, Array]:
         networks = module_arrays(self._networks, "networks")

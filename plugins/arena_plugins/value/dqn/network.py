@@ -3,14 +3,13 @@
 from collections.abc import Mapping
 
 import numpy as np
-import torch
 from torch import Tensor
 
 import arena
 from arena import Array
 from arena_plugins.networks.autoencoder import Encoder
 from arena_plugins.networks.layers import Network, Shape, Style, check_weights, is_picture
-from arena_plugins.networks.torch_modules import TorchNetwork, flat_layer
+from arena_plugins.networks.torch_modules import TorchNetwork, flat_layer, load_flat_layer
 from arena_plugins.networks.torch_runtime import load_module, module_arrays
 from arena_plugins.value.dqn.encoding import NetworkOptions
 
@@ -51,13 +50,11 @@ class QNetwork(TorchNetwork):
         if "sizes" not in weights:
             load_module(self, weights, "network")
             return
-        layers = Network.from_arrays(weights).split(weights["weights"])
-        for layer, (matrix, bias) in zip([*self.dense, self.head], layers, strict=True):
-            rows = np.vstack([matrix, bias])
-            if layer is self.head and self._dueling:  # A position's value is its actions' mean.
-                rows = np.hstack([rows.mean(1, keepdims=True), rows])
-            flat = torch.from_numpy(rows)
-            layer.load_state_dict({"weight": flat[:-1].T, "bias": flat[-1]})
+        *hidden, (matrix, bias) = Network.from_arrays(weights).split(weights["weights"])
+        if self._dueling:  # A position's value is the mean of its actions'.
+            matrix, bias = np.c_[matrix.mean(1), matrix], np.r_[bias.mean(), bias]
+        for layer, arrays in zip([*self.dense, self.head], [*hidden, (matrix, bias)], strict=True):
+            load_flat_layer(layer, *arrays)
 
     def _action_values(self, outputs: Tensor) -> Tensor:
         if not self._dueling:
