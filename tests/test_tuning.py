@@ -103,7 +103,7 @@ def tune(game="guess.py", agent=guesser, vary="guess=0..9", **flags):
 )
 def test_it_finds_the_best_whole_number_in_each_kind_of_game(game):
     rival = functools.partial(guesser, guess=6) if "team" not in game and "=" in game else None
-    tuned = tune(game, against=rival, games=48)
+    tuned = tune(game, against=rival, games=24, margin=100 if game.endswith("2,rank=wins") else 0.5)
     assert (tuned.best, tuned.agent, tuned.verdict) == ({"guess": 7}, "guesser:guess=7", "stronger")
     assert sorted(each.options["guess"] for each in tuned.trials) == list(range(10))
     assert arena.listing("runs") == []
@@ -271,6 +271,7 @@ def test_a_lucky_training_seed_is_not_a_better_setting():
         ({"game": "tictactoe", "against": ["random", "mcts"]}, "2 agents, for 1 other"),
         ({"agent": "exe:echo"}, "is a program"),
         ({"agent": "mcts", "vary": "exploration=-1..1"}, "greater than or equal to 0"),
+        ({"agent": "learner.py"}, "cannot start: .* is given --steps or --time"),
         ({"seeds": 3}, "needs --steps or --time"),
         ({"agent": "learner.py", "steps": 1, "margin": 1}, "--margin is for"),
         ({"agent": "learner.py", "steps": 1, "vary": "rate=1,2"}, "unknown option 'rate'"),

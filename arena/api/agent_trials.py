@@ -37,6 +37,10 @@ _LABEL = "tuned"
 """Random keys follow from labels, so under one label every setting has the same luck."""
 _GAMES, _EPISODES = 100, 20
 _GAMES_TO_BE_ALIKE = 200
+_MUST_PLAY_UNTUNED = (
+    "; it must be able to play untuned, as it is named, unless it is a learner and is given "
+    "--steps or --time"
+)
 
 
 class AgentTrials(Subject):
@@ -60,8 +64,9 @@ class AgentTrials(Subject):
         if len(self._first_members) > size:
             count = len(self._first_members) - 1
             raise InputError(f"--against names {count} agents, for {size - 1} other seats")
-        for entrant in self._first_members:
-            self._start(entrant)
+        self._start(self._first_members[0], _MUST_PLAY_UNTUNED)
+        for rival in self._first_members[1:]:
+            self._start(rival)
         rivals = ", ".join(each.info.label for each in self._first_members[1:])
         kind = "mean scores" if self._by_score else "shares of the points"
         played = f"games against {rivals or 'the untuned agent'}" if size > 1 else "episodes"
@@ -191,12 +196,12 @@ class AgentTrials(Subject):
         given = {key: as_text(value) for key, value in setting.items()}
         return configure(agent, given, self.spec(UNTUNED), skip=1)
 
-    def _start(self, entrant: Entrant) -> set[str]:
+    def _start(self, entrant: Entrant, advice: str = "") -> set[str]:
         """Returns the options that it takes as whole numbers."""
         limits, recipe = self._context.limits, entrant.recipe
         with contextlib.closing(LoadedAgents(self._context.game)) as loaded:
             if problem := loaded.problem(entrant, limits):
-                raise InputError(f"{entrant.info.spec} cannot start: {problem.cause}")
+                raise InputError(f"{entrant.info.spec} cannot start: {problem.cause}{advice}")
             if isinstance(agent := loaded.agent(entrant, limits), PythonBot):
                 return set(map(str, agent.whole_options))
         if isinstance(recipe, PluginRecipe):

@@ -89,7 +89,7 @@ def tune(
         for key, values in space.items():
             notice(f"Varying {key}: {values}.")
         if progress.trials:
-            notice(f"Resuming '{journal.name}', which has {len(progress.trials):,} trials.")
+            notice(f"Resuming '{journal.name}' after trial {len(progress.trials):,}.")
         try:
             return search.run(sizes.trials or _TRIALS, context.source.label)
         except (KeyboardInterrupt, ArenaError) as error:
