@@ -57,6 +57,16 @@ class BlockQueue:
         self._size_by_entrant[entrant] = rounds
         self._step_overhead[entrant] = _USUAL_STEP_OVERHEAD
 
+    def lead_with(self, entrants: set[int]) -> None:
+        """Move one round of each of these to the front."""
+        first, rest = [], []
+        for group, gap in self._queue:
+            count = 0 if entrants.isdisjoint(group) else 1
+            first.append((group, gap[:count]))
+            rest.append((group, gap[count:]))
+            entrants = entrants.difference(group) if count else entrants
+        self._queue = deque((group, gap) for group, gap in first + rest if gap)
+
     def share_among(self, workers: int) -> None:
         """Keep blocks small enough that every worker gets one.
 

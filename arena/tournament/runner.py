@@ -18,6 +18,7 @@ from arena.loading.recipes import Entrant
 from arena.store.run import Run
 from arena.terminal import notice, notice_once, progress_bar
 from arena.tournament.dispatch import BlockQueue, first_block_size
+from arena.tournament.newcomers import Newcomers
 from arena.tournament.schedules.base import Schedule
 from arena.tournament.versions import Versions
 from arena.tournament.workers import LocalWorkers, Played, Task, Workers, play_task
@@ -44,6 +45,7 @@ class Runner:
     workers: Workers | None
     """A cluster, or processes on this machine once they are worth starting."""
     _queue: BlockQueue = field(init=False)
+    _newcomers: Newcomers = field(init=False)
     _spent: float = 0.0
     """Seconds of play in this process."""
     _judged_at: float = 0.0
@@ -56,6 +58,7 @@ class Runner:
         elif done := store.count_games(self.run):
             notice(f"Resuming '{name}': {self._count(done)} are already stored.")
         self._queue = BlockQueue(in_step=self.schedule.stops_early)
+        self._newcomers = Newcomers(self.entrants)
         with contextlib.ExitStack() as stack:
             stack.callback(self._store_outputs)
             bar = stack.enter_context(progress_bar())
@@ -108,6 +111,7 @@ class Runner:
                 rounds = self._queue.rounds_left + self._rounds_to_come
                 self.workers = LocalWorkers(min(self.jobs, rounds))
                 stack.callback(self.workers.close)
+                self._queue.lead_with(self._newcomers.entrants())
         yield from self._play_in(self.workers) if self.workers else self._play_here(False)
 
     @property
@@ -128,6 +132,9 @@ class Runner:
             growing = self._queue.learn(played) >= 4 * len(played.block.rounds)
             yield [played]
             self._spent += played.seconds
+            self._newcomers.note(played.block.group)
+            if until_workers_pay and self._newcomers.need_workers():
+                return
             # A block that may still grow costs far more a round than the later ones will.
             sample = _LONG_SAMPLE_SECONDS if growing else _SAMPLE_SECONDS
             if until_workers_pay and self._spent - self._judged_at > sample:

@@ -2,12 +2,14 @@ import json
 import os
 import subprocess
 import sys
+from concurrent.futures import Future
 from types import SimpleNamespace
 
 import psutil
 import pytest
 
 import arena
+from arena.loading.agents import LoadedAgents
 from arena.tournament import runner, workers
 from tournament.watching import outcome
 
@@ -100,6 +102,36 @@ def test_a_small_run_starts_no_workers(field):
 def test_a_quick_comparison_starts_no_workers_however_high_its_cap(field):
     slow = field.agent(0.002)
     assert arena.compare("dice", slow, slow, games=10**6, jobs=2).verdict != "undecided"
+
+
+@pytest.mark.parametrize("seconds", [0.1, 2])
+def test_agents_that_are_slow_to_compile_go_to_different_workers(field, seconds, monkeypatch):
+    class Compiles(arena.Agent):
+        def act(self, batch):
+            if not compile_times:
+                compile_times.append(seconds)
+            return batch.random_actions()
+
+    class Watched:
+        count = 2
+
+        def submit(self, task):
+            submitted.append(task.group)
+            future = Future()
+            future.set_result(workers.play_task(task, LoadedAgents(task.source.load())))
+            return future
+
+        def close(self):
+            pass
+
+    compile_times, submitted = [], []
+    monkeypatch.setattr("arena.tournament.newcomers.compile_times", compile_times)
+    monkeypatch.setattr(runner, "LocalWorkers", lambda count: Watched())
+    agents = {name: type(name, (Compiles,), {}) for name in "abcde"}
+    arena.league("pile", agents, games=8, name="shared", jobs=2)
+    assert submitted[:3] == ([(0, 2), (0, 3), (0, 4)] if seconds > 1 else [])
+    arena.league("pile", agents, games=8, name="alone", jobs=1)
+    assert list(arena.export("shared")) == list(arena.export("alone"))
 
 
 def test_quick_agents_do_not_hide_a_slow_one(field):

@@ -64,6 +64,7 @@ class _Compiler:
                     kernels.compiling(),
                     event.install_listener("numba:compile", _CacheMiss(self._helpers)),
                     event.install_listener("numba:compile", failures),
+                    event.install_timer("numba:compile", kernels.compile_times.append),
                     warnings.catch_warnings(),
                 ):
                     warnings.simplefilter("ignore", errors.NumbaWarning)

@@ -24,6 +24,9 @@ while_loading: Callable[[], contextlib.AbstractContextManager[None]] = contextli
 announce_compiling = True
 """A bot's process clears this, as the notice would be taken for the bot's own output."""
 
+compile_times: list[float] = []
+"""The seconds that each kernel took, of those that were not in the cache."""
+
 refused: dict[str, str] = {}
 """Why a kernel would not compile for a game, by the game's code hash."""
 
