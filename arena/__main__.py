@@ -6,7 +6,9 @@ import sys
 def main() -> None:
     try:
         from arena.interrupts import interruptible
+        from arena.processes import collect_seldom
 
+        collect_seldom()
         with interruptible():
             from arena.cli import main as command_line
 

@@ -62,7 +62,7 @@ def process_pool(count: int, env: dict[str, str], **options: Any) -> Any:
 
 def collect_seldom() -> None:
     """Scanning Numba's and SciPy's objects, as they load and at exit, is a third of a short run."""
-    gc.set_threshold(50_000)
+    gc.set_threshold(100_000)
     atexit.register(gc.freeze)
 
 

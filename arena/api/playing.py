@@ -8,6 +8,7 @@ from typing import Any
 
 from arena.api.planning import check_continues, plan_run, tell_changes
 from arena.api.scheduling import choose_schedule
+from arena.engine.compilation.kernels import delaying_compilation
 from arena.engine.game import Game
 from arena.engine.openings import Openings, takes_openings
 from arena.engine.seeds import Purpose
@@ -29,6 +30,7 @@ from arena.tournament.schedules import SCHEDULES
 from arena.tournament.versions import Edited, Versions
 from arena.tournament.workers import join_cluster
 
+_FEW_GAMES, _SECONDS_TO_LOAD_NUMBA = 10, 0.3
 _ALIKE = (
     "Every round had the same results. If the judge ignores the seed or its game has no chance, "
     "and the bots have none either, then one round was repeated and the intervals mean nothing."
@@ -99,8 +101,10 @@ class _Command:
         stored = store.run(self._name) if self._name in store.names() else None
         run = self._plan(field, stored)
         openings = Openings(context.game, run.opening_plies, run.seed, Purpose.MATCH, run.openings)
-        openings.of(range(1))
         with contextlib.ExitStack() as stack:
+            if _may_end_before_numba_loads(context, run, field):
+                stack.enter_context(delaying_compilation(_SECONDS_TO_LOAD_NUMBA))
+            openings.of(range(1))
             loaded = stack.enter_context(contextlib.closing(LoadedAgents(context.game)))
             versions.watch(field.entrants)
             entrants = loaded.admit(field.entrants, run.limits, run.isolate)
@@ -144,6 +148,17 @@ class _Command:
         self._name = self._begun.name
         self._versions.begun()
         return self._begun
+
+
+def _may_end_before_numba_loads(context: Context, run: Run, field: Field) -> bool:
+    """Only arena's own games are known to go the same uncompiled, and a search would crawl.
+
+    A sandboxed bot needs the kernels that this process leaves in the cache.
+    """
+    if run.limits.sandbox or any(entrant.recipe.in_process for entrant in field.entrants):
+        return False
+    built_in = (spec for plugin, spec in registry().games if plugin.is_built_in)
+    return run.planned_games + run.games_to_come <= _FEW_GAMES and context.source.spec in built_in
 
 
 @contextlib.contextmanager

@@ -9,8 +9,8 @@ from typing import Annotated, Unpack, cast
 
 import pydantic
 
+import arena
 from arena.api.playing import Field, play_run
-from arena.api.stored import export
 from arena.errors import InputError, unknown
 from arena.loading.config import League, find_project
 from arena.loading.context import Context, SharedFlags, set_up
@@ -55,7 +55,7 @@ def match(
     folder = None if frames is None else claim_folder(frames)
     result = play_run(context, "match", field, entrants, keep=store)
     if folder:
-        save_episodes(context.game, export(result.run), result.games, folder)
+        save_episodes(context.game, arena.export(result.run), result.games, folder)
     return result
 
 

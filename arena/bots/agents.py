@@ -12,16 +12,17 @@ from typing import Any, get_args
 import numpy as np
 from gymnasium.spaces import Box
 
-from arena.bots.clock import Clock
+from arena.bots.clock import Clock, tick_for
 from arena.bots.messages import FileUse
 from arena.bots.pipes import Log, Reply
 from arena.bots.process import BotProcess
-from arena.bots.process_tree import Access, Launch
-from arena.engine.agent import Agent, Forfeit, ForfeitReason, Limits
+from arena.bots.process_tree import Access, Launch, ProcessTree
+from arena.bots.sandbox import start_tree
+from arena.engine.agent import Forfeit, ForfeitReason, Limits
 from arena.engine.compilation.kernels import loading
 from arena.engine.game import Game
-from arena.engine.live import Batch
 from arena.engine.rules import Array, finite_bounds
+from arena.engine.serial import Decision, SerialAgent
 from arena.errors import AgentUnavailable
 from arena.processes import ONE_THREAD
 from arena.terminal import notice_once
@@ -39,10 +40,9 @@ _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 PROTOCOL = 1
 
 
-class ProcessAgent(Agent):
+class ProcessAgent(SerialAgent):
     """An agent in a process of its own, which lives from game to game until something kills it."""
 
-    batch_size = 1
     uses_history = True
 
     def __init__(
@@ -72,6 +72,8 @@ class ProcessAgent(Agent):
         bank = f" and its bank of {limits.time_bank:g} s" if limits.time_bank else ""
         self._too_slow = f"did not move within {limits.move_time:g} s{bank}"
         self._bank = limits.time_bank
+        self._quick_move = int(1000 * tick_for(limits.move_time))
+        """In milliseconds. Such a move can neither be late nor touch the bank."""
 
     @abstractmethod
     def greeting(self) -> bytes:
@@ -84,7 +86,11 @@ class ProcessAgent(Agent):
     def begin_game(self, process: BotProcess, clock: Clock) -> None: ...
 
     @abstractmethod
-    def ask(self, process: BotProcess, batch: Batch, clock: Clock) -> Any:
+    def request(self, due: Decision, seconds: float) -> bytes:
+        """What asks for a move."""
+
+    @abstractmethod
+    def await_action(self, process: BotProcess, due: Decision, clock: Clock) -> Any:
         """The bot's action, unchecked."""
 
     def prepare(self) -> None:
@@ -100,7 +106,7 @@ class ProcessAgent(Agent):
             if not self._in_new_game:
                 self.begin_game(process, clock)
         except Forfeit as forfeit:
-            self.close()
+            self._kill()
             if forfeit.reason == "timeout" or not self._has_started:
                 self._count_failed_start(forfeit)
             raise
@@ -119,29 +125,36 @@ class ProcessAgent(Agent):
                 topic=f"starts of {self._name}",
             )
 
-    def act(self, batch: Batch) -> list[Any]:
-        if len(batch) > 1:
-            raise ValueError("a bot in its own process plays one game at a time")
-        if self._process is None or not (self._process.alive and self._loaded):
-            self.prepare()
-        if self.sandboxed and self._in_new_game and self.game.chance and self.game.group_size > 1:
-            self._forget(int(batch._live.seeds[batch.rows[0]]))
-        assert self._process is not None
-        self._in_new_game = False
-        clock = Clock(self.limits.move_time + self._bank, self._too_slow)
+    def decide(self, due: Decision) -> Any:
+        process = self._process
+        if self._in_new_game or not (process and process.alive and self._loaded):
+            process = self._enter_game(due)
+        seconds = self.limits.move_time + self._bank
         try:
-            action = self.ask(self._process, batch, clock)
+            if (action := process.ask(self.request(due, seconds), self._quick_move)) is not None:
+                return action
+            clock = Clock(seconds, self._too_slow)
+            action = self.await_action(process, due, clock)
         except Forfeit as forfeit:
             if forfeit.reason == "memory":
-                self.close()
+                self._kill()
             raise
         self._bank = max(0, min(self._bank, clock.left))
-        return [action]
+        return action
+
+    def _enter_game(self, due: Decision) -> BotProcess:
+        if self._process is None or not (self._process.alive and self._loaded):
+            self.prepare()
+        if self.sandboxed and self.game.chance and self.game.group_size > 1:
+            self._forget(int(due.live.seeds[due.row]))
+        self._in_new_game = False
+        assert self._process is not None
+        return self._process
 
     def _forget(self, seed: int) -> None:
         """A round's deal comes again in other seats and pairings, so no process plays it twice."""
         if seed in self._seeds_played:
-            self.close()
+            self._kill()
             with loading():
                 self.prepare()
         self._seeds_played.add(seed)
@@ -161,6 +174,9 @@ class ProcessAgent(Agent):
         return files
 
     def close(self) -> None:
+        self._kill()
+
+    def _kill(self) -> None:
         if self._process:
             self._process.kill()
 
@@ -171,11 +187,19 @@ class ProcessAgent(Agent):
         if self._process is None or not self._process.alive:
             if sys.platform not in ("linux", "win32"):
                 notice_once("Here, a process that leaves its bot's group can outlive the run.")
-            self._process = BotProcess(self._launch, self.limits.memory, self._log)
+            try:
+                tree = self.start_tree()
+            except OSError as error:
+                program, cause = self._launch.command[0], error.strerror or error
+                raise Forfeit("error", f"cannot run {program}: {cause}") from error
+            self._process = BotProcess(tree, self.sandboxed, self.limits.memory, self._log)
             self._process.send(self.greeting())
             self._loaded = self._in_new_game = False
             self._seeds_played.clear()
         return self._process
+
+    def start_tree(self) -> ProcessTree:
+        return start_tree(self._launch)
 
 
 def expect(key: str, reply: Reply, process: BotProcess) -> Any:
@@ -264,19 +288,20 @@ class ProgramBot(ProcessAgent):
     def begin_game(self, process: BotProcess, clock: Clock) -> None:
         process.send(_line(type="new_game"))
 
-    def ask(self, process: BotProcess, batch: Batch, clock: Clock) -> Any:
-        seen = batch.observations[0]
-        turn = _line(
+    def request(self, due: Decision, seconds: float) -> bytes:
+        seen = due.observation
+        return _line(
             type="turn",
-            player=int(batch.players[0]),
-            legal=np.flatnonzero(batch._masks[0]).tolist(),
-            seed=int(batch.keys[0]) % 2**31,
-            time_left=round(clock.left, 6),
+            player=due.player,
+            legal=np.flatnonzero(due.mask).tolist(),
+            seed=due.key % 2**31,
+            time_left=round(seconds, 6),
             # Alone, it has only its own moves to remember, and an episode can be very long.
-            **({"history": batch.history[0]} if self.game.players > 1 else {}),
+            **({"history": due.live.history(due.row)} if self.game.players > 1 else {}),
             observation=seen if self.game.json else _finite(seen).tolist(),
         )
-        process.send(turn)
+
+    def await_action(self, process: BotProcess, due: Decision, clock: Clock) -> Any:
         clock.complaint += self._advice('{"action": ...}')
         return expect("action", unless_forfeit(process.receive(clock), process), process)
 

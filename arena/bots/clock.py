@@ -9,6 +9,11 @@ _MOST_STRETCH = 10  # However busy the machine, a wait ends after this many time
 _LONGEST_LAP = 0.25  # A referee that wakes later was held up, and so most likely was the bot.
 
 
+def tick_for(seconds: float) -> float:
+    """The time between readings of a clock that allows `seconds`."""
+    return min(TICK_SECONDS, seconds / 10)
+
+
 class Clock:
     """Counts down real time, except while the bot is ready to run and waiting for a core."""
 
@@ -16,15 +21,15 @@ class Clock:
         self.left = seconds
         self.complaint = complaint
         self._real_left = _MOST_STRETCH * seconds + 1
-        self._tick = min(TICK_SECONDS, seconds / 10)
+        self._tick = tick_for(seconds)
         self.start()
 
     @property
     def expired(self) -> bool:
         return self.left <= 0 or self._real_left <= 0
 
-    def start(self) -> None:
-        self._read_at = time.monotonic()
+    def start(self, since: float | None = None) -> None:
+        self._read_at = since or time.monotonic()
         self._before: Activity | None = None
         self._uncharged = 0.0
 

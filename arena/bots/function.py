@@ -37,7 +37,7 @@ class FunctionAgent(Agent):
             return Position(self.game, batch.states.take([index])) if copyable else None
 
         key, player = int(batch.keys[index]), int(batch.players[index])
-        seen = batch.observations[index], batch.legal[index]
+        seen = batch.observations[index], batch.legal[index].nonzero()[0].tolist()
         time_left = getattr(batch, "time_left", math.inf)  # Only under --isolate is there a clock.
         seed_globals(key)
         lazy = position, lambda: batch.history[index]

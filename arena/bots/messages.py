@@ -27,6 +27,8 @@ REPLY_KEYS = (
     *("refusal", "loading", "needs_state", "arena_file"),
 )
 PREPARE = "prepare"
+PLAIN_REPLIES = [b'{"action": %d}\n' % action for action in range(512)]
+"""Nearly every reply is one of these, so each side has them ready made."""
 MAX_REPLY_BYTES = 4 * 2**20
 MAX_LOG_BYTES = 60_000
 
@@ -90,6 +92,6 @@ class FileUse(NamedTuple):
     existed: bool
 
 
-MoveRequest = tuple[bool, bytes, bytes, int, int, int, float, bytes | None, list[Any] | None]
-"""Whether it is a game's first; observation, mask, player, key, run key, time left, state, and
-the part of the history that is new to it."""
+MoveRequest = tuple[bool, Any, bytearray, int, int, int, float, bytes | None, list[Any] | None]
+"""Whether it is a game's first; observation (a bytearray, or JSON text), mask, player, key,
+run key, time left, state, and the part of the history that is new to it."""

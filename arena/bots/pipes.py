@@ -14,12 +14,16 @@ from collections.abc import Callable
 from subprocess import Popen
 from typing import IO, Any
 
-from arena.bots.messages import MAX_LOG_BYTES, MAX_REPLY_BYTES, REPLY_KEYS, FileUse
+from arena.bots.messages import MAX_LOG_BYTES, MAX_REPLY_BYTES, PLAIN_REPLIES, REPLY_KEYS, FileUse
 
 Reply = dict[str, Any]
 
+PLAIN_ACTIONS = {
+    spelling: action
+    for action, line in enumerate(PLAIN_REPLIES)
+    for spelling in (line, line.replace(b" ", b""))
+}
 _REPLY_KEY = re.compile(rf'"(?:{"|".join(REPLY_KEYS)})"\s*:'.encode())
-_PLAIN_ACTION = re.compile(rb'{"action": ?(0|[1-9][0-9]{0,8})}\n')
 _MAX_UNREAD = 1000
 _MAX_FILES = 100_000
 _CHUNK = 65536
@@ -57,24 +61,24 @@ class Inbox:
         self.asked_to_load = False
         self._trusted = trusted
         self.replies: deque[Reply] = deque(maxlen=_MAX_UNREAD)
-        self._unfinished = b""
+        self.unfinished = b""
 
     def add(self, data: bytes) -> None:
-        if not self._unfinished and (plain := _PLAIN_ACTION.fullmatch(data)):
-            self.replies.append({"action": int(plain[1])})  # Nearly every reply, so done quickly.
+        if not self.unfinished and data in PLAIN_ACTIONS:
+            self.replies.append({"action": PLAIN_ACTIONS[data]})
             return
-        lines, newline, self._unfinished = (self._unfinished + data).rpartition(b"\n")
+        lines, newline, self.unfinished = (self.unfinished + data).rpartition(b"\n")
         if _REPLY_KEY.search(lines):
             for line in lines.split(b"\n"):
                 self._read(line)
         else:
             self.log.add(lines + newline)
-        if len(self._unfinished) > MAX_REPLY_BYTES:
+        if len(self.unfinished) > MAX_REPLY_BYTES:
             self.flush()
 
     def flush(self) -> None:
-        self.log.add(self._unfinished)
-        self._unfinished = b""
+        self.log.add(self.unfinished)
+        self.unfinished = b""
 
     def _read(self, line: bytes) -> None:
         printed, brace, rest = line.partition(b"{")
@@ -108,14 +112,15 @@ if sys.platform != "win32":
             self._requests, self._replies, log = (stream.fileno() for stream in self._streams)
             self._sinks: dict[int, Sink] = {self._replies: inbox.add, log: inbox.log.add}
             self._unsent = b""
+            self._only_a_reply = [(self._replies, select.POLLIN)]
             self._poll = select.poll()
             for descriptor in self._sinks:
                 self._poll.register(descriptor, select.POLLIN)
             os.set_blocking(self._requests, False)
 
         def send(self, data: bytes) -> None:
-            was_waiting = bool(self._unsent)
-            data = self._unsent + data
+            waiting = self._unsent
+            data = waiting + data
             try:
                 self._unsent = data[os.write(self._requests, data) :]
             except BlockingIOError:
@@ -124,8 +129,14 @@ if sys.platform != "win32":
                 self._unsent = b""  # The reply pipe will tell what became of it.
             if self._unsent:
                 self._poll.register(self._requests, select.POLLOUT)
-            elif was_waiting:
+            elif waiting:
                 self._poll.unregister(self._requests)
+
+        def intercept(self, milliseconds: int) -> bytes:
+            """What comes on the reply pipe in time, if nothing else moves. The inbox misses it."""
+            if self._poll.poll(milliseconds) == self._only_a_reply:
+                return os.read(self._replies, _CHUNK)
+            return b""
 
         def pump(self, seconds: float) -> bool:
             """Wait up to `seconds` for something to move. Returns whether anything did."""
@@ -161,6 +172,9 @@ class ThreadedPipes:
 
     def send(self, data: bytes) -> None:
         self._outgoing.put(data)
+
+    def intercept(self, milliseconds: int) -> bytes:
+        return b""  # Beside a thread's delay, `pump` costs little.
 
     def pump(self, seconds: float) -> bool:
         try:

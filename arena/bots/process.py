@@ -4,28 +4,25 @@ import signal
 import time
 
 from arena.bots.clock import TICK_SECONDS, Clock
-from arena.bots.pipes import Inbox, Log, Pipes, Reply
-from arena.bots.process_tree import Launch
-from arena.bots.sandbox import start_tree
+from arena.bots.pipes import PLAIN_ACTIONS, Inbox, Log, Pipes, Reply
+from arena.bots.process_tree import ProcessTree
 from arena.engine.agent import Forfeit
 
 _MOST_DRAINED_CHUNKS = 32
 _SECONDS_TO_EXIT = 0.2
+_SECONDS_BETWEEN_CHECKS = 5 * TICK_SECONDS  # Seldom, as most moves are quick.
 
 
 class BotProcess:
-    def __init__(self, launch: Launch, memory: int, log: Log) -> None:
-        try:
-            self._tree = start_tree(launch)
-        except OSError as error:
-            cause = error.strerror or error
-            raise Forfeit("error", f"cannot run {launch.command[0]}: {cause}") from error
+    def __init__(self, tree: ProcessTree, sandboxed: bool, memory: int, log: Log) -> None:
+        self._tree = tree
         self._tree.pause()  # In the sandbox, a bot runs only while a clock does.
-        self.alive, self.sandboxed = True, launch.access is not None
+        self.alive, self.sandboxed = True, sandboxed
         self._memory = memory
         self._inbox = Inbox(log, trusted=not self.sandboxed)
         self._pipes = Pipes(self._tree.popen, self._inbox)
         self._exit_code = 0
+        self._asked_at: float | None = None
         self._usage = self._tree.usage()
         self._memory_read_at = time.monotonic()
 
@@ -37,9 +34,28 @@ class BotProcess:
     def send(self, data: bytes) -> None:
         self._pipes.send(data)
 
+    def ask(self, request: bytes, milliseconds: int) -> int | None:
+        """The action, if a plain one comes so soon that no clock is needed. Or else `receive`."""
+        inbox, pipes, started = self._inbox, self._pipes, time.monotonic()
+        pipes.send(request)
+        if inbox.replies or inbox.unfinished:
+            return None
+        if self.sandboxed:
+            self._tree.resume()
+        if (action := PLAIN_ACTIONS.get(data := pipes.intercept(milliseconds))) is None:
+            inbox.add(data)
+            self._asked_at = started
+            return None
+        if self.sandboxed:
+            self._tree.pause()
+        if started - self._memory_read_at > _SECONDS_BETWEEN_CHECKS:
+            self._check_memory(every=0)
+        return action
+
     def receive(self, clock: Clock) -> Reply:
         """The next reply. If none comes in time, the process is killed."""
-        clock.start()
+        clock.start(self._asked_at)
+        self._asked_at = None
         if not self._inbox.replies:
             self._tree.resume()
         while not self._inbox.replies:
@@ -54,7 +70,7 @@ class BotProcess:
             self._pipes.pump(max(0, wait))
         self._tree.pause()
         clock.stop()
-        self._check_memory(every=5 * TICK_SECONDS)  # Seldom, as most moves are quick.
+        self._check_memory(every=_SECONDS_BETWEEN_CHECKS)
         return self._inbox.replies.popleft()
 
     def catch_up(self) -> None:

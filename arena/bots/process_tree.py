@@ -81,15 +81,22 @@ if sys.platform != "win32":
 
         def __init__(self, launch: Launch, sandbox: Sequence[int] = ()) -> None:
             """`sandbox` has the descriptors of the supervisor's policy, and of what that names."""
-            self._channel, far_end = socket.socketpair()
-            self._channel.settimeout(None)
-            with far_end:
+            with self._open_channel() as far_end:
                 descriptor, policy = far_end.fileno(), str(sandbox[0]) if sandbox else ""
                 supervisor = sys.executable, "-I", "-S", str(_SUPERVISOR), str(descriptor), policy
                 self.popen = launch.start(
                     *supervisor, pass_fds=[descriptor, *sandbox], start_new_session=True
                 )
+            self._await_start()
+
+        def _open_channel(self) -> socket.socket:
+            """Returns the supervisor's end."""
+            self._channel, far_end = socket.socketpair()
+            self._channel.settimeout(None)
             self._news = self._channel.makefile()
+            return far_end
+
+        def _await_start(self) -> None:
             answer = self._news.readline().strip()
             if not answer.isdigit():
                 self.popen.communicate()

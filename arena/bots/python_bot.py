@@ -1,5 +1,6 @@
 """The referee's side of a Python bot, whose process runs `child/main.py`."""
 
+import contextlib
 import json
 import pickle
 import sys
@@ -16,24 +17,14 @@ from arena.bots.messages import PREPARE, BotSetup, BotSource, MoveRequest, Pickl
 from arena.bots.pipes import Reply
 from arena.bots.position import load_kernels
 from arena.bots.process import BotProcess
-from arena.bots.process_tree import Access
+from arena.bots.process_tree import Access, ProcessTree
 from arena.engine.agent import Forfeit, Limits
 from arena.engine.compilation.kernels import loading
 from arena.engine.game import Game
-from arena.engine.live import Batch
+from arena.engine.serial import Decision
 from arena.errors import InputError
 from arena.files import cache_folder
 
-# -P keeps the bot's folder off the path for now, where a `random.py` would break NumPy.
-# It must find this copy of arena, though another may be installed.
-# Imports leave no garbage, so looking for it would only slow the start.
-_COMMAND = (
-    *(sys.executable, "-P", "-c"),
-    "import gc, sys; gc.disable(); sys.path.insert(0, sys.argv.pop());"
-    "import arena; sys.path.append(sys.path.pop(0));"
-    "from arena.bots.child.main import main; gc.freeze(); gc.enable(); main()",
-    str(Path(__file__).parents[2]),
-)
 _KERNELS = ("*/position._*.kernel", "*/live._random_actions_*.kernel")
 
 
@@ -47,7 +38,7 @@ class PythonBot(ProcessAgent):
     ) -> None:
         folder = Path(bot.path).parent if isinstance(bot, BotSource) else None
         name = bot.path if isinstance(bot, BotSource) else "An isolated agent"
-        super().__init__(game, limits, _COMMAND, folder, name, access)
+        super().__init__(game, limits, _command("main"), folder, name, access)
         space = game.rules.observation
         self._setup = BotSetup(
             bot,
@@ -65,6 +56,7 @@ class PythonBot(ProcessAgent):
             self._look_ahead()
         self._needs_state = self._prepares = self._first_move = False
         self._actions_sent = 0
+        self._fork_server: object = None  # Held, so that it lasts.
         self.whole_options: list[Any] = []
         """Once it is prepared, those of its options that it took as whole numbers."""
 
@@ -82,6 +74,20 @@ class PythonBot(ProcessAgent):
         if ended and self._process and self._process.asked_to_load:
             self._look_ahead()  # Its source did not show that it would.
         return super().launch()
+
+    def start_tree(self) -> ProcessTree:
+        if sys.platform == "linux" and not self.sandboxed:
+            from arena.bots.forking import ForkedTree, fork_server
+
+            with contextlib.suppress(OSError):  # A new interpreter will work, or else say why not.
+                server = fork_server(_command("fork_server"), self._launch.environment)
+                self._fork_server = server
+                return ForkedTree(self._launch, server)
+        return super().start_tree()
+
+    def close(self) -> None:
+        super().close()
+        self._fork_server = None
 
     def greeting(self) -> bytes:
         return pickle.dumps(self._setup)
@@ -108,36 +114,38 @@ class PythonBot(ProcessAgent):
             warnings = self._ready(self._answer(process, clock), process)
             self.warnings = as_warnings(list(warnings))
 
-    def ask(self, process: BotProcess, batch: Batch, clock: Clock) -> Any:
-        new_actions = batch._live.history(int(batch.rows[0]), self._actions_sent)
-        self._actions_sent += len(new_actions or ())
-        seen = batch.observations
+    def request(self, due: Decision, seconds: float) -> bytes:
+        new_actions = due.live.history(due.row, self._actions_sent)
         request: MoveRequest = (
             self._first_move,
-            json.dumps(seen[0]).encode() if self.game.json else seen.tobytes(),
-            batch._masks.tobytes(),
-            int(batch.players[0]),
-            int(batch.keys[0]),
-            batch.run_key,
-            clock.left,
-            self._packed_state(batch) if self._needs_state else None,
+            json.dumps(due.observation) if self.game.json else due.observation_bytes,
+            due.mask_bytes,
+            due.player,
+            due.key,
+            due.run_key,
+            seconds,
+            self._packed_state(due) if self._needs_state else None,
             new_actions,
         )
         self._first_move = False
-        process.send(pickle.dumps(request))
+        if new_actions:
+            self._actions_sent += len(new_actions)
+        return pickle.dumps(request, 5)  # The first protocol in which a bytearray is quick.
+
+    def await_action(self, process: BotProcess, due: Decision, clock: Clock) -> Any:
         while "needs_state" in (reply := self._answer(process, clock)):
             if self.sandboxed and (self._needs_state or not self.game.rules.copyable):
                 process.kill()
                 raise Forfeit("error", "asked for a state that was not due")
-            process.send(pickle.dumps(self._packed_state(batch)))
+            process.send(pickle.dumps(self._packed_state(due)))
             self._needs_state = True
         action = expect("action", reply, process)
         return _Described(reply["repr"]) if "repr" in reply else action
 
-    def _packed_state(self, batch: Batch) -> bytes:
-        states = batch.states
+    def _packed_state(self, due: Decision) -> bytes:
+        states = due.batch().states
         if self.sandboxed and self.game.json:
-            states[0]["seed"] = int(batch.keys[0]) >> 9  # The real one would give away the deal.
+            states[0]["seed"] = due.key >> 9  # The real one would give away the deal.
         return states.tobytes() if isinstance(states, np.ndarray) else cloudpickle.dumps(states)
 
     def _answer(self, process: BotProcess, clock: Clock) -> Reply:
@@ -149,6 +157,18 @@ class PythonBot(ProcessAgent):
                 expect("loading", process.receive(loading_clock), process)
             reply = process.receive(clock)
         return unless_forfeit(reply, process)
+
+
+def _command(module: str) -> list[str]:
+    # -P keeps the bot's folder off the path for now, where a `random.py` would break NumPy.
+    # It must find this copy of arena, though another may be installed.
+    # Imports leave no garbage, so looking for it would only slow the start.
+    code = (
+        "import gc, sys; gc.disable(); sys.path.insert(0, sys.argv.pop());"
+        "import arena; sys.path.append(sys.path.pop(0));"
+        f"from arena.bots.child.{module} import main; gc.freeze(); gc.enable(); main()"
+    )
+    return [sys.executable, "-P", "-c", code, str(Path(__file__).parents[2])]
 
 
 class _Described:

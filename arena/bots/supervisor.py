@@ -3,7 +3,7 @@
 A looping bot never notices that the referee has died, so this small process watches for it.
 It runs as a script, without site packages: `supervisor.py CHANNEL POLICY COMMAND...`. CHANNEL is a
 socket, on which it writes the bot's process id and later its exit code, one line each. POLICY is
-empty, or else an open file that describes a sandbox.
+empty, or else an open file that describes a sandbox. The fork server calls `main` itself.
 """
 
 import _thread
@@ -22,25 +22,27 @@ assert sys.platform != "win32"  # There a job object does this work.
 _PR_SET_CHILD_SUBREAPER = 36
 
 
-def main(channel: int, command: list[str], spawn: "Callable[[list[str]], int]") -> None:
+def main(
+    channel: int, spawn: "Callable[[], int]", wait: "Callable[[], tuple[int, int]]" = os.wait
+) -> None:
     os.set_inheritable(channel, False)
     if sys.platform == "linux":
         # Orphans now become children of this process, even those that left the bot's group.
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     try:
-        bot = spawn(command)
+        bot = spawn()
     except OSError as error:
-        _report(channel, error.strerror)
+        report(channel, error.strerror)
         return
     os.close(0)
     os.close(1)
-    _report(channel, bot)
+    report(channel, bot)
     _thread.start_new_thread(_kill_when_cut, (channel, bot))
-    while (ended := os.wait())[0] != bot:
+    while (ended := wait())[0] != bot:
         pass
     _kill(-bot)
     _kill_orphans()
-    _report(channel, os.waitstatus_to_exitcode(ended[1]))
+    report(channel, os.waitstatus_to_exitcode(ended[1]))
 
 
 def _spawn(command: list[str]) -> int:
@@ -56,9 +58,9 @@ def _main_in_sandbox(channel: int, command: list[str], policy: int) -> None:
     with os.fdopen(policy, "rb") as file:
         confinement = module.Confinement(*marshal.load(file))
     try:
-        main(channel, command, confinement.spawn)
+        main(channel, lambda: confinement.spawn(command), confinement.wait)
     except module.SetupFailed as error:
-        _report(channel, f"!{error}")
+        report(channel, f"!{error}")
     finally:
         confinement.clean_up()
 
@@ -100,7 +102,7 @@ def _kill(target: int) -> None:
         pass
 
 
-def _report(channel: int, news: object) -> None:
+def report(channel: int, news: object) -> None:
     try:  # noqa: SIM105
         os.write(channel, f"{news}\n".encode())
     except OSError:
@@ -111,5 +113,5 @@ if __name__ == "__main__":
     if sys.argv[2]:
         _main_in_sandbox(int(sys.argv[1]), sys.argv[3:], int(sys.argv[2]))
     else:
-        main(int(sys.argv[1]), sys.argv[3:], _spawn)
+        main(int(sys.argv[1]), lambda: _spawn(sys.argv[3:]))
     os._exit(0)

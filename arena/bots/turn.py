@@ -19,7 +19,7 @@ class Turn:
     def __init__(
         self,
         observation: NDArray[Any],
-        mask: NDArray[np.bool_],
+        legal: list[int],
         player: int,
         memory: dict[Any, Any],
         key: int,
@@ -28,7 +28,7 @@ class Turn:
         history: Callable[[], list[Any] | None] = lambda: None,
     ) -> None:
         self.observation = observation
-        self.legal: list[int] = mask.nonzero()[0].tolist()
+        self.legal = legal
         self.player = player
         self.memory = memory
         self.time_left = time_left

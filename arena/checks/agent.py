@@ -10,12 +10,13 @@ import numpy as np
 
 from arena.bots.agents import ProcessAgent
 from arena.checks.steps import Finding, Step
+from arena.engine.actions import explain_illegal, read_actions
 from arena.engine.agent import Agent, Forfeit, Limits, RandomMoves
 from arena.engine.compilation.kernels import working_clock
 from arena.engine.game import Game
 from arena.engine.live import Batch
 from arena.engine.openings import Openings, usual_plies
-from arena.engine.referee import LabelledAgent, explain_illegal, play_rounds, read_actions
+from arena.engine.referee import LabelledAgent, play_rounds
 from arena.engine.rules import Array
 from arena.engine.seeds import Purpose
 from arena.loading.agents import LoadedAgents

@@ -9,11 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
+from arena.engine.actions import explain_illegal, quote, read_actions
 from arena.engine.agent import Agent, Forfeit, as_forfeit
 from arena.engine.chance import text_key
 from arena.engine.game import Game
 from arena.engine.live import LiveGames
-from arena.engine.referee import explain_illegal, games_at_once, quote, read_actions
+from arena.engine.referee import games_at_once
 from arena.engine.rules import Array
 from arena.engine.seeds import run_key
 from arena.engine.solver import LOSS, Solver, check_solvable

@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 
 from arena.checks.steps import Failure
+from arena.engine.actions import read_actions
 from arena.engine.agent import as_forfeit
 from arena.engine.compilation.kernels import kernel
 from arena.engine.forfeits import NEVER, eliminate_culprits
 from arena.engine.game import Game
 from arena.engine.live import LiveGames
-from arena.engine.referee import read_actions
 from arena.engine.rules import Array, State
 from arena.engine.states import States
 from arena.errors import GameFault, describe

@@ -21,7 +21,6 @@ from arena.cli import (
     viewing,
 )
 from arena.errors import ArenaError, InputError, describe
-from arena.processes import collect_seldom
 from arena.terminal import notice
 
 _BY_JOB: dict[str, dict[str, Callable[..., None]]] = {
@@ -119,7 +118,6 @@ def _add_plugins_commands(arguments: list[str]) -> None:
 
 
 def main() -> None:
-    collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # `--debug` is accepted anywhere on the line, so it is taken out before parsing.

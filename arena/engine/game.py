@@ -71,7 +71,7 @@ class Game:
     def chance(self) -> bool:
         return self.rules.chance or random_key in reachable(self.rules.start, self.rules.step)
 
-    @property
+    @cached_property
     def hides_actions(self) -> bool:
         """Whether a rival's past actions may be secret. Simultaneous ones are, but for a tick."""
         return self.players > 1 and (self.rules.resample is not None or not self.rules.copyable)

@@ -45,6 +45,12 @@ class LiveGames:
         start = _start_json if self.game.json else _start
         self.run(start, rows, self.game.blank_states(1), np.ascontiguousarray(seeds, np.int64))
 
+    def forget(self, row: int) -> None:
+        """Drop what its agents were shown, or kept, of a finished game."""
+        self.memories.pop(row, None)
+        if self.histories:
+            self.histories.pop(row, None)
+
     def batch(self, seat: int = ANY_SEAT, run_key: int = 0) -> "Batch":
         """The unfinished games in which `seat` is to move."""
         return self.batch_among(np.arange(len(self.keys)), seat, run_key)[0]
@@ -256,12 +262,12 @@ def _waiting(
         keys[index] = derive_key(game_keys[rows[index]], state["steps"])
         if game.action_count:
             game.legal(state, masks[index])
-            if not _any(masks[index]):
+            if not any_legal(masks[index]):
                 raise RuntimeError("an unfinished game has no legal action")
     return count, left
 
 
-def _any(mask: Array) -> bool:
+def any_legal(mask: Array) -> bool:
     found = False
     for action in range(len(mask)):
         found |= mask[action]

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from arena.engine.seeds import Purpose, game_seeds
 from arena.errors import InputError
 
 MAX_DISTINCT, MAX_PLIES = 100_000, 1000
-_FEWEST_CANDIDATES, _MOST_CANDIDATES = 64, 1024
+_FIRST_CANDIDATES, _FEWEST_CANDIDATES, _MOST_CANDIDATES = 6, 64, 1024
 _PATIENCE = 1000
 _LINES_AT_ONCE = 2000  # Bounds the memory taken by a game with many legal moves.
 
@@ -67,11 +68,18 @@ class Openings:
             return np.zeros((len(rounds), 0), np.int64)
         if self._game.chance:
             return self._draw_for_seeds(rounds)
+        if rounds.stop <= len(self._first_few):
+            return self._first_few[rounds.start : rounds.stop].copy()
         while len(self._book) < rounds.stop and not self._ran_out():
             self._extend_book()
         if len(self._book) == 0:
             raise self._impossible()
         return self._book.take(np.arange(rounds.start, rounds.stop) % len(self._book), axis=0)
+
+    @cached_property
+    def _first_few(self) -> Array:
+        """How the book begins, which is all that a short run needs."""
+        return self._new_openings(derive_keys(self._key, np.arange(_FIRST_CANDIDATES)), set())
 
     def _ran_out(self) -> bool:
         patience = _PATIENCE + 20 * len(self._book)
@@ -82,18 +90,22 @@ class Openings:
         count = min(_FEWEST_CANDIDATES + self._drawn_in_vain, _MOST_CANDIDATES)
         keys = derive_keys(self._key, self._drawn + np.arange(count))
         self._drawn += len(keys)
+        sound = self._new_openings(keys, self._seen)
+        self._drawn_in_vain = 0 if len(sound) else self._drawn_in_vain + len(keys)
+        self._book = np.concatenate([self._book, sound])
+
+    def _new_openings(self, keys: Array, known: set[bytes]) -> Array:
+        """The sound ones among those drawn from `keys`. Their positions become `known`."""
         seeds = np.zeros_like(keys)
         live, moves = self._draw(seeds, keys)
         batch = live.batch()
         new = []
         for row, seen, player in zip(batch.rows, batch.observations, batch.players, strict=True):
             position = hashlib.blake2b(seen.tobytes() + bytes([player]), digest_size=8).digest()
-            if position not in self._seen:
-                self._seen.add(position)
+            if position not in known:
+                known.add(position)
                 new.append(row)
-        sound = moves[new][self._undecided(seeds[new], moves[new])]
-        self._drawn_in_vain = 0 if len(sound) else self._drawn_in_vain + len(keys)
-        self._book = np.concatenate([self._book, sound])
+        return moves[new][self._undecided(seeds[new], moves[new])]
 
     def _draw_for_seeds(self, rounds: range) -> Array:
         """With chance, moves are only legal under their own seed, which also sets rounds apart."""

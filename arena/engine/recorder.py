@@ -61,6 +61,13 @@ class MoveLog:
         self._turn_sizes.append(len(rows))
         self._turn_seats.append(seat)
 
+    def note_each(self, rows: Array, actions: Array, seats: list[int]) -> None:
+        """Moves that were played one after another, each by its own seat."""
+        self._rows.write(rows.astype(np.uint32).data)
+        self._actions.write(actions.astype(self._action_type.base).data)
+        self._turn_sizes.extend([1] * len(seats))
+        self._turn_seats.extend(seats)
+
     def moves(self, openings: Array) -> Moves:
         rows = np.frombuffer(self._rows.getvalue(), np.uint32)
         counts = np.zeros(self._shape, np.int64)
@@ -122,6 +129,10 @@ class Recorder:
             self._take_stats(numbers, live)
         except Exception as error:
             raise self._game.fault(error) from error
+
+    def charge(self, numbers: Array, seconds: Array) -> None:
+        """In place of equal shares, for games that were timed apart: (games, seats)."""
+        self._outcomes["seconds"][numbers] = seconds
 
     def judged(self, number: int, judgement: Judgement, forfeits: list[SeatForfeit]) -> None:
         outcome, output = self._outcomes[number], judgement.output

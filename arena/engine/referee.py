@@ -1,32 +1,29 @@
 """Plays rounds between agents, many games at a time, and blames the right party for a fault."""
 
-import reprlib
 from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Box
 
+from arena.engine.actions import NO_ACTION, explain_illegal, read_actions, read_index
 from arena.engine.agent import Agent, Forfeit, as_forfeit, history_wanted, unavailable
 from arena.engine.compilation.kernels import working_clock
 from arena.engine.forfeits import NEVER, SeatForfeit, eliminate_culprits, plays_on
 from arena.engine.game import Game
-from arena.engine.json_values import MAX_ACTION_BYTES, action_texts
 from arena.engine.live import Batch, LiveGames
 from arena.engine.recorder import MoveLog, Recorder
 from arena.engine.records import NOBODY, FinishedGames
 from arena.engine.reflexes import have_reflexes, play_by_reflex
 from arena.engine.rules import NO_PLY, Array
-from arena.engine.seeds import Purpose, game_keys, game_seeds, is_secret, run_key, sealed_keys
+from arena.engine.seeds import Purpose, game_keys, game_seeds, is_secret, run_key, sealed_key
+from arena.engine.serial import GAME_OVER, Decision, SerialAgent, advance
 from arena.errors import AgentUnavailable, ArenaError, GameFault
 from arena.terminal import notice_once
 
 _OBSERVATION_BYTES_AT_ONCE = 32 * 2**20
 _RETRY_PARTS = 8
-_NO_ACTION = -1
 
 
 @dataclass(frozen=True)
@@ -47,14 +44,18 @@ def play_rounds(
     seeds = game_seeds(run_seed, rounds, purpose)
     rotations, plies = game.group_size, _plies(openings)
     recorder = Recorder(game, seeds.repeat(rotations), plies.repeat(rotations))
-    size = games_at_once(game, [player.agent for player in players])
+    agents = [player.agent for player in players]
+    serial = _plays_serially(game, agents)
+    size = games_at_once(game, [] if serial else agents)
     for rotation in range(rotations):
         seated = [*players[rotation:], *players[:rotation]]
         keys = game_keys(run_seed, rounds, [player.label for player in seated])
         numbers = np.arange(rotation, len(rounds) * rotations, rotations)
         starts = _Starts(numbers, seeds, keys, openings, plies)
         for part in starts.split(size):
-            if not _play_by_reflex(game, seated, part, recorder):
+            if serial:
+                _Referee(game, seated, run_seed, part, recorder).play_serially()
+            elif not _play_by_reflex(game, seated, part, recorder):
                 _play(game, seated, run_seed, part, recorder)
     return recorder.games()
 
@@ -90,6 +91,23 @@ def games_at_once(game: Game, agents: Sequence[Agent]) -> int:
     fitting = max(1, _OBSERVATION_BYTES_AT_ONCE // max(1, game.blank_observations(1).nbytes))
     limits = [game.rules.batch_size, *(agent.batch_size for agent in agents)]
     return min(fitting, *(limit or fitting for limit in limits))
+
+
+def _plays_serially(game: Game, agents: Sequence[Agent]) -> bool:
+    """Whether the games can be set up and recorded together, with only their moves apart."""
+    others = [agent for agent in agents if not isinstance(agent, SerialAgent)]
+    if len(others) == len(agents) or any(agent.batch_size for agent in others):
+        return False
+    return game.rules.record is not None and game.discrete and not plays_on(game)
+
+
+def _decider(agent: Agent) -> Callable[[Decision], Any]:
+    def act_once(due: Decision) -> Any:
+        returned = agent.act(due.batch())
+        read_actions(due.live.game, returned, 1)  # Raises unless there is exactly one.
+        return returned[0]
+
+    return agent.decide if isinstance(agent, SerialAgent) else act_once
 
 
 @dataclass(frozen=True)
@@ -156,6 +174,7 @@ class _Referee:
     ) -> None:
         self._game = game
         self._agents = [player.agent for player in seated]
+        self._deciders = [_decider(agent) for agent in self._agents]
         self._labels = [player.label for player in seated]
         self._run_keys = [run_key(run_seed, player.label) for player in seated]
         self._secret_seed = run_seed if is_secret(run_seed) else None
@@ -176,8 +195,7 @@ class _Referee:
     def turns(self) -> Iterator[Array]:
         """Play every game to its end, yielding the legal actions of each turn once played."""
         yield from self._play_openings()
-        for seat in range(len(self._agents)):
-            self._prepare(seat)
+        self._prepare(range(len(self._starts.numbers)))
         moved = True
         while moved:
             moved = False
@@ -187,6 +205,56 @@ class _Referee:
                     yield actions
         if len(self._active):
             raise self._game.fault(ValueError("`player` is not one of the game's seats"))
+        self._record()
+
+    def play_serially(self) -> None:
+        """Play the same games as `play`, but finish each before the next has its first move."""
+        for _ in self._play_openings():
+            pass
+        due, rows = Decision(self.live), range(len(self._starts.numbers))
+        seats: list[int] = []
+        actions: list[int] = []
+        seconds, ends = [], [0]
+        for due.row in rows:
+            self._prepare([due.row])
+            seconds.append(self._play_out(due, seats, actions))
+            ends.append(len(actions))
+            self.live.forget(due.row)
+        self._log.note_each(np.repeat(rows, np.diff(ends)), np.array(actions, np.int64), seats)
+        self._record()
+        self._recorder.charge(self._starts.numbers, np.array(seconds))
+
+    def _play_out(self, due: Decision, seats: list[int], actions: list[int]) -> list[float]:
+        """Play one game, adding its moves to the lists. Returns each seat's thinking time."""
+        game, row, action = self._game, due.row, NO_ACTION
+        position = game, self.live.states, row, int(self.live.keys[row]), due.mask, due.observation
+        history = [] if self.live.histories is None else self.live.histories[row]
+        seconds = [0.0] * game.players
+        while True:
+            try:
+                seat, due.key = advance(*position, action)
+            except Exception as error:
+                raise game.fault(error) from error
+            if seat == GAME_OVER:
+                return seconds
+            agent, due.player, due.run_key = self._agents[seat], seat, self._run_keys[seat]
+            if self._secret_seed and agent.sandboxed:
+                due.key = sealed_key(self._secret_seed, due.key)
+            started = working_clock()
+            try:
+                returned = self._deciders[seat](due)
+                action = returned if type(returned) is int else read_index(returned)
+                seconds[seat] += working_clock() - started
+                if not (0 <= action < game.action_count and due.mask_bytes[action]):
+                    raise Forfeit("illegal", explain_illegal(game, returned, due.mask))
+            except BaseException as error:
+                self._forfeit(row, seat, self._blame(seat, error))
+                return seconds
+            seats.append(seat)
+            actions.append(action)
+            history.append(action)
+
+    def _record(self) -> None:
         if self._game.rules.fouls:
             self._note_fouls()
         numbers, moves = self._starts.numbers, self._log.moves(self._starts.plies)
@@ -216,16 +284,24 @@ class _Referee:
                 self._log.note(rows, actions, NOBODY)
                 yield actions
 
-    def _prepare(self, seat: int) -> None:
-        try:
-            self._agents[seat].prepare()
-        except AgentUnavailable as error:
+    def _prepare(self, rows: Sequence[int]) -> None:
+        for seat, agent in enumerate(self._agents):
+            try:
+                agent.prepare()
+            except BaseException as error:
+                forfeit = self._blame(seat, error, blameless=ArenaError)
+                for row in rows:
+                    self._forfeit(row, seat, forfeit)
+
+    def _blame(
+        self, seat: int, error: BaseException, blameless: type[Exception] = GameFault
+    ) -> Forfeit:
+        """What an agent's exception costs it. Raises one that should stop the run instead."""
+        if isinstance(error, AgentUnavailable):
             raise unavailable(self._labels[seat], error) from error
-        except (KeyboardInterrupt, ArenaError):
-            raise
-        except BaseException as error:
-            for row in range(len(self._starts.numbers)):
-                self._forfeit(row, seat, as_forfeit(error))
+        if isinstance(error, KeyboardInterrupt | blameless):
+            raise error
+        return as_forfeit(error)
 
     def _take_turn(self, seat: int) -> Array | None:
         """Let `seat` move in every game where it may. Returns what it played, or None if none."""
@@ -237,19 +313,16 @@ class _Referee:
             if forfeited.any():
                 return self._move_for_culprit(seat, batch.where(forfeited), self._forfeit_steps)
         if self._secret_seed and self._agents[seat].sandboxed:
-            batch.keys = sealed_keys(self._secret_seed, batch.keys)
+            batch.keys = np.array([sealed_key(self._secret_seed, k) for k in batch.keys.tolist()])
         started = working_clock()
         try:
             returned = self._agents[seat].act(batch)
             actions = read_actions(self._game, returned, len(batch))
-        except AgentUnavailable as error:
-            raise unavailable(self._labels[seat], error) from error
-        except (KeyboardInterrupt, GameFault):
-            raise
         except BaseException as error:
+            forfeit = self._blame(seat, error)
             if len(batch) > 1:
-                raise _BatchFailed(self._labels[seat], as_forfeit(error).cause) from None
-            self._forfeit(int(batch.rows[0]), seat, as_forfeit(error))
+                raise _BatchFailed(self._labels[seat], forfeit.cause) from None
+            self._forfeit(int(batch.rows[0]), seat, forfeit)
             return np.zeros(0)
         self._seconds[seat] += working_clock() - started
         return self._apply(seat, batch, actions, returned)
@@ -284,59 +357,3 @@ class _Referee:
         else:
             state["done"] = True
             self._forfeits.setdefault(row, [record])
-
-
-def read_actions(game: Game, returned: Any, count: int) -> Array:
-    """`count` actions. One that is no action at all becomes -1, or NaN if continuous."""
-    whole_numbers = isinstance(returned, np.ndarray) and returned.dtype.kind in "iu"
-    if game.discrete and whole_numbers and returned.shape == (count,):
-        return np.ascontiguousarray(returned, np.int64)
-    is_sequence = isinstance(returned, list | tuple) or np.ndim(returned) > 0
-    if not is_sequence or len(returned) != count:
-        raise Forfeit("illegal", f"returned {quote(returned)} instead of one action for each game")
-    space = game.rules.actions
-    if game.json:
-        return action_texts(returned)
-    if isinstance(space, Box):
-        if not (isinstance(returned, np.ndarray) and _is_numeric(returned, (count, *space.shape))):
-            returned = np.array([_read_point(value, space.shape) for value in returned])
-        inside = np.clip(returned, space.low, space.high)
-        return np.ascontiguousarray(np.where(np.isfinite(returned), inside, np.nan), np.float32)
-    return np.array([_read_index(value) for value in returned], np.int64)
-
-
-def _read_index(value: Any) -> int:
-    if type(value) is int:  # The usual case, and the checks below are slow.
-        return value if 0 <= value < 2**62 else _NO_ACTION
-    if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
-        value = value.item()
-    if isinstance(value, bool) or not isinstance(value, Real):
-        return _NO_ACTION
-    number: Any = value
-    return int(number) if 0 <= number < 2**62 and number == int(number) else _NO_ACTION
-
-
-def _read_point(value: Any, shape: tuple[int, ...]) -> Array:
-    try:
-        point = np.asarray(value).reshape(shape)
-    except (ValueError, TypeError):
-        return np.full(shape, np.nan)
-    return point if _is_numeric(point, shape) else np.full(shape, np.nan)
-
-
-def _is_numeric(array: Array, shape: tuple[int, ...]) -> bool:
-    return array.dtype.kind in "iuf" and array.shape == shape
-
-
-def explain_illegal(game: Game, value: Any, mask: Array) -> str:
-    if game.json:
-        limit = MAX_ACTION_BYTES // 1024
-        return f"returned {quote(value)}; an action is a JSON value of up to {limit} KB"
-    if not game.discrete:
-        shape = game.rules.actions.shape
-        return f"returned {quote(value)}; an action is an array of finite numbers of shape {shape}"
-    return f"returned {quote(value)}; the legal actions are {np.flatnonzero(mask).tolist()}"
-
-
-def quote(value: Any) -> str:
-    return reprlib.repr(value.tolist() if isinstance(value, np.ndarray | np.generic) else value)

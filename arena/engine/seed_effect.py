@@ -4,11 +4,11 @@ import itertools
 
 import numpy as np
 
+from arena.engine.actions import read_actions
 from arena.engine.chance import derive_key
 from arena.engine.game import Game
 from arena.engine.json_values import to_text
 from arena.engine.live import LiveGames
-from arena.engine.referee import read_actions
 from arena.errors import GameFault
 
 _MOST_TRIES, _MOST_STEPS = 100, 400

@@ -43,9 +43,9 @@ def run_key(run_seed: int, label: str) -> int:
     return text_key("agent", run_seed, label)
 
 
-def sealed_keys(run_seed: int, keys: Array) -> Array:
-    """In place of those of some moves, which lead back to the keys of the rival's moves."""
-    return _hashed(("sealed", run_seed), keys.tolist())
+def sealed_key(run_seed: int, key: int) -> int:
+    """In place of a move's own, which leads back to the keys of the rival's moves."""
+    return text_key("sealed", run_seed, key)
 
 
 def _by_round(kind: str, run_seed: int, more: Sequence[object], rounds: range) -> Array:

@@ -14,6 +14,8 @@ from arena.engine.simultaneous import host_fields
 States: TypeAlias = Any
 """A record array, or a `DictStates`."""
 
+_record_types: dict[np.dtype[np.void], np.dtype[np.void]] = {}
+
 
 class DictStates:
     """A list of dict states that copies on assignment, as a record array does."""
@@ -70,7 +72,9 @@ def _record_type(fields: dict[str, Any]) -> np.dtype[np.void]:
     typed.sort(key=lambda field: -field[1].alignment)
     if padding := -sum(kind.itemsize for _, kind in typed) % 8:
         typed.append(("_padding", np.dtype((np.uint8, (padding,)))))
-    return np.dtype(typed, align=True)
+    record = np.dtype(typed, align=True)
+    # On every call of a kernel, Numba compares a type field by field unless it is the same object.
+    return _record_types.setdefault(record, record)
 
 
 def state_words(state: State) -> Array:

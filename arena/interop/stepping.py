@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium.spaces import Box
 
+from arena.engine.actions import explain_illegal, quote, read_actions
 from arena.engine.agent import Agent, Forfeit, as_forfeit, history_wanted
 from arena.engine.chance import derive_key
 from arena.engine.compilation.kernels import kernel
 from arena.engine.forfeits import NEVER, eliminate_culprits, plays_on, with_culprits_last
 from arena.engine.game import Game
 from arena.engine.live import Batch, LiveGames
-from arena.engine.referee import explain_illegal, quote, read_actions
 from arena.engine.rules import Array
 from arena.engine.seeds import Purpose
 from arena.engine.states import States

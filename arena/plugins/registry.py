@@ -31,6 +31,10 @@ class Plugin:
     version: str
     error: str | None = None
 
+    @property
+    def is_built_in(self) -> bool:
+        return self.package == "game-ai-arena"
+
     def __str__(self) -> str:
         return f"'{self.name}' from {self.package} {self.version}"
 

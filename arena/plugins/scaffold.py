@@ -16,8 +16,8 @@ def example_names() -> dict[str, str]:
     """A game and a rival to try things on: the first of each that is installed with arena."""
     games, agents = registry().games, registry().agents
     return {
-        "game": next((spec.name for plugin, spec in games if plugin.package == _ARENA), "GAME"),
-        "rival": next((spec.name for plugin, spec in agents if plugin.package == _ARENA), "AGENT"),
+        "game": next((spec.name for plugin, spec in games if plugin.is_built_in), "GAME"),
+        "rival": next((spec.name for plugin, spec in agents if plugin.is_built_in), "AGENT"),
     }
 
 

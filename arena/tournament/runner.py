@@ -1,14 +1,12 @@
 """Plays the games that a run's schedule asks for, and commits them as they finish."""
 
 import contextlib
-import functools
 import sys
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from dataclasses import dataclass, field
 
 import cloudpickle
-from rich.progress import Progress, TaskID
 
 from arena.engine.openings import Openings
 from arena.errors import ArenaError, describe
@@ -61,11 +59,12 @@ class Runner:
         self._newcomers = Newcomers(self.entrants)
         with contextlib.ExitStack() as stack:
             stack.callback(self._store_outputs)
-            bar = stack.enter_context(progress_bar())
-            task = bar.add_task(name, total=None, status="")
+            # With one round there is no progress to show, and a bar is slow to import.
+            is_brief = self._expected_games == self.run.game.group_size
+            show = (lambda _: None) if is_brief else stack.enter_context(self._progress())
             while missing:
                 self._queue.fill(missing)
-                self._play_wave(stack, functools.partial(self._show_progress, bar, task))
+                self._play_wave(stack, show)
                 before, self.run = self.run, self.schedule.advance(self.run)
                 if self.run == before:
                     break
@@ -91,9 +90,15 @@ class Runner:
                 done += sum(len(played.block.games) for played in arrived)
                 show(done)
 
-    def _show_progress(self, bar: Progress, task: TaskID, done: int) -> None:
-        total = None if self.schedule.stops_early else self._expected_games
-        bar.update(task, total=total, completed=done, status=self._count(done))
+    @contextlib.contextmanager
+    def _progress(self) -> Iterator[Callable[[int], None]]:
+        def show(done: int) -> None:
+            total = None if self.schedule.stops_early else self._expected_games
+            bar.update(task, total=total, completed=done, status=self._count(done))
+
+        with progress_bar() as bar:
+            task = bar.add_task(self.run.name, total=None, status="")
+            yield show
 
     @property
     def _expected_games(self) -> int:

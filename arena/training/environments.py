@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from arena.engine.actions import explain_illegal, read_actions
 from arena.engine.agent import Agent, as_forfeit, history_wanted
 from arena.engine.chance import derive_keys
 from arena.engine.game import Game
 from arena.engine.live import Batch, LiveGames
-from arena.engine.referee import explain_illegal, read_actions
 from arena.engine.rules import Array
 from arena.errors import ArenaError, GameFault
 from arena.training.seats import aims_for_score, comparisons, holds_one_seat

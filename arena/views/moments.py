@@ -8,11 +8,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from arena.engine.actions import read_actions
 from arena.engine.agent import Agent
 from arena.engine.forfeits import NEVER, eliminate_culprits, plays_on
 from arena.engine.game import Game
 from arena.engine.live import Batch, LiveGames
-from arena.engine.referee import LabelledAgent, play_slowly, read_actions
+from arena.engine.referee import LabelledAgent, play_slowly
 from arena.engine.rules import Array, State
 from arena.engine.simultaneous import NO_CHOICE, held_choices
 from arena.errors import ArenaError

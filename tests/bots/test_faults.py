@@ -310,12 +310,12 @@ def test_processes_are_reused_and_few(write, monkeypatch, survivors, bound, valu
 def test_no_process_outlives_a_killed_run(write, cli, survivors, victim):
     source = f"""
         import os, psutil, time
-        referee = psutil.Process().parent().parent()
+        supervisor, fork_server, referee = psutil.Process().parents()[:3]
         def choose(turn):
             if {victim == "worker"} and "league" in referee.cmdline():
                 time.sleep(0.05)  # Slow enough that workers are started.
                 return turn.legal[0]
-            print(os.getppid(), file=open("pids.txt", "a"))
+            print(supervisor.pid, fork_server.pid, file=open("pids.txt", "a"))
             if os.fork() == 0:  # An orphan in another session, which no group signal reaches.
                 os.setsid()
                 if os.fork():
@@ -330,7 +330,7 @@ def test_no_process_outlives_a_killed_run(write, cli, survivors, victim):
     with subprocess.Popen([*command, "--move-time", "10m"], stderr=subprocess.DEVNULL) as run:
         try:
             deadline = time.monotonic() + 120
-            while len(_words("pids.txt")) < 3 or not (referee := _words("referee.txt")):
+            while len(_words("pids.txt")) < 4 or not (referee := _words("referee.txt")):
                 assert run.poll() is None
                 assert time.monotonic() < deadline
                 time.sleep(0.05)

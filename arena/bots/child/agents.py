@@ -10,9 +10,9 @@ import numpy as np
 
 from arena.bots.child.game import RemoteGame
 from arena.bots.turn import seed_globals
+from arena.engine.actions import read_actions
 from arena.engine.agent import Agent
 from arena.engine.live import Batch
-from arena.engine.referee import read_actions
 from arena.engine.rules import Array
 from arena.engine.states import States
 
@@ -39,7 +39,8 @@ class _SentBatch(Batch):
     def __init__(self, remote: RemoteGame) -> None:
         live: Any = SimpleNamespace(game=remote.game)
         rows, keys = np.zeros(1, np.int64), np.array([remote.key], np.int64)
-        super().__init__(live, rows, remote.mask[None], keys, remote.run_key)
+        masks = np.frombuffer(bytearray(remote.mask), np.bool_)[None]
+        super().__init__(live, rows, masks, keys, remote.run_key)
         self._remote = remote
         self.observations = np.array([remote.observation])
         self.players = np.array([remote.player], np.int64)

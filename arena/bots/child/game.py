@@ -6,6 +6,7 @@ import pickle
 import sys
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from arena.bots.position import Position
     from arena.engine.game import Game
 
+_COUNTING = range(2**31)
+
 
 class RemoteGame:
     def __init__(self, link: Link, setup: BotSetup) -> None:
@@ -30,25 +33,42 @@ class RemoteGame:
         self.whole_options: list[str] = []
         self.file_observer = FileObserver(link)
         self._link = link
+        self._shape, kind = setup.observation_shape, setup.observation_type
+        self._observation_type = None if kind is None else np.dtype(kind)
         self._games_modules: dict[str, Any] = {}
 
     def read(self, request: MoveRequest) -> None:
-        self.first_move, seen, mask, self.player, self.key, self.run_key = request[:6]
-        self.time_left, self._state, new_actions = request[6:]
+        (
+            self.first_move,
+            seen,
+            self.mask,
+            self.player,
+            self.key,
+            self.run_key,
+            self.time_left,
+            self._state,
+            new_actions,
+        ) = request
         if self.first_move:
             self.memory, self._history = {}, None if new_actions is None else []
         if self._history is not None:
             self._history += new_actions or ()
-        if self.setup.observation_type is None:
+        if self._observation_type is None:
             self.observation = json.loads(seen)
         else:
-            values = np.frombuffer(bytearray(seen), self.setup.observation_type)
-            self.observation = values.reshape(self.setup.observation_shape)
-        self.mask = np.frombuffer(bytearray(mask), np.bool_)
+            self.observation = np.ndarray(self._shape, self._observation_type, seen)
 
     def turn(self) -> Turn:
-        seen = self.observation, self.mask, self.player
-        return Turn(*seen, self.memory, self.key, self.time_left, self._position, self.history)
+        return Turn(
+            self.observation,
+            [*compress(_COUNTING, self.mask)],
+            self.player,
+            self.memory,
+            self.key,
+            self.time_left,
+            self._position,
+            self.history,
+        )
 
     def history(self) -> list[Any] | None:
         return None if self._history is None else self._history.copy()

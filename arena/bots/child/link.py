@@ -17,7 +17,7 @@ from arena.bots.messages import MAX_LOG_BYTES, FileUse
 class Link:
     def __init__(self) -> None:
         self._requests = os.fdopen(os.dup(0), "rb")
-        self._replies = os.fdopen(os.dup(1), "wb")
+        self._replies = os.dup(1)
         self._pid = os.getpid()
         self._loading = threading.Lock()
         with open(os.devnull, "rb") as nothing:  # noqa: PTH123
@@ -33,14 +33,14 @@ class Link:
             os._exit(0)
 
     def send(self, **reply: Any) -> None:
-        self.send_line(json.dumps(reply))
+        self.send_line(f"{json.dumps(reply)}\n".encode())
 
     def report(self, use: FileUse) -> None:
         """In one write of its own, since any thread or forked copy of the bot may open a file."""
         with contextlib.suppress(OSError, ValueError):
-            os.write(self._replies.fileno(), f"{json.dumps({'arena_file': use})}\n".encode())
+            os.write(self._replies, f"{json.dumps({'arena_file': use})}\n".encode())
 
-    def send_line(self, line: str) -> None:
+    def send_line(self, line: bytes) -> None:
         if os.getpid() != self._pid:
             os._exit(0)  # The bot forked, and the copy ran on to here.
         for output in self._outputs:
@@ -48,8 +48,8 @@ class Link:
                 output.flush()
             except (OSError, ValueError):
                 pass  # The bot closed it.
-        self._replies.write(f"{line}\n".encode())
-        self._replies.flush()
+        while line:
+            line = line[os.write(self._replies, line) :]
 
     @contextlib.contextmanager
     def loading(self) -> Iterator[None]:

@@ -18,11 +18,19 @@ from arena.bots.child.game import RemoteGame
 from arena.bots.child.link import Link
 from arena.bots.child.loader import Bot, NoEntryPoint, RefusedOptions, load_script
 from arena.bots.child.unlisted import UnlistedFolder
-from arena.bots.messages import MAX_REPLY_BYTES, PREPARE, BotSetup, BotSource, Pickled
+from arena.bots.messages import (
+    MAX_REPLY_BYTES,
+    PLAIN_REPLIES,
+    PREPARE,
+    BotSetup,
+    BotSource,
+    Pickled,
+)
 from arena.errors import AgentUnavailable, InputError
 
 _RESERVED_BYTES = 2**30  # Libraries set aside far more than they touch.
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+_WHOLE_NUMBERS = int, np.int64, np.int32
 _MOST_FRAMES = 20
 _MOST_CHARACTERS = 2000
 _OUT_OF_MEMORY = re.compile("can(no|')t allocate memory", re.IGNORECASE)  # From mmap and torch.
@@ -58,9 +66,13 @@ def _play(link: Link, remote: RemoteGame, player: Bot) -> NoReturn:
             if request == PREPARE and player.prepare:
                 player.prepare()
                 link.send(ready=remote.warnings, whole=remote.whole_options)
+                continue
+            remote.read(request)
+            action = player.move()
+            if type(action) in _WHOLE_NUMBERS and 0 <= action < len(PLAIN_REPLIES):
+                link.send_line(PLAIN_REPLIES[action])
             else:
-                remote.read(request)
-                link.send_line(action_line(player.move()))
+                link.send_line(f"{action_line(action)}\n".encode())
         except BaseException as error:
             _report(link, error, remote.setup.bot)
 
@@ -106,8 +118,6 @@ def _limit_resources(memory: int) -> None:
 
 def action_line(value: Any) -> str:
     """The referee judges the value; this only carries it."""
-    if type(value) is int and 0 <= value < 2**62:
-        return f'{{"action": {value}}}'
     try:
         line = json.dumps({"action": value}, default=_as_numbers)
         if len(line) < MAX_REPLY_BYTES:

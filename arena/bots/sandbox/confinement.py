@@ -13,6 +13,7 @@ import errno
 import fcntl
 import os
 import resource
+import select
 import signal
 import socket
 import struct
@@ -25,6 +26,7 @@ MOST_TASKS = 128
 """Processes and threads together."""
 MOST_FILE_BYTES = 128 * 2**20
 _MOST_OPEN_FILES = 1024
+_SECONDS_BETWEEN_REAPINGS = 0.1
 
 _LANDLOCK_RESTRICT_SELF, _PR_SET_NO_NEW_PRIVS, _CAPABILITY_VERSION = 446, 38, 0x20080522
 _SET_FILTER, _NEW_LISTENER, _WAIT_KILLABLE, _CONTINUE = 1, 8, 32, 1
@@ -91,6 +93,13 @@ class Confinement:
         self._bot = bot
         _thread.start_new_thread(self._serve, (listeners[0],))
         return bot
+
+    def wait(self) -> tuple[int, int]:
+        """As `os.wait`, which would wake this process each time that the bot is paused."""
+        with open(os.pidfd_open(self._bot), "rb", buffering=0) as bot:
+            while not (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                select.select([bot], [], [], _SECONDS_BETWEEN_REAPINGS)
+        return ended
 
     def clean_up(self) -> None:
         remove(self._scratch)

@@ -3,6 +3,7 @@
 import contextlib
 import marshal
 import os
+import select
 import shutil
 import signal
 import sys
@@ -62,6 +63,9 @@ class SandboxedTree(ProcessTree):
             confined = replace(launch, folder=launch.folder or scratch, environment=variables)
             super().__init__(confined, (policy.fileno(), *shared))
             unless_started.pop_all()
+        channel = select.poll()
+        channel.register(self._channel, select.POLLIN)
+        self._has_news = channel.poll
 
     def pause(self) -> None:
         self._signal(signal.SIGSTOP)
@@ -80,9 +84,11 @@ class SandboxedTree(ProcessTree):
         return super().end()
 
     def _signal(self, number: int) -> None:
-        if self.popen.poll() is None:  # Or else its id may be another group's by now.
-            with contextlib.suppress(ProcessLookupError):
+        if not self._has_news(0):  # Once it has ended, its id may be another group's.
+            try:  # noqa: SIM105 - this runs twice for every move.
                 os.killpg(self.pid, number)
+            except ProcessLookupError:
+                pass
 
 
 class _GroupUsage(Usage):

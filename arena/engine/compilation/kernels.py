@@ -6,6 +6,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import Any, Generic, ParamSpec, TypeVar
 
 from arena.engine.game import Game
@@ -55,6 +56,31 @@ def compiling() -> Iterator[None]:
         yield
 
 
+class _Delay:
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+
+    def run(self, function: Callable[..., Returned], *args: Any, **kwargs: Any) -> Returned:
+        started = time.perf_counter()
+        try:
+            return function(*args, **kwargs)
+        finally:
+            self.seconds -= time.perf_counter() - started
+
+
+_delay: ContextVar[_Delay | None] = ContextVar("delay", default=None)
+
+
+@contextlib.contextmanager
+def delaying_compilation(seconds: float) -> Iterator[None]:
+    """Run the kernels not yet loaded as plain Python, until that has taken `seconds`."""
+    token = _delay.set(_Delay(seconds))
+    try:
+        yield
+    finally:
+        _delay.reset(token)
+
+
 class CompileError(Exception):
     """Numba cannot compile a kernel for the arguments given, so nothing of it has run."""
 
@@ -100,6 +126,8 @@ class Kernel(Generic[Arguments, Returned]):
     def _build(self, key: str, game: Game | None) -> Callable[..., Returned]:
         if os.environ.get("ARENA_COMPILE") == "0":
             return self.py_func
+        if (delay := _delay.get()) and delay.seconds > 0:
+            return functools.partial(delay.run, self.py_func)
         with compiling():
             from arena.engine.compilation import compiler  # Numba is slow to import.
 

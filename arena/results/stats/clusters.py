@@ -87,7 +87,9 @@ class Tally:
         np.add.at(self.games.reshape(-1), cells, games)
 
     def _columns_for(self, buckets: Integers) -> Integers:
-        new = np.unique(buckets[self._columns[buckets] == _UNUSED])
+        # `np.unique` would import `numpy.ma`, which is slow.
+        used = np.flatnonzero(np.bincount(buckets.astype(np.intp)))
+        new = used[self._columns[used] == _UNUSED]
         if len(new):
             self._columns[new] = len(self.rounds) + np.arange(len(new))
             self.rounds = np.pad(self.rounds, (0, len(new)))
