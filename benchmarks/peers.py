@@ -1,11 +1,31 @@
-"""The same work in other libraries: open-spiel, pgx, pettingzoo and stable-baselines3."""
+"""The same work in other libraries.
 
+`make test` installs open-spiel, pettingzoo and stable-baselines3. The rows for pgx and envpool are
+skipped unless you install those too.
+"""
+
+import importlib.util
 import random
+import sys
 import time
+from typing import NamedTuple
 
 import gymnasium
+import numpy as np
 import pettingzoo
 import pyspiel
+
+
+class Rates(NamedTuple):
+    games: float
+    moves: float
+
+
+def installed(package: str) -> bool:
+    found = importlib.util.find_spec(package) is not None
+    if not found:
+        print(f"Skipping the rows for {package}: pip install {package}", file=sys.stderr)
+    return found
 
 
 def open_spiel_games(
@@ -41,6 +61,24 @@ def pgx_games(batch: int = 1024, turns: int = 2000) -> float:
     play = jax.jit(lambda *start: jnp.sum(jax.lax.scan(turn, *start)[1])).lower(*start).compile()
     started = time.perf_counter()
     return int(play(*start)) / (time.perf_counter() - started)
+
+
+def envpool_rates(name: str, batch: int = 1024, turns: int = 2000) -> Rates:
+    """Random play on one thread, a second of processor time. Choosing the moves is not timed."""
+    import envpool
+
+    envs = envpool.make(name, env_type="gymnasium", num_envs=batch, num_threads=1, seed=0)
+    rng, (_, info) = np.random.default_rng(0), envs.reset()
+    games = moves = seconds = 0
+    for _ in range(turns):
+        legal = info["legal_action_mask"]
+        actions = (rng.random(legal.shape) + legal).argmax(axis=1).astype(np.int32)
+        started = time.process_time()
+        _, _, terminated, _, info = envs.step(actions)
+        seconds += time.process_time() - started
+        games += np.count_nonzero(terminated)
+        moves += np.count_nonzero(info["elapsed_step"])  # A finished game uses a turn to restart.
+    return Rates(games / seconds, moves / seconds)
 
 
 def pettingzoo_games(count: int = 1000) -> float:

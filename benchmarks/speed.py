@@ -10,7 +10,6 @@ import platform
 import re
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from importlib import metadata
@@ -31,7 +30,7 @@ SIMULATIONS, SEARCHED_GAMES = 1000, 10
 COMMAND = str(Path(sys.executable).with_name("arena"))
 
 
-def run(*arguments: object, **environment: str) -> tuple[float, float, str]:
+def run(*arguments: object) -> tuple[float, float, str]:
     """A whole command's seconds, its peak memory in MB, and its output."""
     started, memory, output = time.perf_counter(), 0.0, None
     with subprocess.Popen(
@@ -40,7 +39,6 @@ def run(*arguments: object, **environment: str) -> tuple[float, float, str]:
         stderr=subprocess.DEVNULL,
         text=True,
         cwd=os.environ["ARENA_HOME"],
-        env=os.environ | environment,
     ) as process:
         while output is None:
             memory = max(memory, peak_memory(process.pid))
@@ -79,23 +77,30 @@ def random_games(count: int, rival: str = "random") -> tuple[float, float]:
 def games() -> Iterator[Row]:
     """Each rate is the median of several, taken in turns, as a machine's speed drifts."""
     rates = {
-        "arena": lambda: GAMES / random_games(GAMES)[0],
         "asked": lambda: GAMES / random_games(GAMES, "random-static")[0],
+        "reflex": lambda: GAMES / random_games(GAMES)[0],
         "OpenSpiel": peers.open_spiel_games,
-        "Pgx": peers.pgx_games,
         "PettingZoo": peers.pettingzoo_games,
     }
+    if peers.installed("pgx"):
+        rates["Pgx"] = peers.pgx_games
+    if peers.installed("envpool"):
+        rates["EnvPool"] = lambda: peers.envpool_rates("ConnectFour-v1").games
     with one_core():
-        random_games(2)
-        random_games(2, "random-static")
+        random_games(1000)
+        random_games(1000, "random-static")
         turns = [[rate() for rate in rates.values()] for _ in range(REPEATS)]
-    ours, asked, *theirs = np.median(turns, axis=0)
-    yield "Random Connect Four games a second, 10 million stored", f"{ours:,.0f}", "", True
-    for name, peer, goal in zip(list(rates)[2:], theirs, (8, 8, 0), strict=True):
-        target = f"{goal}x" if goal else ""
-        yield f"... to {name} ({peer:,.0f})", f"{ours / peer:,.1f}x", target, ours >= goal * peer
-    what = "The same against `random-static`, which is asked for each move"
-    yield what, f"{asked:,.0f}", "", True
+    theirs = dict(zip(rates, np.median(turns, axis=0), strict=True))
+    asked, reflex = theirs.pop("asked"), theirs.pop("reflex")
+    for who, ours, goals in (
+        ("`random` against `random-static`, both asked for each move", asked, {"OpenSpiel": 14}),
+        ("`random` against itself, by its reflex", reflex, {"OpenSpiel": 8, "Pgx": 8}),
+    ):
+        yield f"Connect Four games a second, 10 million stored: {who}", f"{ours:,.0f}", "", True
+        for name, peer in theirs.items():
+            times, goal = ours / peer, goals.get(name, 0)
+            target = f"{goal}x" if goal else ""
+            yield f"... to {name} ({peer:,.0f})", f"{times:,.1f}x", target, times >= goal
 
 
 def growth() -> Iterator[Row]:
@@ -184,17 +189,15 @@ def waiting() -> Iterator[Row]:
     for command in ("--help", "list"):
         seconds = np.median([run(command)[0] for _ in range(5)])
         yield f"`arena {command}`", f"{seconds:.2f} s", "0.5 s", seconds < 0.5
-    for command, warm_limit in ("league connect4", 15), ("match flappy es-agent", 10):
-        with tempfile.TemporaryDirectory() as cache:
-            for when, limit in ("the first time", 60), ("afterwards", warm_limit):
-                seconds = run(*command.split(), ARENA_CACHE=cache)[0]
-                what = f"`arena {command}`, {when}"
-                yield what, f"{seconds:.1f} s", f"{limit} s", seconds < limit
+    for command, limit in ("league connect4", 15), ("match flappy es-agent", 10):
+        run(*command.split())  # `waiting.py` times the first run.
+        seconds = run(*command.split())[0]
+        yield f"`arena {command}`, once compiled", f"{seconds:.1f} s", f"{limit} s", seconds < limit
 
 
 def machine() -> str:
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    packages = "numba", "open-spiel", "pgx", "pettingzoo", "stable-baselines3"
+    packages = "numba", "open-spiel", "pgx", "envpool", "pettingzoo", "stable-baselines3"
     installed = {each.name.replace("_", "-"): each.version for each in metadata.distributions()}
     versions = ", ".join(f"{name} {installed[name]}" for name in packages if name in installed)
     cores = f"{len(os.sched_getaffinity(0))} cores of {processor[1] if processor else 'a CPU'}"

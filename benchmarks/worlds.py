@@ -14,6 +14,7 @@ import pyspiel
 from scipy import ndimage
 
 import arena
+import peers
 from arena.engine.live import LiveGames
 from arena_games.minecraft import minecraft
 from arena_games.twenty48 import twenty48
@@ -101,6 +102,13 @@ def rows_2048() -> Iterator[Row]:
     ours, peer = rates(random_play(game, observe=False), open_spiel_2048())
     measured = f"{ours / peer:.0f}x ({ours:,.0f} against {peer:,.0f})"
     yield "2048: moves a second, to OpenSpiel's", measured, "50x", ours >= 50 * peer
+    if peers.installed("envpool"):  # It always observes.
+        [ours], peer = (
+            rates(random_play(game, observe=True)),
+            peers.envpool_rates("Play2048-v1").moves,
+        )
+        measured = f"{ours / peer:.1f}x ({ours:,.0f} against {peer:,.0f})"
+        yield "2048: moves a second, observed, to EnvPool's", measured, "", True
     result = play(game, Scripted(game), 100)
     measured = f"{result['score']:,.0f}; {result['won']:.0%} reach 2048"
     yield "2048: `scripted`, 100 games", measured, "", True
