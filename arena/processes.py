@@ -31,7 +31,7 @@ class TaskPool(Protocol):
     def submit(self, function: Callable[..., T], *args: Any, lane: int | None = None) -> Future[T]:
         """The arguments are copied at once. A task whose Dask worker is lost is run again.
 
-        The tasks of a `lane` have a process to themselves, for as long as its worker lasts.
+        The tasks of a `lane` run in order, in a process of their own while its worker lasts.
         """
 
     def close(self) -> None:

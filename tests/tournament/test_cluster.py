@@ -125,8 +125,8 @@ def test_a_pool_runs_any_function_on_the_files_as_they_were(address, dask, folde
     with task_pool(1, address, [files]) as pool:
         (folder / "note.txt").write_text("second")
         assert pool.submit(lambda files: files.main.read_text(), files, lane=0).result() == "first"
-        first, other, again = (pool.submit(os.getpid, lane=n).result() for n in (0, 1, 0))
-        assert first == again != other
+        first, other, again = (pool.submit(os.getpid, lane=n) for n in (0, 1, 0))
+        assert first.result() == again.result() != other.result()
         with pytest.raises(arena.ArenaError, match=r"on the worker at .* a process died$"):
             pool.submit(os._exit, 1, lane=0).result()
     assert leftovers(dask) == []

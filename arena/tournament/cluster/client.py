@@ -7,7 +7,7 @@ import time
 import uuid
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from importlib import metadata
 from typing import Any, TypeVar
 
@@ -42,6 +42,8 @@ class ClusterPool:
         self._slots: dict[str, int] = {}
         self._had_workers_at = time.monotonic()
         self._lanes: dict[int, str] = {}
+        self._latest: dict[int, Future[Any]] = {}
+        """Each lane's last task, which its next must follow."""
         self._closed = threading.Event()
         self._loss: ArenaError | None = None
         self._awaited: set[distributed.Future[node.Reply]] = set()
@@ -63,7 +65,11 @@ class ClusterPool:
         return max(1, sum(self._slots.values()))
 
     def submit(self, function: Callable[..., T], *args: Any, lane: int | None = None) -> Future[T]:
-        return self._threads.submit(self._run, Packer((function, args)), lane)
+        earlier = [self._latest[lane]] if lane in self._latest else []
+        future = self._threads.submit(self._run, Packer((function, args)), lane, earlier)
+        if lane is not None:
+            self._latest[lane] = future
+        return future
 
     def close(self) -> None:
         self._cancel()
@@ -133,8 +139,9 @@ class ClusterPool:
                     f'`pip install "{PACKAGE}[cluster]=={wanted}"` there and restart it'
                 )
 
-    def _run(self, task: Packer, lane: int | None) -> Any:
+    def _run(self, task: Packer, lane: int | None, earlier: list[Future[Any]]) -> Any:
         """Files follow only when a worker asks, so each gets them once, however late it joins."""
+        wait(earlier)
         reply = self._ask(task.payload, {}, lane, self._worker_for(lane))
         while reply.lacking:
             # A ladder's uploads come later, and never change.

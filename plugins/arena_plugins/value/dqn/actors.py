@@ -1,4 +1,4 @@
-"""Ape-X: actors play in processes of their own, while the learner learns from their last round.
+"""Ape-X: actors play in processes of their own, while the learner learns from earlier rounds.
 
 Rounds are taken in a fixed order, so the speed of a process changes nothing that is learned.
 This module loads no torch, which would add seconds to the start of every actor.
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from arena_plugins.value.dqn.options import QOptions
 
 _TURNS_A_ROUND = 16
+_ROUNDS_AHEAD = 2  # With one, a quick actor's core would wait for the slowest actor.
 _BOLDEST_EPSILON = 0.4
 
 Player = Callable[..., arena.Agent]
@@ -57,7 +58,7 @@ class Actors:
         self._player = player
         self._games_each = min(math.ceil(options.games / options.actors), training.games_at_once)
         self._final_epsilons = final_epsilons(options.actors, options.epsilon_end)
-        self._playing: list[Future[tuple[list[Turn], bool]]] = []
+        self._playing: deque[list[Future[tuple[list[Turn], bool]]]] = deque()
         self._turns: deque[Turn] = deque()
         self._rounds = 0
 
@@ -71,33 +72,25 @@ class Actors:
         return self._turns.popleft()
 
     def _take_round(self, memory: "ReplayMemory", weights: dict[str, Array]) -> None:
-        if not self._playing:
-            first = self._next_round(weights)
-            self._playing = [self._ask(actor, first, memory.added) for actor in self._actors]
-        following, played = self._next_round(weights), []
-        for actor in self._actors:
-            turns, restarted = self._playing[actor].result()
-            self._playing[actor] = self._ask(actor, following, memory.added)
-            played.append(turns)
-            if restarted:  # Or a return would run on from one episode into another.
-                memory.abandon_episodes()
+        while len(self._playing) < _ROUNDS_AHEAD:
+            self._ask_for_round(weights, memory.added)
+        played, restarted = zip(*(task.result() for task in self._playing.popleft()), strict=True)
+        self._ask_for_round(weights, memory.added)
+        if any(restarted):  # Or a return would run on from one episode into another.
+            memory.abandon_episodes()
         self._turns.extend(map(_side_by_side, zip(*played, strict=True)))
 
-    @property
-    def _actors(self) -> range:
-        return range(self._options.actors)
-
-    def _next_round(self, weights: dict[str, Array]) -> _Round:
+    def _ask_for_round(self, weights: dict[str, Array], steps: int) -> None:
         self._rounds += 1
-        options = self._options
-        plies = plies_or_double(self._training.game, options.opening_plies)
+        training, options = self._training, self._options
+        plies = plies_or_double(training.game, options.opening_plies)
         settings = options.model_dump(mode="json")
-        return _Round(weights, settings, self._player, self._rounds, self._games_each, plies)
-
-    def _ask(self, actor: int, coming: _Round, played: int) -> Future[tuple[list[Turn], bool]]:
-        epsilons = self._options.epsilon_start, self._final_epsilons[actor]
-        epsilon = float(np.interp(played, (0, self._options.epsilon_steps), epsilons))
-        return self._training.submit(_play, coming, epsilon, lane=actor)
+        asked = _Round(weights, settings, self._player, self._rounds, self._games_each, plies)
+        left = max(0.0, 1 - steps / options.epsilon_steps)
+        epsilons = left * options.epsilon_start + (1 - left) * self._final_epsilons
+        self._playing.append(
+            [training.submit(_play, asked, each, lane=actor) for actor, each in enumerate(epsilons)]
+        )
 
 
 def final_epsilons(actors: int, lowest: float) -> Array:
