@@ -101,8 +101,10 @@ class _Command:
         stored = store.run(self._name) if self._name in store.names() else None
         run = self._plan(field, stored)
         openings = Openings(context.game, run.opening_plies, run.seed, Purpose.MATCH, run.openings)
+        schedule = SCHEDULES[run.schedule](store, stored)
         with contextlib.ExitStack() as stack:
-            if _may_end_before_numba_loads(context, run, field):
+            is_short = schedule.expected_games(run) <= _FEW_GAMES
+            if is_short and _can_play_uncompiled(context, run, field):
                 stack.enter_context(delaying_compilation(_SECONDS_TO_LOAD_NUMBA))
             openings.of(range(1))
             loaded = stack.enter_context(contextlib.closing(LoadedAgents(context.game)))
@@ -112,7 +114,6 @@ class _Command:
             run = replace(run, entrants=[entrant.info for entrant in entrants])
             if stored and not self._begun:
                 tell_changes(run, stored, store.versions(stored), context.redo)
-            schedule = SCHEDULES[run.schedule](store, stored)
             run = schedule.advance(run)
             store.verify(run)
             cluster = None
@@ -150,15 +151,14 @@ class _Command:
         return self._begun
 
 
-def _may_end_before_numba_loads(context: Context, run: Run, field: Field) -> bool:
+def _can_play_uncompiled(context: Context, run: Run, field: Field) -> bool:
     """Only arena's own games are known to go the same uncompiled, and a search would crawl.
 
     A sandboxed bot needs the kernels that this process leaves in the cache.
     """
     if run.limits.sandbox or any(entrant.recipe.in_process for entrant in field.entrants):
         return False
-    built_in = (spec for plugin, spec in registry().games if plugin.is_built_in)
-    return run.planned_games + run.games_to_come <= _FEW_GAMES and context.source.spec in built_in
+    return context.source.spec in (spec for plugin, spec in registry().games if plugin.is_built_in)
 
 
 @contextlib.contextmanager

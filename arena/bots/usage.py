@@ -53,9 +53,24 @@ class Usage:
 
     def _scan(self) -> None:
         """Finding children means listing every process, too much to do for each reading."""
-        if self._root:
+        if self._root and self._is_alone(self._root.pid):
+            self._processes = self._bot
+        elif self._root:
             with contextlib.suppress(psutil.Error):
                 self._processes = self._bot.union(self._root.children(recursive=True))
+
+    def _is_alone(self, root: int) -> bool:
+        """Most bots start no process, and Linux can show that at once."""
+        bot = {process.pid for process in self._bot}
+        try:
+            lists = (
+                (thread / "children").read_bytes()
+                for process in {root, *bot}
+                for thread in Path(f"/proc/{process}/task").iterdir()
+            )
+            return sys.platform == "linux" and set(map(int, b" ".join(lists).split())) <= bot
+        except OSError:
+            return False
 
 
 def _cpu(process: psutil.Process) -> float:

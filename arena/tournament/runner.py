@@ -134,7 +134,8 @@ class Runner:
     def _play_here(self, until_workers_pay: bool) -> Arrivals:
         while self._queue.rounds_left:
             played = play_task(self._next_task(), self.loaded)
-            growing = self._queue.learn(played) >= 4 * len(played.block.rounds)
+            size, rounds = self._queue.learn(played), played.block.rounds
+            growing = min(size, self.run.rounds) >= 4 * len(rounds)
             yield [played]
             self._spent += played.seconds
             self._newcomers.note(played.block.group)

@@ -85,9 +85,10 @@ def test_compiling_is_delayed_only_for_so_long():
         assert double._versions
 
 
-def test_a_users_own_game_is_always_compiled(write, finishes, monkeypatch):
-    monkeypatch.delattr(kernels._Delay, "run")
-    finishes(write("ann.py"), write("bob.py"), toy("nim", "compiled=true,stones=7"))
+@pytest.mark.parametrize(("game", "games"), [(toy("nim", "compiled=true"), 2), ("connect4", 12)])
+def test_a_users_own_game_or_a_long_run_is_compiled(write, finishes, monkeypatch, game, games):
+    monkeypatch.setattr("arena.api.playing.delaying_compilation", None)
+    finishes(write("ann.py"), write("bob.py"), game, games=games)
 
 
 @linux_only
