@@ -93,14 +93,34 @@ class BlockQueue:
         if self._in_step:
             self._queue = deque(sorted(self._queue, key=lambda item: item[1].start))
         group, gap = self._queue.popleft()
-        size = self._size_by_group.get(group) or min(
-            self._size_by_entrant.get(entrant, 1) for entrant in group
-        )
-        rounds = gap[: min(size, self._largest, CHUNK - gap.start % CHUNK)]
+        rounds = gap[: min(self._size_for(group), self._largest, CHUNK - gap.start % CHUNK)]
         if rest := gap[len(rounds) :]:
             self._queue.appendleft((group, rest))
         self.rounds_left -= len(rounds)
         return group, rounds
+
+    def take_several(self, workers: int) -> list[tuple[Group, range]]:
+        """Whole gaps that are together no longer than a block; or else one block.
+
+        A large league has many short pairings, and sending each on its own is slow.
+        """
+        taken = [self.take()]
+        share, spare = self._share(*taken[0]), self.rounds_left // (2 * workers)
+        while self._queue and not self._in_step:
+            group, gap = self._queue[0]
+            share, spare = share + self._share(group, gap), spare - len(gap)
+            if share > 1 or spare < 0:  # Towards the end, leave work for every worker.
+                break
+            taken.append(self.take())
+        return taken
+
+    def _size_for(self, group: Group) -> int:
+        return self._size_by_group.get(group) or min(
+            self._size_by_entrant.get(entrant, 1) for entrant in group
+        )
+
+    def _share(self, group: Group, rounds: range) -> float:
+        return len(rounds) / self._size_for(group)
 
     def learn(self, played: Played) -> int:
         """Returns how many rounds this group's next block may have."""

@@ -13,7 +13,7 @@ from arena.errors import ArenaError, describe
 from arena.loading.agents import LoadedAgents
 from arena.loading.games import GameSource
 from arena.loading.recipes import Entrant
-from arena.store.run import Run
+from arena.store.run import Group, Run
 from arena.terminal import notice, notice_once, progress_bar
 from arena.tournament.dispatch import BlockQueue, first_block_size
 from arena.tournament.newcomers import Newcomers
@@ -133,7 +133,7 @@ class Runner:
 
     def _play_here(self, until_workers_pay: bool) -> Arrivals:
         while self._queue.rounds_left:
-            played = play_task(self._next_task(), self.loaded)
+            played = play_task(self._task(*self._queue.take()), self.loaded)
             size, rounds = self._queue.learn(played), played.block.rounds
             growing = min(size, self.run.rounds) >= 4 * len(rounds)
             yield [played]
@@ -153,17 +153,18 @@ class Runner:
     def _play_in(self, workers: Workers) -> Arrivals:
         self.loaded.close()
         self._queue.share_among(workers.count)
-        pending: set[Future[Played]] = set()
+        pending: set[Future[list[Played]]] = set()
         try:
             while self._queue.rounds_left or pending:
                 # A second task in each queue keeps a worker busy while this process commits.
                 # A long one would only be cut to a stale size, and left to one worker at the end.
                 room = workers.count * (1 if self._queue.blocks_are_long else 2)
                 while self._queue.rounds_left and len(pending) < room:
-                    pending.add(workers.submit(self._next_task()))
+                    blocks = self._queue.take_several(workers.count)
+                    pending.add(workers.submit_all([self._task(*block) for block in blocks]))
                 # The timeout lets what has arrived be committed while slow blocks play on.
                 finished, pending = wait(pending, COMMIT_SECONDS, FIRST_COMPLETED)
-                arrived = [future.result() for future in finished if not future.exception()]
+                arrived = [each for f in finished if not f.exception() for each in f.result()]
                 for played in arrived:
                     self._queue.learn(played)
                     for topic, text in played.notices.items():
@@ -186,8 +187,7 @@ class Runner:
                 return False
         return True
 
-    def _next_task(self) -> Task:
-        group, rounds = self._queue.take()
+    def _task(self, group: Group, rounds: range) -> Task:
         entrants = tuple(self.entrants[index] for index in group)
         run, openings = self.run, self.openings.of(rounds)
         return Task(self.source, group, entrants, run.limits, run.seed, rounds, openings)

@@ -110,6 +110,10 @@ class Workers:
     def submit(self, task: Task) -> Future[Played]:
         return self._pool.submit(_play, task, self._broken)
 
+    def submit_all(self, tasks: list[Task]) -> Future[list[Played]]:
+        """For one worker to play in turn."""
+        return self._pool.submit(_play_all, tasks, self._broken)
+
     def close(self) -> None:
         self._pool.close()
 
@@ -145,6 +149,10 @@ def _play(task: Task, broken: frozenset[str] | None) -> Played:
         _check_entrants(loaded, task)
     with holding_notices() as notices:  # Or they would go unseen, or be printed by every worker.
         return replace(play_task(task, loaded), notices=notices)
+
+
+def _play_all(tasks: list[Task], broken: frozenset[str] | None) -> list[Played]:
+    return [_play(task, broken) for task in tasks]
 
 
 def _check_entrants(loaded: LoadedAgents, task: Task) -> None:

@@ -115,10 +115,10 @@ def test_agents_that_are_slow_to_compile_go_to_different_workers(field, seconds,
     class Watched:
         count = 2
 
-        def submit(self, task):
-            submitted.append(task.group)
-            future = Future()
-            future.set_result(workers.play_task(task, LoadedAgents(task.source.load())))
+        def submit_all(self, tasks):
+            submitted.append(tasks[0].group)
+            future, loaded = Future(), LoadedAgents(tasks[0].source.load())
+            future.set_result([workers.play_task(task, loaded) for task in tasks])
             return future
 
         def close(self):
