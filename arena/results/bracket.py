@@ -36,7 +36,8 @@ Bracket = list[list[Match]]
 
 
 def bracket_of(store: Store, run: Run) -> Bracket:
-    results, unfinished = defaultdict(list), store.missing(run)
+    results: dict[Group, list[Results]] = defaultdict(list)
+    unfinished = store.missing(run)
     for placement in store.placements(run):
         results[placement.group] += store.results(run, [placement])
 
