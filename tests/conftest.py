@@ -39,6 +39,8 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("ARENA_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("COLUMNS", "160")
+    # So `jobs` is 1 unless a test gives it. Otherwise a slow moment would start workers.
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     return tmp_path
 
 

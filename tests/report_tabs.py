@@ -8,13 +8,14 @@ import time
 
 import pytest
 
+from tournament.watching import PATIENCE
+
 _KEYS = {"Escape": "\ue00c", "End": "\ue010", "Home": "\ue011", "ArrowRight": "\ue014"}
-_PATIENCE = 60  # Seconds.
 
 
 class Tab:
     def until(self, expression, expected):
-        deadline = time.monotonic() + _PATIENCE / 4
+        deadline = time.monotonic() + PATIENCE / 4
         while (found := self.value(expression)) != expected and time.monotonic() < deadline:
             time.sleep(0.03)
         assert found == expected
@@ -83,7 +84,7 @@ class FirefoxTab(Tab):
     def _send(self, method, **params):
         id_ = next(self._ids)
         self._socket.send(json.dumps({"id": id_, "method": method, "params": params}))
-        while (reply := json.loads(self._socket.recv(_PATIENCE))).get("id") != id_:
+        while (reply := json.loads(self._socket.recv(PATIENCE))).get("id") != id_:
             self.troubles.append(reply)
         assert reply["type"] == "success", reply
         return reply["result"]
@@ -95,7 +96,7 @@ def firefox_tab(executable, profile):
     command = [executable, "--headless", "--profile", profile, "--remote-debugging-port", "0"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
-            address, deadline = profile / "WebDriverBiDiServer.json", time.monotonic() + _PATIENCE
+            address, deadline = profile / "WebDriverBiDiServer.json", time.monotonic() + PATIENCE
             while not (address.exists() and address.read_text().rstrip().endswith("}")):
                 assert process.poll() is None, "Firefox exited"
                 assert time.monotonic() < deadline, "Firefox did not start"

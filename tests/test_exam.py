@@ -125,7 +125,7 @@ def test_an_answer_that_cannot_be_judged_stops_the_exam(monkeypatch):
         marks("0 1", game=toy("endless"))
 
 
-def test_moves_must_be_parted_where_one_name_begins_another():
+def test_moves_must_be_parted_where_one_name_begins_another(uncompiled):
     text = "moves\tcolumn_scores\n1 11\t" + ",".join("01" * 6)
     assert marks(text, game="connect4:cols=12") == {"solved": (1, 1)}
     with pytest.raises(arena.InputError, match="'111' in '111' is not a move"):

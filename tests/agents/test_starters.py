@@ -18,7 +18,7 @@ def test_the_games_that_the_readme_names_have_a_trained_player():
 def test_a_starter_is_small_and_beats_random_play(learner, game, capsys):
     megabytes = 2 if learner == "nnue" else 1
     assert (STARTERS / learner / f"{game}.safetensors").stat().st_size < megabytes * 2**20
-    label = "flappy:max_pipes=20" if game == "flappy" else game
+    label = "flappy:max_pipes=50" if game == "flappy" else game
     best, _ = arena.league(label, [learner, "random"], games=20, jobs=1).standings
     assert (best.agent, best.clear_of_next) == (learner, True)
     assert f"{learner} plays the starter model" in capsys.readouterr().err

@@ -36,7 +36,7 @@ def first_move(finishes):
     return first_move
 
 
-def test_its_function_is_adapt_or_the_one_named(first_move):
+def test_its_function_is_adapt_or_the_one_named(first_move, uncompiled):
     assert first_move(adapter=Path("staff/course.py")) == 0
     assert first_move("ann.py", adapter="staff/course.py:mirrored", game="connect4:rows=12") == 6
 

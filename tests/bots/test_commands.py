@@ -48,7 +48,7 @@ def test_check_takes_any_agent():
 SLOW = "import time\ndef choose(turn):\n time.sleep(0.05)\n return {}"
 
 
-def test_check_plays_a_slow_bot_on_until_its_fault_shows(write, monkeypatch):
+def test_check_plays_a_slow_bot_on_until_its_fault_shows(write, monkeypatch, uncompiled):
     monkeypatch.setattr("arena.checks.agent._PLAYING_SECONDS", 0.01)
     checkup = arena.check("connect4:rows=4", write("ann.py", SLOW.format(3)))
     assert statuses(checkup)["legal"] == "failed"

@@ -10,7 +10,7 @@ from arena_plugins.kaggle import library
 from arena_plugins.kaggle.recognition import is_submission
 
 
-def test_a_submission_sees_what_it_would_on_kaggle(write, finishes):
+def test_a_submission_sees_what_it_would_on_kaggle(write, finishes, uncompiled):
     source = """
         import json
         from kaggle_environments.envs.connectx.connectx import is_win, play
@@ -96,7 +96,7 @@ def test_the_stand_ins_agree_with_the_rules():
         assert wins == [False] * (len(wins) - 1) + [any(game["scores"])]
 
 
-def test_whatever_a_submission_imports_from_kaggle_is_there(write, finishes):
+def test_whatever_a_submission_imports_from_kaggle_is_there(write, finishes, uncompiled):
     source = """
         from kaggle_environments import errors, evaluate, make, utils
         from kaggle_environments.envs.connectx.connectx import negamax_agent, random_agent

@@ -126,7 +126,7 @@ def test_an_illegal_move_forfeits_and_says_so():
     assert both.infos["player_1"]["illegal"]
 
 
-def test_each_pettingzoo_agent_observes_from_its_own_side():
+def test_each_pettingzoo_agent_observes_from_its_own_side(uncompiled):
     env = arena.pettingzoo_env("connect4", rows=4)
     env.reset()
     env.step(3)

@@ -64,9 +64,9 @@ def test_gaps_cover_their_whole_range(gap, highest, lowest):
 
 
 def test_the_pipe_cap_is_a_limit_and_not_an_ending():
-    arena.match("flappy:max_pipes=3", "scripted", games=4)
+    arena.match("flappy:max_pipes=50", "scripted", games=4)
     for line in arena.export():
-        assert (line["ending"], line["scores"], line["stats"]) == ("limit", [3], {"pipes": 3})
+        assert (line["ending"], line["scores"], line["stats"]) == ("limit", [50], {"pipes": 50})
 
 
 def test_pixels_show_the_bird_and_the_pipes():

@@ -119,7 +119,9 @@ games = 6
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_arena_toml_is_found_above_and_read_however_it_was_saved(folder, monkeypatch, encoding):
+def test_arena_toml_is_found_above_and_read_however_it_was_saved(
+    folder, monkeypatch, encoding, uncompiled
+):
     (folder / "arena.toml").write_bytes(CONFIG.replace("\n", "  \r\n\r\n").encode(encoding))
     (folder / "below").mkdir()
     monkeypatch.chdir(folder / "below")

@@ -74,7 +74,7 @@ def test_three_seats_share_an_opening(folder):
         (party("dice"), "1\n", "without chance"),
     ],
 )
-def test_a_bad_file_is_refused_by_line(game, text, message, folder):
+def test_a_bad_file_is_refused_by_line(game, text, message, folder, uncompiled):
     (folder / "book.txt").write_text(text)
     with pytest.raises(arena.InputError, match=message):
         arena.match(game, "random", openings="book.txt")

@@ -1,6 +1,7 @@
 import pytest
 
 import arena
+from tournament.watching import PATIENCE
 
 TOYS = """
 import numpy as np
@@ -139,6 +140,7 @@ def play_sticks():
 def visit(browser):
     """Opens a report. The test fails on any console message, error, alert or request."""
     context, troubles = browser.new_context(), []
+    context.set_default_timeout(PATIENCE * 1000)
 
     def open_report(path, address="", width=1280):
         page, url = context.new_page(), path.absolute().as_uri()

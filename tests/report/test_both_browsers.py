@@ -99,7 +99,7 @@ def test_links_survive_a_late_entry_and_dead_ones_say_so(tab):
 @pytest.mark.parametrize(
     ("tab", "name"), [("chromium", "othello:size=4"), ("firefox", "connect4")], indirect=["tab"]
 )
-def test_any_game_of_a_board_game_looks_as_it_is_drawn(name, tab, monkeypatch):
+def test_any_game_of_a_board_game_looks_as_it_is_drawn(name, tab, monkeypatch, uncompiled):
     monkeypatch.setattr("arena.views.report.boards._BATCH_POSITIONS", 120)
     monkeypatch.setattr("arena.views.report.replays._USUAL_PICKS", 2)
     arena.league(name, ["a=random", "b=random", "c=random"], games=8, jobs=1)

@@ -7,8 +7,10 @@ import pytest
 
 import arena
 from party_games import party
+from tournament.watching import PATIENCE
 
 expect = pytest.importorskip("playwright.sync_api").expect
+expect.set_options(timeout=PATIENCE * 1000)
 
 COUNT_STICKS = """canvas => {
     const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");

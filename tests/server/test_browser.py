@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from arena.server.history import CHARTED_GAMES
 from ladders import BROKEN, CAREFUL, RANDOM, Ladder
-from tournament.watching import PATIENCE
+from tournament.watching import PATIENCE, wait_for
 
 expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=PATIENCE * 1000)
@@ -14,7 +15,8 @@ expect.set_options(timeout=PATIENCE * 1000)
 
 @pytest.fixture(scope="module")
 def club(tmp_path_factory):
-    with Ladder(tmp_path_factory.mktemp("club"), "random", "alphabeta", "--trusted") as ladder:
+    folder = tmp_path_factory.mktemp("club")
+    with Ladder(folder, "random", "alphabeta", "--trusted", games=24) as ladder:
         yield ladder
 
 
@@ -90,6 +92,7 @@ def test_anyone_follows_the_standings_watches_and_plays_by_keyboard(club, person
     club.invite("late")[0].enter(RANDOM)
     expect(page.locator(".standings")).to_contain_text("late")  # With no reload.
     assert fits_a_phone(page)
+    wait_for(lambda: club.games_of()["alphabeta"] >= CHARTED_GAMES)
     page.keyboard.press("Enter")  # The focus has stayed.
     expect(page.get_by_role("heading", level=1)).to_have_text("alphabeta")
     expect(page.locator(".plot polyline")).to_have_count(1)

@@ -147,14 +147,14 @@ def test_a_few_scores_get_no_interval(games, has_interval):
     assert ("too few games" not in text) == has_interval
 
 
-def test_a_capped_score_is_called_so_with_a_way_to_watch():
+def test_a_capped_score_is_called_so_with_a_way_to_watch(uncompiled):
     text = str(arena.match("flappy:max_pipes=3", "es-agent", games=20, name="my run", jobs=1))
     assert "Every episode reached the game's limit, which caps it at 3." in text
     assert "To watch one: arena replay " in text
     assert "median" not in text
 
 
-def test_no_two_headings_of_a_one_player_table_look_alike():
+def test_no_two_headings_of_a_one_player_table_look_alike(uncompiled):
     text = str(arena.league("zelda:max_steps=20", ["a=random", "b=random"], games=10, jobs=1))
     heading = next(line for line in text.splitlines() if "Mean score" in line).lower()
     assert (heading.count("won"), heading.count("95% interval")) == (1, 1)

@@ -33,7 +33,7 @@ def test_twenty_kills_at_random_moments(signals, start):
     moments = random.Random(1)
     for _ in range(20):
         before = stored("killed")
-        process = start("league", "pile", *agents, "--games", 1200, "--name", "killed")
+        process = start("league", "pile", *agents, "--games", 1200, "--name", "killed", "--jobs", 2)
         wait_for(lambda before=before: stored("killed") > before, process)
         time.sleep(moments.uniform(0, 0.3))
         process.kill()

@@ -151,7 +151,7 @@ def test_a_killed_run_resumes_on_workers_to_the_same_end(game, schedule, signals
     for _ in range(2):
         before = stored("killed")
         command = "league", game, *agents, "--schedule", schedule, "--games", 60
-        process = start(*command, "--name", "killed")
+        process = start(*command, "--name", "killed", "--jobs", 2)
         wait_for(lambda before=before: stored("killed") > before, process)
         time.sleep(moments.uniform(0, 0.3))
         process.kill()

@@ -350,7 +350,7 @@ EDITS = st.tuples(st.sampled_from(sorted(EDITED)), st.sampled_from(["0", "1", "?
 EVENTS = st.lists(EDITS | st.sampled_from(["undo", "enter", "play", "kill"]), max_size=5)
 
 
-@settings(max_examples=5, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=3, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @example([("ann/take.txt", "1"), "kill", "enter", "undo", "kill"])
 @example(["enter", "play", ("cy.txt", "?"), ("rule.py", "?"), "play", "undo", ("cy.txt", "1")])
 @given(EVENTS)

@@ -5,6 +5,7 @@ import sys
 from concurrent.futures import Future
 from types import SimpleNamespace
 
+import loky
 import psutil
 import pytest
 
@@ -139,6 +140,13 @@ def test_quick_agents_do_not_hide_a_slow_one(field):
     with pytest.raises(WorkersStarted):
         arena.league("dice", agents, games=800, jobs=2)
     assert field.now < 3
+
+
+@pytest.mark.skipif(loky.cpu_count() == 1, reason="needs two cores")
+def test_a_run_takes_every_core_unless_told_otherwise(field, monkeypatch):
+    monkeypatch.delenv("LOKY_MAX_CPU_COUNT")
+    with pytest.raises(WorkersStarted):
+        arena.match("dice", field.agent(0.25), games=200)
 
 
 @pytest.mark.parametrize(("per_game", "size"), [(0.02, 50), (0.25, 4), (10, 1)])

@@ -19,7 +19,7 @@ from arena_plugins.networks.policy import MlpAgent, Policy
 from toy_games import nim, toy
 
 NIM = toy("nim", "compiled=true")
-FLAPPY = "flappy:pipe_gap=125,max_pipes=20"
+FLAPPY = "flappy:pipe_gap=125,max_pipes=50"
 both_learners = pytest.mark.parametrize("learner", ["ga-agent", "cns-agent"])
 
 

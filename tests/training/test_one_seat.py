@@ -92,19 +92,19 @@ def test_a_models_forfeit_stops_training_even_after_a_rivals():
 @pytest.mark.parametrize(
     ("learner", "options", "opponent"),
     [
-        (RL, "players=8", "self"),
-        (RL, "players=3", "pool"),
+        (RL, "players=8,compiled=true", "self"),
+        (RL, "players=3,compiled=true", "pool"),
         (RL, "players=2", "random"),
-        (RL, "team=true", "self"),
-        (RL, "team=true", "pool"),
-        (ES, "team=true", "self"),
-        (ES, "players=4", "self"),
-        ("ga-agent:hidden=4,population=16,episodes=4,retests=4", "players=4", "self"),
-        ("q-table", "players=3", "self"),
+        (RL, "team=true,compiled=true", "self"),
+        (RL, "team=true,compiled=true", "pool"),
+        (ES, "team=true,compiled=true", "self"),
+        (ES, "players=3,compiled=true", "self"),
+        ("ga-agent:hidden=4,population=16,episodes=4,retests=4", "players=3,compiled=true", "self"),
+        ("q-table", "players=3,compiled=true", "self"),
     ],
 )
 def test_a_learner_learns_to_bid_high(learner, options, opponent):
-    game = party("bids", f"compiled=true,ticks=2,{options}")
+    game = party("bids", f"ticks=2,{options}")
     trained = arena.train(game, learner, steps=16_000, opponent=opponent, jobs=1)
     (line,) = arena.watch(game, trained, text=True)
     assert set(line["actions"]) == {2}

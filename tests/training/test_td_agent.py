@@ -2,6 +2,7 @@ import dataclasses
 import itertools
 import mmap
 import threading
+import time
 from types import SimpleNamespace
 
 import numpy as np
@@ -25,6 +26,8 @@ from arena_plugins.value.td.options import TdOptions, suited_to
 from arena_plugins.value.td.trainer import TdTrainer
 from toy_games import again, endless, gamble, lure, nim, toy
 
+NIM = toy("nim", "compiled=true")
+
 
 def learn(rules, steps, opponent=None, **options):
     game = arena.Game(rules)
@@ -42,7 +45,7 @@ def network_for(game, **options):
     options = TdOptions(**suited_to(game) | options)
     board = Board(game, options, "td-agent")
     return make_network(
-        game, board, board.choose_tuples(options.tuples, np.random.default_rng(0)), 1
+        game, board, board.choose_tuples(options.tuples, np.random.default_rng(0)), 1.0
     )
 
 
@@ -89,10 +92,9 @@ def test_each_game_against_an_opponent_explores_by_its_own_draw():
 
 @pytest.mark.parametrize("opponent", ["self", "pool", "alphabeta"])
 def test_it_learns_a_two_player_game(opponent):
-    game = toy("nim", "compiled=true")
-    trained = arena.train(game, "td-agent:epsilon=0.3", steps=10_000, opponent=opponent)
+    trained = arena.train(NIM, "td-agent:epsilon=0.3", steps=10_000, opponent=opponent)
     # Ten stones are a win for the first player, who must get every move right.
-    assert arena.match(game, trained, "alphabeta", games=20).pairings[0].wins == 10
+    assert arena.match(NIM, trained, "alphabeta", games=20).pairings[0].wins == 10
     assert any(each.training_results for each in trained.info.curve) == (opponent != "self")
 
 
@@ -135,7 +137,7 @@ def test_deeper_expectimax_plays_better_with_nothing_learned():
 def test_expectimax_finds_the_exact_worth_of_each_move_within_its_budget(depth):
     game, model = learn(twenty48(3), 10_000, tuples="0-1-2/0-1-3", epsilon=0)
     network = make_network(
-        game, Board(game, TdOptions(), ""), model.weights["tuples"], 1, model.weights["weights"]
+        game, Board(game, TdOptions(), ""), model.weights["tuples"], 1.0, model.weights["weights"]
     )
 
     def worths(state, moves_left):
@@ -203,17 +205,19 @@ def test_steps_give_one_model_at_any_jobs_and_time_uses_every_core(monkeypatch):
         load_model(one.path).weights["weights"] == load_model(two.path).weights["weights"]
     ).all()
     assert len(threads) == 1
-    timed = arena.train("2048", agent, time=2, jobs=2)
+    # By processor time, so that a busy machine trains as far as an idle one.
+    monkeypatch.setattr("arena.training.loop.working_clock", time.process_time)
+    timed = arena.train("2048", agent, time=1, jobs=2)
     assert len(threads) == 3
     assert timed.info.score > 3000  # Random play scores about 1,100.
 
 
 def test_options_left_at_their_defaults_are_recorded_as_the_first_release_did():
     assert set(agent_signature(registry().agent("td-agent")).check({})) == {"nodes", "exploration"}
-    trained = arena.train("tictactoe", "td-agent", steps=1, save="mine")
+    trained = arena.train(NIM, "td-agent", steps=1, save="mine")
     assert not {"optimism", "restarts"} & set(trained.info.options)
     with pytest.raises(arena.InputError, match=r"its restarts was 0\.0, not 0\.5"):
-        arena.train("tictactoe", "td-agent:restarts=0.5", steps=1, save="mine", resume=True)
+        arena.train(NIM, "td-agent:restarts=0.5", steps=1, save="mine", resume=True)
 
 
 def test_2048_reads_four_six_cell_tuples_in_eight_symmetries():
@@ -251,10 +255,9 @@ def test_a_weight_slows_down_when_its_errors_cancel_out():
 
 
 def test_training_resumes_with_its_coherence(folder):
-    game = toy("nim", "compiled=true")
-    arena.train(game, "td-agent:tuples=3x4", steps=50_000, save="mine")
+    arena.train(NIM, "td-agent:tuples=3x4", steps=50_000, save="mine")
     before, _ = load_tensors(folder / "home/models/mine.checkpoint")
-    arena.train(game, "mine", steps=1, resume=True)
+    arena.train(NIM, "mine", steps=1, resume=True)
     after, _ = load_tensors(folder / "home/models/mine.checkpoint")
     assert after["tuples"].tolist() == before["tuples"].tolist()
     assert after["weights"] == pytest.approx(before["weights"], abs=0.5)

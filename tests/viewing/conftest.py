@@ -7,6 +7,8 @@ import time
 
 import pytest
 
+from tournament.watching import PATIENCE
+
 RACE = """
 import numpy as np
 from gymnasium.spaces import Box, Discrete
@@ -120,7 +122,7 @@ class Desk:
     def close(self):
         """Returns what the command printed."""
         self.press("Escape")
-        printed, _ = self.process.communicate(timeout=60)
+        printed, _ = self.process.communicate(timeout=PATIENCE)
         assert self.process.returncode == 0
         return printed
 
@@ -133,11 +135,12 @@ class Desk:
         return subprocess.run(command, env=self.env, capture_output=True, text=True).stdout.strip()
 
     def until(self, look, explain=lambda: "no window"):
-        deadline = time.monotonic() + 60
+        started = time.monotonic()
         while not (seen := look()):
             assert self.process.poll() is None, "the command ended"
-            assert time.monotonic() < deadline, explain()
-            time.sleep(0.03)
+            waited = time.monotonic() - started
+            assert waited < PATIENCE, explain()
+            time.sleep(min(0.03 + waited / 10, 0.3))  # Each look starts a process.
         return seen
 
 

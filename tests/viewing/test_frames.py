@@ -8,7 +8,7 @@ def episodes(folder):
     return [dict(np.load(path)) for path in sorted(folder.iterdir())]
 
 
-def test_frames_are_what_the_agent_saw_and_did(folder):
+def test_frames_are_what_the_agent_saw_and_did(folder, uncompiled):
     seen = []
 
     def wander(turn):

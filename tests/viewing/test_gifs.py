@@ -23,7 +23,9 @@ def scenes(path):
         *("race.py:looks=text", "race.py:looks=pixels", "race.py"),
     ],
 )
-def test_every_kind_of_game_gives_a_moving_picture(race, game):
+def test_every_kind_of_game_gives_a_moving_picture(race, game, request):
+    if "minecraft" not in game:  # A kernel draws that one.
+        request.getfixturevalue("uncompiled")
     (line,) = arena.watch(game, "random", gif="game.gif", speed=64 if "2048" in game else 8)
     frames = scenes("game.gif")
     assert 2 <= len(frames) <= len(line["actions"]) + 1
