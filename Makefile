@@ -8,13 +8,12 @@ MYPY := mypy-linux mypy-darwin mypy-win32
 unexport PYTHONDONTWRITEBYTECODE
 
 # Something of every package, with little compiling and no browser, window or ladder.
-QUICK := tests/stats $(addprefix tests/, agents/test_game_faults.py bots/test_entries.py \
+QUICK := tests/stats $(addprefix tests/, agents/test_game_faults.py bots/test_folders.py \
 	collecting/test_again.py collecting/test_archives.py collecting/test_choosing.py \
 	contests/test_referee.py ecosystem/test_hooks.py engine/test_json_games.py engine/test_referee.py \
-	games/test_connect4.py games/test_snakes.py input/test_input.py report/test_every_game.py \
-	server/test_records.py tournament/test_compare.py tournament/test_results.py \
-	tournament/test_schedules.py tournament/test_storage.py training/test_networks.py \
-	training/test_replay.py viewing/test_terminal.py)
+	games/test_connect4.py input/test_input.py report/test_every_game.py server/test_records.py \
+	tournament/test_results.py tournament/test_schedules.py training/test_networks.py \
+	viewing/test_terminal.py)
 
 # For trying other versions of the libraries.
 LIBRARIES := tests/bots/test_turn.py tests/ecosystem/test_environments.py \
