@@ -69,14 +69,14 @@ def analyse(
             number, block, index = find_stored_game(store, stored, number)
             played = _distinct(game, [(number, block.games.part(index, index + 1))])
             solved = _solve(store, stored, game, played, nodes or default_nodes(game, 1), jobs)
-            return game_analysis(stored, number, block, index, solved, game.action_names)
+            return game_analysis(stored, number, block, index, solved, game._action_names)
         blocks = list(store.numbered_blocks(stored))
         if not blocks:
             raise InputError(f"the run '{stored.name}' has no games yet")
         played = _distinct(game, [(first, block.games) for first, block in blocks])
         nodes = nodes or default_nodes(game, len(played))
         solved = _solve(store, stored, game, played, nodes, jobs)
-        return run_analysis(stored, blocks, solved, nodes, game.action_names)
+        return run_analysis(stored, blocks, solved, nodes, game._action_names)
 
 
 def _distinct(game: Game, parts: list[tuple[int, FinishedGames]]) -> dict[bytes, PlayedGame]:

@@ -74,7 +74,7 @@ def _check_agent(
     game: str, agent: AgentLike, given: dict[str, Any], games: int | None
 ) -> CheckReport | CheckSheet:
     context = set_up(game, given)
-    context.game.require_arrays("arena check")
+    context.game._require_arrays("arena check")
     with _suggesting_install(agent):
         entrants = context.roster.entrants([agent])
     if not _is_folder_of_bots(agent, entrants):

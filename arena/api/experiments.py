@@ -65,7 +65,7 @@ def experiment(
     size, budget = check(_Size, {"seeds": seeds, "games": games}), read_budget(time, steps)
     shared = {"seed": seed, "jobs": jobs, "cluster": cluster}
     context = set_up(game, only_bot_flags(flags) | shared)
-    context.game.require_arrays("training")
+    context.game._require_arrays("training")
     if name is not None:
         check_name("experiment", name)
     trainees = _labelled(context, learners)

@@ -161,7 +161,7 @@ def _stored_game(context: Context) -> StoredGame:
         chance=seed_matters(context.game),
         secret_moves=context.game.rules.simultaneous or context.game.rules.resample is not None,
         team=context.game.rules.team,
-        judged=context.game.rules.judged is not None,
+        judged=context.game.rules._judged is not None,
     )
 
 

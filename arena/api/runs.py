@@ -50,7 +50,7 @@ def match(
         return Field(seated)
 
     if frames is not None:
-        context.game.require_arrays("--frames")
+        context.game._require_arrays("--frames")
     field = entrants()
     folder = None if frames is None else claim_folder(frames)
     result = play_run(context, "match", field, entrants, keep=store)

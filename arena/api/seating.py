@@ -59,7 +59,7 @@ def seats_with_people(
         )
     count = "two" if game.players == 2 else game.players
     notice(f"With no agent named, {count} people take turns.")
-    if game.hides_actions:
+    if game._hides_actions:
         notice("Each position is shown from the mover's side, so the others must look away.")
     return [LabelledAgent(f"player {each + 1}", Person(game)) for each in range(game.players)]
 

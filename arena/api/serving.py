@@ -166,7 +166,7 @@ def _plan(context: Context, name: str, house: list[Entrant], stored: Run | None)
 
 
 def _has_sandbox(context: Context) -> bool:
-    if context.game.rules.judged:
+    if context.game.rules._judged:
         return False
     try:
         require_sandbox()

@@ -112,7 +112,7 @@ def train(
     start_from = None if start_from is None else os.fspath(start_from)
     budget = read_budget(DEFAULT_SECONDS if time is steps is None else time, steps, target)
     context = set_up(game, only_bot_flags(flags) | {"seed": seed, "jobs": jobs})
-    context.game.require_arrays("training")
+    context.game._require_arrays("training")
     models = ModelFolder(context.project.home)
     if save is not None:
         _check_model_name(save, context)

@@ -72,7 +72,7 @@ def tune(
         raise InputError(f"in {context.source.label} no agents meet, so it takes no --against")
     subject: Subject
     if trains:
-        context.game.require_arrays("training")
+        context.game._require_arrays("training")
         learner: Any = agent
         budget = read_budget(time, steps)
         subject = LearnerTrials(context, learner, budget, opponent, rivals, sizes.seeds or _SEEDS)

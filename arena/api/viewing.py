@@ -50,7 +50,7 @@ def watch(
     """Show agents playing, in a window, a GIF or text. Returns the games seen to their end."""
     check_output(gif, text, speed)
     context = set_up(game, flags)
-    if context.game.rules.judged:
+    if context.game.rules._judged:
         raise InputError(f"an outside program judges {game} whole, so there is nothing to watch")
     if gif is None and not text and not has_display():
         raise InputError("there is no display for a window; use --gif FILE or --text")
@@ -74,7 +74,7 @@ def play(
     """Take a seat yourself, among agents or other people. Returns the finished games."""
     check_speed(speed)
     context = set_up(game, flags)
-    context.game.require_arrays("arena play")
+    context.game._require_arrays("arena play")
     seats = seats_with_people(context, [] if agent is None else as_list(agent), second, seat)
     text = text or not _playable_in_window(context.game)
     people = people_in(seats)
@@ -194,7 +194,7 @@ def replay(
         notice("There is no display for a window, so this is --text. --gif FILE draws it.")
         text = True
     title = f"{stored.name}, game {number}"
-    remarks = {each.ply: each.words(game.action_names) for each in mistakes}
+    remarks = {each.ply: each.words(game._action_names) for each in mistakes}
     present(
         game,
         title,

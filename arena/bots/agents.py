@@ -56,7 +56,7 @@ class ProcessAgent(SerialAgent):
     ) -> None:
         """With an `access`, it runs in the sandbox."""
         super().__init__(game)
-        self.sandboxed = access is not None
+        self._sandboxed = access is not None
         self._seeds_played: set[int] = set()
         self._name = name or " ".join(command)
         self.limits = limits
@@ -145,7 +145,7 @@ class ProcessAgent(SerialAgent):
     def _enter_game(self, due: Decision) -> BotProcess:
         if self._process is None or not (self._process.alive and self._loaded):
             self.prepare()
-        if self.sandboxed and self.game.chance and self.game.group_size > 1:
+        if self._sandboxed and self.game.chance and self.game.group_size > 1:
             self._forget(int(due.live.seeds[due.row]))
         self._in_new_game = False
         assert self._process is not None
@@ -192,7 +192,7 @@ class ProcessAgent(SerialAgent):
             except OSError as error:
                 program, cause = self._launch.command[0], error.strerror or error
                 raise Forfeit("error", f"cannot run {program}: {cause}") from error
-            self._process = BotProcess(tree, self.sandboxed, self.limits.memory, self._log)
+            self._process = BotProcess(tree, self._sandboxed, self.limits.memory, self._log)
             self._process.send(self.greeting())
             self._loaded = self._in_new_game = False
             self._seeds_played.clear()
@@ -260,7 +260,7 @@ class ProgramBot(ProcessAgent):
     def greeting(self) -> bytes:
         game, space = self.game, self.game.rules.actions
         actions: dict[str, Any]
-        if game.json:
+        if game.rules.json:
             actions = {"json": True}
         elif isinstance(space, Box):
             low, high = finite_bounds(space)
@@ -298,7 +298,7 @@ class ProgramBot(ProcessAgent):
             time_left=round(seconds, 6),
             # Alone, it has only its own moves to remember, and an episode can be very long.
             **({"history": due.live.history(due.row)} if self.game.players > 1 else {}),
-            observation=seen if self.game.json else _finite(seen).tolist(),
+            observation=seen if self.game.rules.json else _finite(seen).tolist(),
         )
 
     def await_action(self, process: BotProcess, due: Decision, clock: Clock) -> Any:

@@ -63,10 +63,10 @@ def _judge(
 
 
 def _ask_judge(game: Game, seed: int, commands: list[str]) -> Judgement:
-    assert game.rules.judged is not None
+    assert game.rules._judged is not None
     try:
-        judgement = game.rules.judged.judge(seed, commands)
-        judgement.check(game.players)
+        judgement = game.rules._judged.judge(seed, commands)
+        judgement._check(game.players)
     except ArenaError:
         raise
     except Exception as error:

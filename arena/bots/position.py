@@ -47,7 +47,7 @@ class Position:
     def play(self, action: Any) -> "Position":
         if self.done:
             raise ValueError(f"cannot play {action!r}; the game is over")
-        if self._game.json:
+        if self._game.rules.json:
             return Position(self._game, self._states, json.loads(to_text(action)), moves=True)
         if not self._game.discrete:
             space: Any = self._game.rules.actions

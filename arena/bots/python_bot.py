@@ -47,12 +47,12 @@ class PythonBot(ProcessAgent):
             game.options,
             game.rules.copyable,
             space.shape,
-            None if game.json else np.dtype(space.dtype).str,
+            None if game.rules.json else np.dtype(space.dtype).str,
             limits.move_time,
             limits.memory,
-            self.sandboxed,
+            self._sandboxed,
         )
-        if self.sandboxed and isinstance(bot, BotSource) and bot.looks_ahead:
+        if self._sandboxed and isinstance(bot, BotSource) and bot.looks_ahead:
             self._look_ahead()
         self._needs_state = self._prepares = self._first_move = False
         self._actions_sent = 0
@@ -76,7 +76,7 @@ class PythonBot(ProcessAgent):
         return super().launch()
 
     def start_tree(self) -> ProcessTree:
-        if sys.platform == "linux" and not self.sandboxed:
+        if sys.platform == "linux" and not self._sandboxed:
             from arena.bots.forking import ForkedTree, fork_server
 
             with contextlib.suppress(OSError):  # A new interpreter will work, or else say why not.
@@ -118,7 +118,7 @@ class PythonBot(ProcessAgent):
         new_actions = due.live.history(due.row, self._actions_sent)
         request: MoveRequest = (
             self._first_move,
-            json.dumps(due.observation) if self.game.json else due.observation_bytes,
+            json.dumps(due.observation) if self.game.rules.json else due.observation_bytes,
             due.mask_bytes,
             due.player,
             due.key,
@@ -134,7 +134,7 @@ class PythonBot(ProcessAgent):
 
     def await_action(self, process: BotProcess, due: Decision, clock: Clock) -> Any:
         while "needs_state" in (reply := self._answer(process, clock)):
-            if self.sandboxed and (self._needs_state or not self.game.rules.copyable):
+            if self._sandboxed and (self._needs_state or not self.game.rules.copyable):
                 process.kill()
                 raise Forfeit("error", "asked for a state that was not due")
             process.send(pickle.dumps(self._packed_state(due)))
@@ -144,7 +144,7 @@ class PythonBot(ProcessAgent):
 
     def _packed_state(self, due: Decision) -> bytes:
         states = due.batch().states
-        if self.sandboxed and self.game.json:
+        if self._sandboxed and self.game.rules.json:
             states[0]["seed"] = due.key >> 9  # The real one would give away the deal.
         return states.tobytes() if isinstance(states, np.ndarray) else cloudpickle.dumps(states)
 

@@ -186,7 +186,7 @@ def shown(game: Game, recording: Recording) -> None:
             if not _holds_number(play.state, name):
                 raise play.flaw(f"stats lists {name!r}, which is no field that holds one number")
         with play.blaming():
-            stats = game.stats(play.state)
+            stats = game._stats(play.state)
         if not isinstance(stats, Mapping) or not all(
             _is_stat(game, each) for each in stats.values()
         ):

@@ -68,7 +68,7 @@ def read_positions(path: Path, game: Game) -> list[SolvedPosition]:
 
 def play_to_positions(game: Game, positions: list[SolvedPosition], keys: Array) -> LiveGames:
     """One game at each position, provided that the rules agree with the file."""
-    names = _action_names(game)
+    names = game._action_names
     live = LiveGames(game, np.zeros(len(positions), np.int64), keys, history=True)
     lengths = np.array([len(position.moves) for position in positions])
     for ply in range(lengths.max() + 1):
@@ -92,7 +92,7 @@ def play_to_positions(game: Game, positions: list[SolvedPosition], keys: Array) 
 class _Notation:
     def __init__(self, game: Game) -> None:
         self._game = game
-        self._actions = {name.lower(): action for action, name in enumerate(_action_names(game))}
+        self._actions = {name.lower(): action for action, name in enumerate(game._action_names)}
         # Moves may run together, as in 4453, unless one move's name begins another's.
         names = sorted(self._actions)
         distinct = not any(map(str.startswith, names[1:], names))
@@ -179,11 +179,6 @@ def _number(place: str, text: str) -> float:
     if math.isnan(number):
         raise InputError(f"{place}: the score {quote(text)} is not a number")
     return number
-
-
-def _action_names(game: Game) -> list[str]:
-    names = game.rules.notation
-    return [*names, *map(str, range(len(names), game.action_count))]
 
 
 @dataclass(frozen=True)

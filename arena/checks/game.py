@@ -75,7 +75,7 @@ class GameCheck:
             raise
         except ArenaError as error:
             return "failed", as_forfeit(error.__cause__ or error).detail
-        self._loaded.require_arrays("arena check")
+        self._loaded._require_arrays("arena check")
         self._game = interpreted(self._loaded)
         rules = self._game.rules
         if rules.players > MAX_SEATS:

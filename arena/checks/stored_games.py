@@ -37,7 +37,7 @@ def _compare(game: Game, games: FinishedGames) -> dict[int, str]:
     finished = np.full(len(games), plays_on(game))
     unnoted = []
     for row, state in enumerate(live.states) if game.rules.fouls else ():
-        finished[row] |= bool(fouls := game.fouls(state))
+        finished[row] |= bool(fouls := game._fouls(state))
         if not set(fouls) <= {each.seat for each in games.forfeits.get(row, ())}:
             unnoted.append(row)
     # An agent that cannot start forfeits before the first move, whoever has it.
@@ -71,7 +71,7 @@ def _replay(game: Game, games: FinishedGames, lengths: Array) -> LiveGames:
     seeds = np.ascontiguousarray(games.outcomes["seed"])
     live, playable = LiveGames(game, seeds, seeds), lengths.copy()
     actions = games.actions.astype(
-        object if game.json else np.int64 if game.discrete else np.float32
+        object if game.rules.json else np.int64 if game.discrete else np.float32
     )
     forfeit_steps = np.full((len(games), game.players), NEVER)
     for row, forfeits in games.forfeits.items() if plays_on(game) else ():

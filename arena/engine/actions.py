@@ -24,7 +24,7 @@ def read_actions(game: Game, returned: Any, count: int) -> Array:
     if not is_sequence or len(returned) != count:
         raise Forfeit("illegal", f"returned {quote(returned)} instead of one action for each game")
     space = game.rules.actions
-    if game.json:
+    if game.rules.json:
         return action_texts(returned)
     if isinstance(space, Box):
         if not (isinstance(returned, np.ndarray) and _is_numeric(returned, (count, *space.shape))):
@@ -58,7 +58,7 @@ def _is_numeric(array: Array, shape: tuple[int, ...]) -> bool:
 
 
 def explain_illegal(game: Game, value: Any, mask: Array) -> str:
-    if game.json:
+    if game.rules.json:
         limit = MAX_ACTION_BYTES // 1024
         return f"returned {quote(value)}; an action is a JSON value of up to {limit} KB"
     if not game.discrete:

@@ -76,7 +76,7 @@ class Agent(ABC):
     uses_history = False
     """Whether it reads `batch.history`, which is kept only then."""
 
-    sandboxed = False
+    _sandboxed = False
     """Set by arena, for a bot that it does not trust."""
 
     def __init__(self, game: Game) -> None:

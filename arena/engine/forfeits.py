@@ -55,5 +55,5 @@ def _eliminate(game: Game, states: States, forfeit_steps: Array) -> None:
         while not state["done"] and forfeit_steps[row, state["player"]] <= state["steps"]:
             if removed == game.players:
                 raise ValueError("`eliminate` must pass the turn on, or end the game")
-            game.eliminate(state)
+            game._eliminate(state)
             removed += 1

@@ -20,7 +20,7 @@ from arena.errors import GameFault, InputError, describe
 
 KERNEL_FUNCTIONS = (
     *("start", "legal", "step", "observe"),
-    *("afterstate", "evaluate", "shaping", "position_key", "resample", "eliminate"),
+    *("afterstate", "evaluate", "shaping", "position_key", "resample", "_eliminate"),
 )
 
 
@@ -49,14 +49,13 @@ class Game:
         self.players = rules.players
         self.group_size = 1 if rules.team else rules.players
         """How many entrants share a game."""
-        self.json = rules.json
         self.discrete = isinstance(rules.actions, Discrete)
         self.action_count = int(rules.actions.n) if isinstance(rules.actions, Discrete) else 0
         self.compiled = rules.record is not None and os.environ.get("ARENA_COMPILE") != "0"
 
         plain = rules.start, rules.step, rules.eliminate or unchanged, rules.resample or unchanged
         turns = in_turns(rules) if rules.simultaneous else plain
-        self.start, step, self.eliminate, self.resample = turns
+        self.start, step, self._eliminate, self.resample = turns
         self.legal = _with_cleared_mask(rules.legal)
         self.step = _with_step_limit(step, rules.max_steps)
         self.observe = rules.observe
@@ -72,7 +71,7 @@ class Game:
         return self.rules.chance or random_key in reachable(self.rules.start, self.rules.step)
 
     @cached_property
-    def hides_actions(self) -> bool:
+    def _hides_actions(self) -> bool:
         """Whether a rival's past actions may be secret. Simultaneous ones are, but for a tick."""
         return self.players > 1 and (self.rules.resample is not None or not self.rules.copyable)
 
@@ -82,11 +81,11 @@ class Game:
         return self.rules.copyable and not (self.rules.simultaneous or self.rules.resample)
 
     @cached_property
-    def action_names(self) -> list[str]:
+    def _action_names(self) -> list[str]:
         names = self.rules.notation
         return [*names, *map(str, range(len(names), self.action_count))][: self.action_count]
 
-    def stats(self, state: State) -> Stats:
+    def _stats(self, state: State) -> Stats:
         stats = self.rules.stats or ()
         return stats(state) if callable(stats) else {name: float(state[name]) for name in stats}
 
@@ -101,18 +100,18 @@ class Game:
         return self._blank.take(np.zeros(count, np.int64))
 
     def blank_observations(self, count: int) -> Array:
-        if self.json:
+        if self.rules.json:
             return np.array([{} for _ in range(count)], object)
         return np.zeros(count, self._observation_type)
 
-    def fouls(self, state: State) -> Mapping[int, str]:
+    def _fouls(self, state: State) -> Mapping[int, str]:
         try:
             return self.rules.fouls(state) if self.rules.fouls and state["done"] else {}
         except Exception as error:
             raise self.fault(error) from error
 
-    def require_arrays(self, use: str) -> None:
-        if self.json:
+    def _require_arrays(self, use: str) -> None:
+        if self.rules.json:
             raise InputError(f"{use} needs observations that are arrays, which {self.name} lacks")
 
     def fault(self, error: Exception) -> GameFault:

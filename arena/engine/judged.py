@@ -21,7 +21,7 @@ class Judgement:
     warning: str = ""
     """For the user, who is told once however many games say it."""
 
-    def check(self, players: int) -> None:
+    def _check(self, players: int) -> None:
         if len(self.scores) != players or not all(map(math.isfinite, self.scores)):
             raise ValueError("a score is not a finite number, one for each player")
         if not set(self.failures) <= set(range(players)):
@@ -41,11 +41,11 @@ class JudgedRules:
     """The judge's own. A run cannot go on once a file that this names has changed."""
     rank: Rank | None = None
 
-    def as_rules(self) -> Rules:
+    def _as_rules(self) -> Rules:
         return Rules(
             players=self.players,
             json=True,
-            judged=self,
+            _judged=self,
             start=_cannot_step,
             step=_cannot_step,
             observe=_cannot_step,

@@ -42,7 +42,7 @@ class LiveGames:
             self.memories.pop(row, None)
         if self.histories:
             self.histories.update((row, []) for row in rows.tolist())
-        start = _start_json if self.game.json else _start
+        start = _start_json if self.game.rules.json else _start
         self.run(start, rows, self.game.blank_states(1), np.ascontiguousarray(seeds, np.int64))
 
     def forget(self, row: int) -> None:
@@ -72,12 +72,14 @@ class LiveGames:
         if self.game.discrete:
             self.run(_play_discrete, batch.rows, batch._masks, actions, legal)
         else:
-            self.run(_play_json if self.game.json else _play_continuous, batch.rows, actions, legal)
+            self.run(
+                _play_json if self.game.rules.json else _play_continuous, batch.rows, actions, legal
+            )
         if self.histories is not None:
             for row, action in zip(
                 batch.rows[legal].tolist(), actions[legal].tolist(), strict=True
             ):
-                self.histories[row].append(json.loads(action) if self.game.json else action)
+                self.histories[row].append(json.loads(action) if self.game.rules.json else action)
         return legal
 
     def play_opening(self, rows: Array, actions: Array) -> None:
@@ -96,7 +98,7 @@ class LiveGames:
         """The actions from `start` that the mover may know, or None if the game hides any."""
         if self.histories is None:
             raise TypeError("an agent that reads `batch.history` must set `uses_history = True`")
-        if self.game.hides_actions:
+        if self.game._hides_actions:
             return None
         actions = self.histories[row]
         held = held_choices(self.states[row]) if self.game.rules.simultaneous else 0
@@ -104,7 +106,7 @@ class LiveGames:
 
     def observe(self, rows: Array) -> Array:
         observations = self.game.blank_observations(len(rows))
-        self.run(_observe_json if self.game.json else _observe, rows, observations)
+        self.run(_observe_json if self.game.rules.json else _observe, rows, observations)
         return observations
 
     def masks(self) -> Array:
@@ -206,7 +208,7 @@ class Batch:
     def random_actions(self) -> Array:
         """The uniformly random legal action that each game's key selects."""
         space = self._live.game.rules.actions
-        if self._live.game.json:  # Nothing says which are legal.
+        if self._live.game.rules.json:  # Nothing says which are legal.
             return np.full(len(self.keys), None)
         if isinstance(space, Box):
             low, high = finite_bounds(space)

@@ -48,7 +48,7 @@ class MoveLog:
         self._shape = game.players, games
         self._action_type = action_type(game)
         self._rows, self._actions = io.BytesIO(), io.BytesIO()
-        self._texts: list[str] | None = [] if game.json else None
+        self._texts: list[str] | None = [] if game.rules.json else None
         self._turn_sizes, self._turn_seats = array("q"), array("q")
 
     def note(self, rows: Array, actions: Array, seat: int) -> None:
@@ -187,7 +187,9 @@ class Recorder:
 
     def games(self) -> FinishedGames:
         offsets = action_offsets(self._outcomes, self._openings)
-        actions = self._placed_texts(offsets) if self._game.json else self._placed_bytes(offsets)
+        actions = (
+            self._placed_texts(offsets) if self._game.rules.json else self._placed_bytes(offsets)
+        )
         notes = self._stats, self._forfeits, self._outputs
         return FinishedGames(self._outcomes, self._openings, actions, *notes)
 

@@ -20,7 +20,7 @@ FINGERPRINT_RANGE = 2**62
 
 def action_type(game: Game) -> np.dtype[Any]:
     """How one action is stored."""
-    if game.json:
+    if game.rules.json:
         return np.dtype(object)  # Its text.
     if game.discrete:
         return np.min_scalar_type(game.action_count - 1).newbyteorder("<")

@@ -238,7 +238,7 @@ class _Referee:
             if seat == GAME_OVER:
                 return seconds
             agent, due.player, due.run_key = self._agents[seat], seat, self._run_keys[seat]
-            if self._secret_seed and agent.sandboxed:
+            if self._secret_seed and agent._sandboxed:
                 due.key = sealed_key(self._secret_seed, due.key)
             started = working_clock()
             try:
@@ -268,7 +268,7 @@ class _Referee:
             if row in self._forfeits and not plays_on(self._game):
                 continue
             known = [forfeit.seat for forfeit in self._forfeits.get(row, ())]
-            for seat, why in self._game.fouls(state).items():
+            for seat, why in self._game._fouls(state).items():
                 if seat not in known:
                     foul = SeatForfeit(seat, "illegal", why, int(state["steps"]))
                     self._forfeits.setdefault(row, []).append(foul)
@@ -312,7 +312,7 @@ class _Referee:
             forfeited = self._forfeit_steps[batch.rows, seat] != NEVER
             if forfeited.any():
                 return self._move_for_culprit(seat, batch.where(forfeited), self._forfeit_steps)
-        if self._secret_seed and self._agents[seat].sandboxed:
+        if self._secret_seed and self._agents[seat]._sandboxed:
             batch.keys = np.array([sealed_key(self._secret_seed, k) for k in batch.keys.tolist()])
         started = working_clock()
         try:

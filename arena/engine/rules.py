@@ -148,7 +148,7 @@ class Rules:
     move_time: float | None = None
     time_bank: float | None = None
     """The game's own clock, in place of arena's defaults."""
-    judged: "JudgedRules | None" = None
+    _judged: "JudgedRules | None" = None
     """Set by arena."""
 
     evaluate: Callable[[State], float] = zero

@@ -20,14 +20,14 @@ def seed_matters(game: Game) -> bool:
 
     A bridge cannot tell if a foreign game has chance, and a game's options may switch it off.
     """
-    if not game.chance or game.rules.judged:
+    if not game.chance or game.rules._judged:
         return game.chance
     lengths, steps = itertools.chain(_LENGTHS, itertools.repeat(_LENGTHS[-1])), 0
     for key, length in zip(range(_MOST_TRIES), lengths, strict=False):
         try:
             first, second = (_trace(game, 8 * key + seed, key, length) for seed in (1, 5))
         except GameFault:
-            if game.json:  # It wraps another program, and each try may wait out a hang.
+            if game.rules.json:  # It wraps another program, and each try may wait out a hang.
                 return True
             continue  # If the run meets it too, the referee will say so.
         steps += len(first)
@@ -41,7 +41,7 @@ def _trace(game: Game, seed: int, key: int, length: int) -> list[bytes]:
     live = LiveGames(game, np.array([seed]), np.array([derive_key(key, 0)]))
     trace: list[bytes] = []
     while len(trace) < length and len(batch := live.batch()):
-        observed = np.array(to_text(batch.observations)) if game.json else batch.observations
+        observed = np.array(to_text(batch.observations)) if game.rules.json else batch.observations
         seen = batch.players, observed, batch.legal
         live.play(batch, read_actions(game, batch.random_actions(), 1))
         trace.append(b"".join(each.tobytes() for each in (*seen, live.column("score"))))

@@ -37,7 +37,7 @@ class Decision:
         due.row, due.player = int(batch.rows[0]), int(batch.players[0])
         due.key, due.run_key = int(batch.keys[0]), batch.run_key
         due.mask[:] = batch._masks[0]
-        if batch._live.game.json:
+        if batch._live.game.rules.json:
             due.observation = batch.observations[0]
         else:
             due.observation[...] = batch.observations[0]

@@ -51,7 +51,7 @@ class GameEnv(gymnasium.Env[Array, Any]):
         ending = bool(result.terminated[0]), bool(result.truncated[0])
         info = self._info(result, illegal)
         if any(ending) and self._games.game.rules.stats:
-            info["stats"] = dict(self._games.game.stats(self._games.live.states[0]))
+            info["stats"] = dict(self._games.game._stats(self._games.live.states[0]))
         return result.observations[0], float(result.rewards[0]), *ending, info
 
     def action_masks(self) -> Array:

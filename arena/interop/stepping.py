@@ -227,7 +227,7 @@ def load(game: str, options: Mapping[str, Any]) -> Context:
     project, text = find_project(), name_of_game(game)
     name = project.expand(parse_name(text), project.games)
     source = game_source(text, name.with_options(options), project)
-    (loaded := source.load()).require_arrays("an environment")
+    (loaded := source.load())._require_arrays("an environment")
     return Context(project, source, loaded, project.defaults)
 
 

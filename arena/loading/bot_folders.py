@@ -36,7 +36,7 @@ _REMEDIES = {
 
 
 def runs_own_bots(game: Game) -> bool:
-    return game.rules.launch is not None or game.rules.judged is not None
+    return game.rules.launch is not None or game.rules._judged is not None
 
 
 def is_python(name: str) -> bool:
@@ -45,7 +45,7 @@ def is_python(name: str) -> bool:
 
 def can_enter(file: Path, game: Game) -> bool:
     name = file.name.lower()
-    if game.rules.judged:
+    if game.rules._judged:
         # Windows calls every file executable, and so do some drives.
         binary = file.suffix in ("", ".exe", ".out", ".bin") and os.access(file, os.X_OK)
         return binary or name.endswith(SOURCES)
@@ -73,7 +73,7 @@ def bots_in(
     inside = [path for path in inside if path.resolve() not in passed_over]
     if runs_own_bots(game):
         entry = entry_in(folder, game)
-        whole = entry and not (game.rules.judged and _has_rivals(absolute(entry.main)))
+        whole = entry and not (game.rules._judged and _has_rivals(absolute(entry.main)))
         return [folder] if whole else _foreign_bots(inside, game)
     return _native_bots(folder, inside, game, is_adapted)
 

@@ -62,7 +62,7 @@ class BotFinder:
 
     def _find(self, name: Name) -> list[FoundBot]:
         path, function = name.path, name.first
-        if function and self.game.rules.judged:
+        if function and self.game.rules._judged:
             raise InputError(f"a judge runs {name.name} whole, so it takes no ':{function}'")
         if not path.is_dir():
             if not can_enter(path, self.game):

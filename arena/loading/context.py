@@ -93,7 +93,7 @@ def set_up(game: str, flags: Mapping[str, Any], league: League | None = None) ->
         raise InputError(f"{game} has {loaded.players} players, past the limit of {MAX_SEATS}")
     defaults = project.defaults
     _check_sandbox(given.over(defaults), loaded)
-    if loaded.rules.judged:
+    if loaded.rules._judged:
         limits = dict.fromkeys(name for name in vars(Limits()) if name != "sandbox")
         for name in given.model_dump(include=set(limits), exclude_none=True):
             flag = "--" + name.replace("_", "-")
@@ -118,7 +118,7 @@ def only_bot_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _check_sandbox(flags: Flags, game: Game) -> None:
-    if flags.sandbox and game.rules.judged:
+    if flags.sandbox and game.rules._judged:
         raise InputError(f"--sandbox cannot apply to {game.name}: its judge runs the bots")
     if flags.sandbox:
         require_sandbox()

@@ -133,5 +133,5 @@ def _conventional_main(folder: Path, game: Game | None) -> Path | None:
         named = sorted(file for file in folder.iterdir() if file.stem.lower() in MAIN_STEMS)
     except OSError:
         return None
-    suffixes = _FOR_A_JUDGE if game and game.rules.judged else _SCRIPTS
+    suffixes = _FOR_A_JUDGE if game and game.rules._judged else _SCRIPTS
     return next((file for file in named if file.suffix in suffixes or starts_program(file)), None)

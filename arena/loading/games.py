@@ -43,7 +43,7 @@ class GameSource:
         try:
             rules = self.signature().call(self.options)
             if isinstance(rules, JudgedRules):
-                rules = rules.as_rules()
+                rules = rules._as_rules()
             if not isinstance(rules, Rules):
                 raise TypeError(f"its function returned {type(rules).__name__}, not arena.Rules")
             game = Game(rules, name, self.options, self.spec.version)
@@ -135,6 +135,6 @@ def files_hash(game: Game) -> str:
 def game_files(game: Game) -> set[Path]:
     """Those that the rules name, and the modules beside them that they import."""
     named = set(map(Path, game.rules.files))
-    if (judged := game.rules.judged) and judged.command:
+    if (judged := game.rules._judged) and judged.command:
         named |= judge_files(judged.command, judged.folder.absolute())
     return named.union(*(local_imports(file) for file in named if file.suffix == ".py"))

@@ -42,7 +42,7 @@ def read_openings(path: Path, game: Game) -> list[list[int]]:
 
 class _Notation:
     def __init__(self, game: Game) -> None:
-        names = game.action_names
+        names = game._action_names
         self._game = game
         self._actions = {name.lower(): action for action, name in enumerate(names)}
         self._actions |= {name: action for action, name in enumerate(names)}
@@ -58,7 +58,7 @@ class _Notation:
             if len(readings) > 1:
                 raise InputError(f"{place}: '{word}' can be read in two ways; separate its moves")
             if not readings:
-                examples = ", ".join(self._game.action_names[:3])
+                examples = ", ".join(self._game._action_names[:3])
                 raise InputError(
                     f"{place}: '{word[:40]}' is not a move of {self._game.name}, "
                     f"whose moves are written {examples} and so on"
@@ -96,8 +96,8 @@ def _check_legal(game: Game, lines: dict[str, list[int]]) -> None:
             (live.column("done").nonzero()[0], "ends the game"),
         ):
             if len(rows):
-                name = game.action_names[actions[rows[0]]]
+                name = game._action_names[actions[rows[0]]]
                 legal = np.flatnonzero(batch._masks[batch.rows == rows[0]])
                 forced = rows is illegal and len(legal) == 1  # Transcripts leave passes out.
-                hint = f"; only {game.action_names[legal[0]]} is" if forced else ""
+                hint = f"; only {game._action_names[legal[0]]} is" if forced else ""
                 raise InputError(f"{places[rows[0]]}: move {ply}, {name}, {fault}{hint}")

@@ -158,7 +158,7 @@ class ProgramRecipe(UnobservedRecipe):
 
     def build(self, game: Game, limits: Limits) -> Agent:
         folder = self.files.root if self.files else self.folder
-        if judged := game.rules.judged:
+        if judged := game.rules._judged:
             folder = folder if folder.is_dir() else judged.folder
             return CommandAgent(game, command_line(self.command, folder, judged.folder, "program"))
         access = self._access(game, limits, [*self.distant, *needed_by(self.command)])
@@ -199,7 +199,7 @@ class EntryRecipe(UnobservedRecipe):
             else main.parents[self.depth or 0]
         )
         command = self.run_command or command_for(self.files, limits.sandbox)
-        if judged := game.rules.judged:
+        if judged := game.rules._judged:
             return CommandAgent(game, command_line(command, folder, judged.folder, main.stem))
         places = [folder] if self.run_command else map(Path, command)
         built = [place for place in places if place.is_relative_to(cache_folder("programs"))]

@@ -54,14 +54,14 @@ _TRAITS: dict[Trait, tuple[Callable[[Game], bool], str]] = {
     "one-player": (lambda game: game.players == 1, "a one-player game"),
     "two-player": (lambda game: game.group_size == 2, "a two-player game"),
     "discrete": (lambda game: game.discrete, "discrete actions"),
-    "continuous": (lambda game: not (game.discrete or game.json), "continuous actions"),
+    "continuous": (lambda game: not (game.discrete or game.rules.json), "continuous actions"),
     "copyable": (lambda game: game.rules.copyable, "a game that hands out copies of its state"),
     "deterministic": (lambda game: not game.chance, "a game without chance"),
     "perfect-information": (
         lambda game: game.perfect_information,
         "a game without secrets or simultaneous moves",
     ),
-    "json": (lambda game: game.json, "a game whose observations and actions are JSON"),
+    "json": (lambda game: game.rules.json, "a game whose observations and actions are JSON"),
 }
 
 
@@ -123,7 +123,7 @@ class Roster:
 
     def _resolve(self, label: str | None, agent: AgentLike, folder: Path) -> Iterator[Entrant]:
         if callable(agent):
-            if self.game.rules.judged:
+            if self.game.rules._judged:
                 raise InputError(f"{self.game.name} runs commands and files, and not {agent!r}")
             yield _from_object(label, agent)
             return
@@ -305,9 +305,9 @@ def obstacle(spec: AgentSpec, game: Game) -> str | None:
     """Why `spec` cannot play `game`, if it cannot."""
     if spec.games is not None and game.name not in spec.games:
         return f"it plays only {', '.join(spec.games)}"
-    if game.rules.judged:
+    if game.rules._judged:
         return "its judge runs only commands and files"
-    if game.json and "json" not in spec.needs:
+    if game.rules.json and "json" not in spec.needs:
         own = f"; the game's own agents are {', '.join(game.rules.agents)}"
         return f"it needs observations that are arrays{own * bool(game.rules.agents)}"
     for trait in spec.needs:

@@ -24,7 +24,7 @@ SEAT_NAMES = ("First", "Second", "Third", "Fourth", "Fifth", "Sixth", "Seventh",
 
 
 def headline(result: Summary) -> str:
-    noun = "episode" if result.group_size == 1 else "game"
+    noun = "episode" if result._group_size == 1 else "game"
     count = f"{result.games:,}"
     if result.games < result.planned_games:
         count += f" of {result.planned_games:,}"
@@ -51,20 +51,20 @@ def schedule_notes(result: Summary) -> list[str]:
     notes = []
     if result.schedule == "knockout" and not result.where:
         notes.append("Agents rank by the stage that they reached.")
-    if result.schedule == "adaptive" and result.group_size == 1:
+    if result.schedule == "adaptive" and result._group_size == 1:
         notes.append("Each agent played seeds of its own.")
     elif result.schedule in ("swiss", "adaptive") and _met_different_rivals(result):
         notes.append("Agents met different rivals. Ratings allow for that, and the counts do not.")
-    if result.schedule == "gauntlet" and result.rank == "score" and result.group_size > 1:
+    if result.schedule == "gauntlet" and result.rank == "score" and result._group_size > 1:
         notes.append("The --gauntlet agent met other rivals than the rest, so its mean is no rank.")
-    if result.group_size > 2:
+    if result._group_size > 2:
         notes.append("Won, Drawn and Lost compare the agent with each rival in each game.")
     return notes
 
 
 def _met_different_rivals(result: Summary) -> bool:
     """Not if every game had them all."""
-    return result.games > 0 and len(result.standings) > result.group_size
+    return result.games > 0 and len(result.standings) > result._group_size
 
 
 def standings_note(result: Summary, standings: Sequence[Standing]) -> str:
@@ -78,19 +78,19 @@ def standings_note(result: Summary, standings: Sequence[Standing]) -> str:
 
 
 def _shows_scores(result: Summary) -> bool:
-    return result.group_size == 1 or result.rank == "score"
+    return result._group_size == 1 or result.rank == "score"
 
 
 def _forfeits_note(result: Summary) -> str:
     if not (_shows_scores(result) and any(each.forfeits for each in result.standings)):
         return ""
-    rival = ", and gives the rival its highest" * (result.group_size == 2)
+    rival = ", and gives the rival its highest" * (result._group_size == 2)
     return f"In these means a forfeit counts as the run's lowest score{rival}."
 
 
 def has_score_interval(result: Summary, standing: Standing) -> bool:
     """A few rounds say little of what else might be scored."""
-    return min(result.rounds, standing.games // result.group_size) >= ENOUGH_ROUNDS
+    return min(result.rounds, standing.games // result._group_size) >= ENOUGH_ROUNDS
 
 
 def _columns(result: Summary, rank: int, standing: Standing) -> dict[str, str]:
@@ -111,14 +111,14 @@ def _columns(result: Summary, rank: int, standing: Standing) -> dict[str, str]:
         cells = ("-", "-") if standing.never_moved else (rating, f"{low} to {high}")
         headings = "Rating", "Rating interval" if scored else "95% interval"
         columns |= dict(zip(headings, cells, strict=True))
-    columns["Episodes" if result.group_size == 1 else "Games"] = f"{standing.games:,}"
-    if result.group_size > 2:
+    columns["Episodes" if result._group_size == 1 else "Games"] = f"{standing.games:,}"
+    if result._group_size > 2:
         share = (standing.first_places or 0) / max(standing.games, 1)
         columns["First"] = f"{standing.first_places or 0:,} ({share:.0%})"
         columns["Mean place"] = f"{standing.mean_place:.2f}" if standing.games else "-"
     if standing.wins is not None:
         # With one player these compare scores, and are not the game's own wins.
-        names = ("Ahead", "Level", "Behind") if result.group_size == 1 else _RESULTS
+        names = ("Ahead", "Level", "Behind") if result._group_size == 1 else _RESULTS
         counts = standing.wins, standing.draws, standing.losses
         columns |= {name: f"{count:,}" for name, count in zip(names, counts, strict=True)}
     columns |= {f"{name} ": number(mean) for name, mean in standing.stats.items()}
@@ -149,7 +149,7 @@ def crosstable(result: Summary, by_rank: bool = False) -> Table:
         for rank, agent in zip(ranks, agents, strict=True)
     ]
     title = "Wins-draws-losses of each row against each column"
-    if result.group_size == 1:
+    if result._group_size == 1:
         title = "Episodes in which each row is ahead of, level with and behind each column"
     return Table(["", *(ranks if by_rank else agents)], rows, title=title)
 
@@ -180,7 +180,7 @@ def remarks(result: Summary) -> list[str]:
         if constant is not None and result.games > 1:
             sentences.append(f"Every episode scored {number(constant)}.")
         if result.cut_short:
-            noun = "episodes" if result.group_size == 1 else "games"
+            noun = "episodes" if result._group_size == 1 else "games"
             sentences.append(f"The game's limit cut short {result.cut_short:,} of the {noun}.")
     if quantiles and result.run != NOT_STORED:
         sentences.append(f"To watch one: arena replay {shell_words(result.run)}")
@@ -251,7 +251,7 @@ def csv_rows(result: Summary) -> list[dict[str, Any]]:
         row = {"rank": rank, **student, **row} if is_class else row
         if is_class and standing.never_moved:  # Its wins are only its rivals' earlier failures.
             row |= dict.fromkeys(("rating", "rating_low", "rating_high"))
-        if result.group_size < 3:
+        if result._group_size < 3:
             del row["first_places"], row["mean_place"]
         row |= {f"forfeits_{why}": count for why, count in row.pop("forfeit_reasons").items()}
         row |= {f"stats_{one_line(name)}": mean for name, mean in row.pop("stats").items()}

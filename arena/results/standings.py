@@ -94,7 +94,7 @@ class Summary:
     """The conditions of `show --where`, if only some games are counted."""
 
     @property
-    def group_size(self) -> int:
+    def _group_size(self) -> int:
         return 1 if self.team else self.players
 
     def _matches(self) -> Table | None:

@@ -98,7 +98,7 @@ def check_upload(ladder: Ladder, upload: Upload) -> CheckReport:
     context, problems = ladder.load(), unpack(ladder, upload)
     entrant = entrant_of(ladder, context, upload, "; ".join(problems))
     with contextlib.closing(LoadedAgents(context.game)) as loaded:
-        if context.game.json:
+        if context.game.rules.json:
             steps, log = _play_itself(ladder, context, loaded, entrant)
         else:
             check = AgentCheck(loaded, context.game, entrant, ladder.run.limits, 0, None, True)

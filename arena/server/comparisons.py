@@ -81,7 +81,7 @@ class Comparisons:
         result = summarise(self._store, ended.run)
         assert isinstance(result, Comparison)
         own = next(each for each in result.standings if each.agent == result.a)
-        record = [own.wins, own.draws, own.losses] if result.group_size == 2 else None
+        record = [own.wins, own.draws, own.losses] if result._group_size == 2 else None
         outcome = {"verdict": result.verdict, "sentence": result.sentence, "record": record}
         with self._ladder.records(writing=True) as records:
             records.update(upload, comparison=json.dumps(outcome))

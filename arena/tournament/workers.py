@@ -62,7 +62,7 @@ def play_task(task: Task, loaded: LoadedAgents) -> Played:
         entrants = task.entrants * (loaded.game.players // len(task.entrants))
         seated = loaded.seated(entrants, task.limits)
         started = working_clock()
-        if judged := loaded.game.rules.judged:
+        if judged := loaded.game.rules._judged:
             idle = command_line(
                 [sys.executable, "-c", "pass"], judged.folder, judged.folder, "idle"
             )
@@ -161,6 +161,6 @@ def _check_entrants(loaded: LoadedAgents, task: Task) -> None:
         if entrant.info.label not in _checked:
             problem = loaded.problem(entrant, task.limits)
             # A judged entrant that was built at home can fail here only for want of something.
-            if problem and (loaded.game.rules.judged or problem.cause.startswith(_ABSENCES)):
+            if problem and (loaded.game.rules._judged or problem.cause.startswith(_ABSENCES)):
                 raise InputError(f"{entrant.info.label} cannot start there: {problem.cause}")
             _checked.add(entrant.info.label)

@@ -81,7 +81,7 @@ class TrainingRun:
         self._tasks = self._training._tasks = Tasks(spec, processes)
         self.both_sides = game.players == 2 and self._training.opponent is None
         """Whether the learner moves for both sides."""
-        if self.both_sides and game.hides_actions:
+        if self.both_sides and game._hides_actions:
             notice(
                 f"Self-play assumes that both players see the whole position. If {game.name} "
                 "has secrets, train with --opponent pool."

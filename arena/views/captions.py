@@ -18,7 +18,7 @@ def score_text(score: float) -> str:
 
 
 def action_name(game: Game, action: Any) -> str:
-    if game.json:
+    if game.rules.json:
         return action if len(action) <= 60 else f"{action[:59]}…"
     if not game.discrete:
         return " ".join(f"{value:.3g}" for value in np.ravel(action))
@@ -28,7 +28,7 @@ def action_name(game: Game, action: Any) -> str:
 
 def position_text(moment: Moment) -> str:
     """The game's own `text`, or else the observation in figures."""
-    if moment.game.rules.text is None and moment.game.json:
+    if moment.game.rules.text is None and moment.game.rules.json:
         return pprint.pformat(moment.observation(), width=60, compact=True)[:4000]
     if moment.game.rules.text is None:
         return np.array2string(

@@ -55,7 +55,7 @@ def _heading(moment: Moment) -> str:
     moves = moment.choices if game.rules.simultaneous else {moment.mover: moment.action}
     heading = ", ".join(_move(moment, *move) for move in moves.items())
     # How many moves a rival has made can be a secret too.
-    if game.rules.simultaneous or not (game.hides_actions and moment.viewer is not None):
+    if game.rules.simultaneous or not (game._hides_actions and moment.viewer is not None):
         heading = f"{moment.elapsed}. {heading}"
     scores = moment.scores[: game.group_size]
     if len(scores) == 1 or np.nan_to_num(scores).any():

@@ -89,12 +89,12 @@ class Moment:
 
     def hides(self, seat: int | None) -> bool:
         """Whether what this seat sees, plays and scores is kept from the viewer."""
-        return self.game.hides_actions and self.viewer not in (None, seat)
+        return self.game._hides_actions and self.viewer not in (None, seat)
 
     @property
     def last(self) -> Any:
         """For `draw` and `text`: the last action, or the last tick's as `step` was given them."""
-        if self.game.json:
+        if self.game.rules.json:
             return None
         if not self.game.rules.simultaneous:
             return None if self.hides(self.mover) else self.action
@@ -186,7 +186,7 @@ def stored_moments(game: Game, line: Line) -> Iterator[Moment]:
         if len(batch) == 0 or not live.play(batch, read)[0]:
             raise ArenaError(f"the stored action at step {moment.steps + 1} cannot be played")
         eliminate_culprits(live, forfeit_steps)
-        moment = _after(moment, mover, read[0] if game.json else action, held)
+        moment = _after(moment, mover, read[0] if game.rules.json else action, held)
     if not moment.state["done"]:
         yield moment
     yield _ending(moment, line)
@@ -229,6 +229,6 @@ def whole_ticks(moments: Iterable[Moment]) -> Iterator[Moment]:
 def seen_from(seat: int, moments: Iterable[Moment]) -> Iterator[Moment]:
     """The moments as the person in `seat` may know them."""
     for moment in moments:
-        if moment.line and moment.game.hides_actions:
+        if moment.line and moment.game._hides_actions:
             moment.state["player"] = seat  # A game can end on a rival's turn.
         yield replace(moment, viewer=seat)

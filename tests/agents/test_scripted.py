@@ -66,7 +66,7 @@ def test_the_spec_names_its_games_and_admits_to_reading_the_state():
 )
 def test_it_plays_well(name, options, games, figure, least):
     game = load(name, **options)
-    assert np.mean([game.stats(state)[figure] for state in play(game, range(games))]) >= least
+    assert np.mean([game._stats(state)[figure] for state in play(game, range(games))]) >= least
 
 
 def test_it_never_hits_stone():

@@ -104,7 +104,7 @@ def test_other_sizes_agree_with_a_plain_search(size, games):
             player = 1 - player
         assert not any(flipped(board, side, cell) for side in (0, 1) for cell in cells)
         black, white = np.bincount(list(board.values()), minlength=2)
-        assert game.stats(table.states[0]) == {"black_discs": black, "white_discs": white}
+        assert game._stats(table.states[0]) == {"black_discs": black, "white_discs": white}
         assert table.column("score").tolist() == [[np.sign(black - white), np.sign(white - black)]]
 
 

@@ -122,7 +122,7 @@ def test_max_steps_counts_ticks(players):
     assert not table.states["done"].any()
     tick(table, "stay")
     assert table.states["truncated"].all()
-    assert game.stats(table.states[0]) == {"caught": 0, "ticks": 3}
+    assert game._stats(table.states[0]) == {"caught": 0, "ticks": 3}
 
 
 def test_animals_that_share_a_cell_are_all_drawn():

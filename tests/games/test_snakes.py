@@ -62,7 +62,7 @@ def test_a_head_dies_on_anything_but_an_empty_cell(fatal):
     tick(table, RIGHT, DOWN)
     tick(table, fatal, DOWN)
     assert outcome(table) == ([-1, 1], True)
-    assert table.game.stats(table.states[0]) == {"ticks": 2}
+    assert table.game._stats(table.states[0]) == {"ticks": 2}
 
 
 def test_heads_cannot_swap_places():

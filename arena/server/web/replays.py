@@ -22,7 +22,7 @@ class Replays:
 
     def frames(self, key: str, line: Line) -> Future[Response]:
         """They say nothing of a forfeit but its kind."""
-        if self._game.rules.judged:
+        if self._game.rules._judged:
             raise InputError("an outside program judges this game, so it has no moves to replay")
         return self._thread.submit(self._frames, key, line)
 

@@ -144,7 +144,7 @@ class ReplayMaker:
         for first, block, indices in self._blocks(held) if self._details.solved else ():
             for index in sorted(indices):
                 for each in mistakes_in(self._details.solved, block, index):
-                    move, words = each.ply + 1, each.words(self._game.action_names)
+                    move, words = each.ply + 1, each.words(self._game._action_names)
                     frame = move if replays.boards else drawn[first + index].frame_at.get(move)
                     mark = Mark(move, each.seat, words, each.losing, frame)
                     marks.setdefault(block.line(self._run, index)["id"], []).append(mark)

@@ -30,7 +30,7 @@ def script_data(
         for group, listing in details.listings.items()
     ]
     return {
-        "groupSize": result.group_size,
+        "groupSize": result._group_size,
         "players": result.players,
         "seatNames": SEAT_NAMES,
         "agents": list(by_label),
