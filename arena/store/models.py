@@ -57,7 +57,7 @@ class ModelInfo(pydantic.BaseModel, frozen=True):
     """How far training had come when these weights were taken."""
     curve: list[Interval] = []
     learner: LearnerCode | None = pydantic.Field(None, exclude_if=lambda code: code is None)
-    started_from: str | None = pydantic.Field(None, exclude_if=lambda model: model is None)
+    started_from: str | None = pydantic.Field(default=None, exclude_if=lambda name: name is None)
     """The model whose weights it began with, as typed."""
 
     @property
