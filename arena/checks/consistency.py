@@ -51,11 +51,12 @@ def with_another_seed(game: Game, recording: Recording) -> None:
 def beside_another(game: Game, recording: Recording) -> None:
     """The neighbour stays a move ahead, so that anything shared between them shows."""
     play, neighbour = Playthrough(game, recording.seed), Playthrough(game, recording.seed)
+    problem = f"games in progress affect each other; {_SHARED}"
     ahead = itertools.islice(neighbour.follow(recording), 1, None)
     for recorded in play.follow(recording):
         if expected := next(ahead, None):
-            neighbour.expect(expected, f"games in progress affect each other; {_SHARED}")
-        play.expect(recorded, f"games in progress affect each other; {_SHARED}")
+            neighbour.expect(expected, problem)
+        play.expect(recorded, problem)
 
 
 def through_copies(game: Game, recording: Recording) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Exit, Option
 
 import arena
-from arena.cli.shared import GameName, Json, printer, with_shared_flags
+from arena.cli.shared import BOT_FLAGS, GameName, Json, printer, with_flags
 
 _INSTALL = "pip install -e ./{0}"
 _TRY_AGENT = ["arena check {game} {0}", "arena match {game} {0} {rival}"]
@@ -17,7 +17,8 @@ _NEXT_STEPS = {
 }
 
 
-def _check(
+@with_flags("seed", *BOT_FLAGS)
+def check(
     game: GameName,
     agent: Annotated[
         str | None,
@@ -38,12 +39,8 @@ def _check(
         raise Exit(1)
 
 
-check = with_shared_flags(
-    _check, only=("seed", "adapter", "move_time", "time_bank", "load_time", "memory", "sandbox")
-)
-
-
-def _exam(
+@with_flags("seed", "jobs", "adapter", "move_time", "load_time", "memory", "sandbox")
+def exam(
     game: GameName,
     agent: Annotated[str, Argument(help="Any agent, model or bot.")],
     file: Annotated[str, Argument(help="A table of moves and scores, or a file of Pascal Pons'.")],
@@ -53,11 +50,6 @@ def _exam(
     """Count an agent's mistakes in solved positions."""
     show = printer(as_json)
     show(arena.exam(game, agent, file, **flags))
-
-
-exam = with_shared_flags(
-    _exam, only=("seed", "jobs", "adapter", "move_time", "load_time", "memory", "sandbox")
-)
 
 
 def new(

@@ -1,13 +1,12 @@
 """`arena serve`, `arena invite` and `arena submit`."""
 
-import functools
 import json
 from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
 import arena
-from arena.cli.shared import GameName, Json, printer, with_shared_flags
+from arena.cli.shared import GameName, Json, printer, with_flags
 
 _LADDER_FLAGS = (
     *("seed", "jobs", "opening_plies", "openings", "anchor", "rank", "adapter", "cluster"),
@@ -15,7 +14,7 @@ _LADDER_FLAGS = (
 )
 
 
-@functools.partial(with_shared_flags, only=_LADDER_FLAGS)
+@with_flags(*_LADDER_FLAGS)
 def serve(
     game: GameName,
     name: Annotated[str, Option(metavar="RUN", help="Name the ladder, or go on with that one.")],

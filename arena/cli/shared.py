@@ -94,7 +94,9 @@ def with_shared_flags(
     return flagged
 
 
-with_bot_flags = functools.partial(with_shared_flags, only=BOT_FLAGS)
+def with_flags(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """For a command that takes only these of the shared flags."""
+    return functools.partial(with_shared_flags, only=names)
 
 
 class Printable(Protocol):

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import arena
-from arena.cli.shared import GameName, Jobs, Json, Seed, printer, with_bot_flags
+from arena.cli.shared import BOT_FLAGS, GameName, Jobs, Json, Seed, printer, with_flags
 
 Steps = Annotated[int | None, Option(help="Game steps to train for, which repeats exactly.")]
 Opponent = Annotated[
@@ -14,7 +14,7 @@ Opponent = Annotated[
 ]
 
 
-@with_bot_flags
+@with_flags(*BOT_FLAGS)
 def train(
     game: GameName,
     agent: Annotated[
@@ -56,7 +56,7 @@ def train(
     )
 
 
-@with_bot_flags
+@with_flags(*BOT_FLAGS)
 def experiment(
     game: GameName,
     learners: Annotated[

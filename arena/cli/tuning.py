@@ -1,21 +1,15 @@
 """`arena tune`."""
 
-import functools
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import arena
-from arena.cli.shared import GameName, Json, printer, with_shared_flags
+from arena.cli.shared import BOT_FLAGS, GameName, Json, printer, with_flags
 from arena.cli.training import Opponent
 
-_FLAGS = (
-    *("seed", "jobs", "opening_plies", "openings", "rank", "adapter", "move_time", "time_bank"),
-    *("load_time", "memory", "isolate", "sandbox", "cluster"),
-)
 
-
-@functools.partial(with_shared_flags, only=_FLAGS)
+@with_flags("seed", "jobs", "opening_plies", "openings", "rank", "isolate", "cluster", *BOT_FLAGS)
 def tune(
     game: GameName,
     agent: Annotated[str, Argument(help="A bot, an agent, a model or a learner.")],

@@ -1,6 +1,5 @@
 """`arena watch`, `arena play` and `arena replay`."""
 
-import functools
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,16 +7,14 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 import arena
-from arena.cli.shared import BOT_FLAGS, GameName, RunName, with_shared_flags
+from arena.cli.shared import BOT_FLAGS, GameName, RunName, with_flags
 from arena.terminal import printable
 
 Gif = Annotated[Path | None, Option(metavar="FILE", help="Write a GIF, which needs no display.")]
 Text = Annotated[bool, Option("--text", help="Use the terminal instead of a window.")]
 Speed = Annotated[float, Option(help="A multiple of the normal pace.")]
 
-with_game_flags = functools.partial(
-    with_shared_flags, only=("seed", "opening_plies", "isolate", *BOT_FLAGS)
-)
+with_game_flags = with_flags("seed", "opening_plies", "isolate", *BOT_FLAGS)
 
 
 @with_game_flags

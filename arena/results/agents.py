@@ -39,7 +39,8 @@ class AgentTotals:
         self._run = run
         self._seconds: dict[str, float] = defaultdict(float)
         self._moves: dict[str, int] = defaultdict(int)
-        self._first_losses: dict[tuple[str, str], int] = {}
+        self.first_wins: dict[tuple[int, int], int] = {}
+        """By the indices of winner and loser, the number of the first game with no forfeit."""
         self._failures: dict[str, dict[tuple[str, str], Failure]] = defaultdict(dict)
 
     def add(self, first: int, block: Block) -> None:
@@ -54,9 +55,8 @@ class AgentTotals:
             for seat in range(self._run.game.players):
                 self._seconds[seated[seat % size]] += float(seconds[rotation::size, seat].sum())
                 self._moves[seated[seat % size]] += int(moves[rotation::size, seat].sum())
-        for (winner, loser), index in block.first_wins().items():
-            rivals = self._run.labels[loser], self._run.labels[winner]
-            self._first_losses.setdefault(rivals, first + index)
+        for rivals, index in block.first_wins().items():
+            self.first_wins.setdefault(rivals, first + index)
         for index, forfeits in sorted(block.games.forfeits.items()):
             seated = self._run.seated(block.group, index)
             for label, forfeit in {seated[f.seat % size]: f for f in reversed(forfeits)}.items():
@@ -71,7 +71,8 @@ class AgentTotals:
 
     def first_loss(self, label: str, opponent: str) -> int | None:
         """The number of the first game that it lost to `opponent` other than by forfeit."""
-        return self._first_losses.get((label, opponent))
+        labels = self._run.labels
+        return self.first_wins.get((labels.index(opponent), labels.index(label)))
 
     def _blame(self, label: str, reason: str, detail: str, number: int) -> None:
         failures = self._failures[label]

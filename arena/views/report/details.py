@@ -25,7 +25,7 @@ class Candidate:
     """A game that may be worth a replay."""
 
     number: int
-    merit: float = 0.0
+    merit: float
 
 
 @dataclass
@@ -60,8 +60,6 @@ class RunDetails:
         self.lengths: Counter[int] = Counter()
         self.listings: dict[Group, Listing] = {}
         self.lowest_score = np.inf
-        self.wins: dict[tuple[int, int], Candidate] = {}
-        """By winner and loser: the first game won over the board."""
         self.longest: Candidate | None = None
         self.best: dict[int, Candidate] = {}
         self.worst: dict[int, Candidate] = {}
@@ -102,7 +100,7 @@ class RunDetails:
         if len(block.group) == 1:
             self._add_episodes(first, block)
         else:
-            self._add_games(first, block)
+            self._add_by_seat(block)
             self.longest = _greater(self.longest, first, lengths)
         self._list(first, block, lengths)
 
@@ -116,15 +114,13 @@ class RunDetails:
             if found := _greater(extremes.get(agent), first, np.where(forfeited, -np.inf, merits)):
                 extremes[agent] = found
 
-    def _add_games(self, first: int, block: Block) -> None:
+    def _add_by_seat(self, block: Block) -> None:
         size, scores = len(block.group), block.games.outcomes["scores"]
         for rotation in range(size):
             seated, games = np.roll(block.group, -rotation), scores[rotation::size]
             for seat, agent in enumerate(seated):
                 leads = np.sign(games[:, [seat]] - games[:, seated != agent]).astype(np.int64)
                 self._by_seat[agent, seat] += np.bincount(1 - leads.ravel(), minlength=3)
-        for rivals, index in block.first_wins().items():
-            self.wins.setdefault(rivals, Candidate(first + index))
 
     def _list(self, first: int, block: Block, lengths: Array) -> None:
         empty = Listing(first, group_id(*self._run.seated(block.group))[0])

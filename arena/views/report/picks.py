@@ -39,10 +39,8 @@ def a_win_and_a_loss_each(details: RunDetails, ranking: Ranking, agent: int | No
     rows = [row for row in ranking if agent in (None, row.index)]
     # Failing those, an agent's forfeit or any game of its own is better than none.
     found = {row.index: {"any": n} for row in rows for n in _first_games(details, row.index)}
-    outcomes = chain(
-        ((*pair, game.number) for pair, game in details.wins.items()), _by_forfeit(details)
-    )
-    for winner, loser, number in outcomes:
+    wins = ((*rivals, number) for rivals, number in details.agent_totals.first_wins.items())
+    for winner, loser, number in chain(wins, _by_forfeit(details)):
         found.get(winner, {}).setdefault("win", number)
         found.get(loser, {}).setdefault("loss", number)
     picks = [*_best(details, rows), *_worst(details, rows)]
@@ -87,7 +85,8 @@ def _forfeits(details: RunDetails, ranking: Ranking) -> Iterator[Pick]:
 def _upsets(details: RunDetails, ranking: Ranking) -> Iterator[Pick]:
     """No agent has more than one, or the weakest would have them all."""
     rating = {row.index: row.standing.rating or 0 for row in ranking}
-    gaps = [(rating[b] - rating[a], game.number, a) for (a, b), game in details.wins.items()]
+    wins = details.agent_totals.first_wins
+    gaps = [(rating[b] - rating[a], number, a) for (a, b), number in wins.items()]
     greatest = {winner: (gap, number) for gap, number, winner in sorted(gaps)}
     for gap, number in sorted(greatest.values(), reverse=True)[:_MOST_UPSETS]:
         if gap >= _UPSET_GAP:

@@ -5,10 +5,11 @@ import functools
 import pygame
 
 from arena import State
+from arena_games.painting import BACKGROUND
 from arena_games.twenty48.view import SIZE
 
 MARGIN, GAP = 16, 12
-BACKGROUND, BOARD, HOLLOW = "#151a28", "#262e45", "#1c2236"
+BOARD, HOLLOW = "#262e45", "#1c2236"
 DARK_INK, LIGHT_INK = "#27324d", "#ffffff"
 # From the 2 upwards; later tiles all take the last.
 TILE_COLOURS = [
