@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from arena.checks.agent import AgentCheck
-from arena.checks.exam import Answer, answer_positions, is_mistake, read_positions
+from arena.checks.exam import Answer, answer_positions, is_mistake
+from arena.checks.exam_file import read_positions
 from arena.checks.fresh_process import FreshProcess
 from arena.checks.game import MOST_GAMES, GameCheck
 from arena.checks.steps import CheckReport, CheckSheet, Outcome, run_steps
