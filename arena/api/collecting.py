@@ -116,7 +116,7 @@ def _prepared(download: Download, folder: ClassFolder, flags: _Flags) -> list[Pr
     earlier = [EntryFolder(path, [], converts=False) for path in absent]
     chooser = Chooser([*(entry for _, entry, _ in unpacked), *earlier])
     return [
-        Prepared(submission, entry.folder, digest, submission.problems + chooser.settle(entry))
+        Prepared(submission, entry.folder, digest, submission.problems + chooser.choose(entry))
         for submission, entry, digest in unpacked
     ]
 

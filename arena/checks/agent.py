@@ -29,12 +29,12 @@ _MOST_SECONDS = 60.0
 _NEAR_THE_CLOCK = 0.7
 
 
-class _Enough(KeyboardInterrupt):
+class _OutOfTime(KeyboardInterrupt):
     """Leaves a long game unfinished. The referee blames nobody for an interruption."""
 
 
 @dataclass
-class _Play:
+class _Trace:
     """What was seen of the agent in some rounds."""
 
     games: int = 0
@@ -42,16 +42,16 @@ class _Play:
     actions: list[list[Any]] = field(default_factory=list)
     """By game, for each game begun."""
     forfeits: dict[str, str] = field(default_factory=dict)
-    """The first account of each reason."""
+    """By reason, the detail of the first such forfeit."""
 
 
-class _Observed(Agent):
+class _ObservedAgent(Agent):
     """Notes each move and forfeit as it happens, since the round may be left unfinished."""
 
     batch_size = 1
     uses_history = True
 
-    def __init__(self, agent: Agent, play: _Play, deadline: float, first: bool) -> None:
+    def __init__(self, agent: Agent, play: _Trace, deadline: float, first: bool) -> None:
         self._agent, self._play, self._deadline = agent, play, deadline
         self._first = first  # Of a team, whose seats are all prepared for each game.
 
@@ -64,7 +64,7 @@ class _Observed(Agent):
     def act(self, batch: Batch) -> Array | Sequence[Any]:
         started = working_clock()
         if started > self._deadline and (self._play.seconds or self._play.forfeits):
-            raise _Enough
+            raise _OutOfTime
         with self._noting_forfeits():
             returned = self._agent.act(batch)
             self._play.seconds.append(working_clock() - started)
@@ -100,7 +100,7 @@ class AgentCheck:
         self._playing_seconds = _PLAYING_SECONDS / (6 if brief else 1)
         self._loaded, self._game, self._entrant, self._limits = loaded, game, entrant, limits
         self._seed, self._games = seed, games
-        self._played = _Play()
+        self._played = _Trace()
         self.log = ""
 
     def steps(self) -> list[Step]:
@@ -183,15 +183,17 @@ class AgentCheck:
                 )
         return "ok", "the same game gets the same moves"
 
-    def _play(self, rounds: range, seconds: float, enough: float = np.inf) -> _Play:
+    def _play(self, rounds: range, seconds: float, enough: float = np.inf) -> _Trace:
         """Stops within a game after `seconds`, and between rounds after `enough`."""
-        game, play = self._game, _Play()
+        game, play = self._game, _Trace()
         if self._loaded.problem(self._entrant, self._limits):
             return play
         openings = Openings(game, usual_plies(game), self._seed, Purpose.MATCH)
         seated, started = self._seated(), working_clock()
         players = [
-            LabelledAgent(each.label, _Observed(each.agent, play, started + seconds, seat == 0))
+            LabelledAgent(
+                each.label, _ObservedAgent(each.agent, play, started + seconds, seat == 0)
+            )
             for seat, each in enumerate(seated)
         ]
         players += [LabelledAgent("", RandomMoves(game))] * (game.players - len(players))
@@ -199,7 +201,7 @@ class AgentCheck:
             one = range(number, number + 1)
             try:
                 games = play_rounds(game, players, self._seed, one, openings.of(one))
-            except _Enough:
+            except _OutOfTime:
                 break
             play.games += len(games)
             if play.forfeits or (play.games >= _LEAST_GAMES and working_clock() > started + enough):

@@ -13,7 +13,7 @@ from arena.engine.solver import Solver
 from arena.engine.states import States
 from arena.store.analyses import SolvedGame, SolvedGames, SolvedMove
 
-_CATCH_UP = 50  # How many times the budget the hardest tenth of a run's games may have.
+_CATCH_UP = 50  # The hardest tenth of a run's games get a second try, with this times the nodes.
 _NODES_A_RUN, _FEWEST_NODES, _MOST_NODES = 50_000_000, 100_000, 20_000_000
 _PLAIN_SLOWDOWN = 50
 

@@ -16,7 +16,7 @@ from arena.engine.game import Game
 from arena.engine.rules import Array, State, Symmetry
 from arena.engine.solver import Solver
 
-_ROUNDING = 0.01  # Of an observation's range: shades may be cut to whole numbers, halves may not.
+_ROUNDING = 0.01  # Of the Box's range: a pixel may lose its fraction, but 0.5 in 0..1 may not.
 _COPIES_A_GAME = 8
 _PROVED_PLIES = 4
 _PROOF_NODES = 200
@@ -213,7 +213,7 @@ def compiled_too(game: Game, compiled: Game, recording: Recording) -> None:
 
 
 def compiled_branches_too(game: Game, compiled: Game, recording: Recording) -> None:
-    """The same for the two rules that a game which is played out never calls."""
+    """Compares `resample` and `eliminate`, which replaying a game never calls."""
     plain, fast = Playthrough(game, recording.seed), Playthrough(compiled, recording.seed)
     for _ in zip(plain.sample(recording), fast.sample(recording), strict=True):
         for (rule, one), (_, other) in zip(_branches(plain), _branches(fast), strict=True):

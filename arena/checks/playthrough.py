@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from arena.checks.steps import Failure
+from arena.checks.steps import StepFailed
 from arena.engine.actions import read_actions
 from arena.engine.agent import as_forfeit
 from arena.engine.compilation.kernels import kernel
@@ -31,7 +31,7 @@ _SAMPLES_A_GAME = 6
 PATIENCE_SECONDS = 20  # Of processor time, so that a busy machine does not count.
 
 
-class Flaw(Failure):
+class Flaw(StepFailed):
     """Something wrong with a game, and the seed and moves that show it."""
 
     def __init__(self, problem: str, seed: int, moves: list[Any]) -> None:

@@ -22,7 +22,7 @@ Cells = dict[tuple[Any, ...], Any]
 """Each plain value in a state, by its field and the indices or keys that lead to it."""
 
 _EARLY, _MOVES_TRIED = 30, 4
-_DRAWS = 24  # Of two values that a cell may take, one lasts this long once in 16 million.
+_DRAWS = 24  # A cell with two equally likely values stays the same once in 16 million times.
 _DEALS, _DEAL_MOVES, _DEAL_SECONDS, _MOST_PAIRS = 300, 12, 1.0, 40
 _LINES = 4
 _MOVES_AFTER = 100
@@ -41,7 +41,7 @@ def with_other_choices(game: Game, recording: Recording) -> None:
             other = real[chosen] + shift
             choices[chosen] = other % game.action_count if game.discrete else other
             after, choices[:] = play.appearance(), real
-            if found := _told(play, before, after):
+            if found := _leak(play, before, after):
                 raise play.flaw(
                     f"a seat can tell what another has chosen in this tick\n{found}\n"
                     "read choices only from the array that step is given"
@@ -49,7 +49,7 @@ def with_other_choices(game: Game, recording: Recording) -> None:
 
 
 def with_other_moves(game: Game, recording: Recording) -> None:
-    """A move that changes the state but not what the rival sees is a secret, which a copy tells."""
+    """A move that changes the state but not the rival's view is a secret, which a copy leaks."""
     play = Playthrough(game, recording.seed)
     for recorded in itertools.islice(play.follow(recording), min(len(recording.moves), _EARLY)):
         twins = []
@@ -86,7 +86,7 @@ def resampled(game: Game, recording: Recording) -> bool:
                 "draw all chance with arena.random_int or arena.random_float"
             )
         for copy in copies[1:]:
-            if found := _told(play, before, copy.appearance()):
+            if found := _leak(play, before, copy.appearance()):
                 raise play.flaw(
                     f"resample changed what the player to move is shown\n{found}\n"
                     "it must keep all that this player knows, and nothing else may be shown"
@@ -127,7 +127,7 @@ def without_resample(game: Game, seed: int) -> None:
             )
 
 
-def _told(play: Playthrough, before: Appearance, other: Appearance) -> str | None:
+def _leak(play: Playthrough, before: Appearance, other: Appearance) -> str | None:
     """How `other` differs from the real position, unless its own picture is an animation."""
     found = before.difference(other)
     if found and play.appearance().picture != before.picture:
@@ -136,7 +136,7 @@ def _told(play: Playthrough, before: Appearance, other: Appearance) -> str | Non
 
 
 def _lookalikes(game: Game, first_seed: int) -> Iterator[tuple[Playthrough, Playthrough]]:
-    """Early positions with other seeds but the same moves, and the same sights for the mover."""
+    """Early positions with other seeds but the same moves, which look alike to the mover."""
     known: dict[tuple[Any, ...], Playthrough] = {}
     found_after: Counter[int] = Counter()
     deadline = working_clock() + _DEAL_SECONDS

@@ -15,7 +15,7 @@ Finding = tuple[Status, str]
 _LOG_LINES = 15
 
 
-class Failure(ArenaError):
+class StepFailed(ArenaError):
     """Fails the step that raises it."""
 
 
@@ -39,7 +39,7 @@ def run_steps(steps: Iterable[Step]) -> list[Outcome]:
     for step in steps:
         try:
             finding: Finding = ("skipped", "") if stopped else step.run()
-        except Failure as failure:
+        except StepFailed as failure:
             finding = "failed", str(failure)
         outcomes.append(Outcome(step.name, *finding))
         stopped |= step.vital and finding[0] == "failed"

@@ -51,12 +51,12 @@ def show(
         writers = {"table": formats.as_text, "markdown": formats.as_markdown, "csv": formats.as_csv}
         text = writers[form](result)
         if form == "csv":
-            _keep_every_letter(text)
+            _use_utf8_if_needed(text)
         print(text)
 
 
-def _keep_every_letter(text: str) -> None:
-    """Windows redirects in a code page, which cannot spell every name. Excel needs the mark."""
+def _use_utf8_if_needed(text: str) -> None:
+    """Windows redirects in a code page that lacks some letters. Excel needs a byte-order mark."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         try:
             text.encode(sys.stdout.encoding)

@@ -15,17 +15,17 @@ from arena.loading.entries import MAIN_FILES, SETTINGS_FILE, entry_in
 from arena.loading.sources import read_source, syntax_tree
 
 _PAGES = {"text.html": "a text entry", "onlinetext.html": "a text entry", "link.html": "a link"}
-_FEWEST_FOR_A_HABIT = 3
+_FEWEST_FOR_A_MAJORITY = 3
 _UNEDITED_SHARE = 0.8  # Of the lines of a file that was handed out, and then adjusted.
 
 
 class Chooser:
     def __init__(self, entries: Iterable[EntryFolder]) -> None:
-        """Learns the class's habits: the files handed out to it, and what it calls its entries."""
+        """Finds the files that the course handed out, and the usual name of an entry's bot."""
         with_code = [entry for entry in entries if entry.sources]
         copies = Counter(digest for e in with_code for digest in {s.hash for s in e.sources})
         alone = {entry.sources[0].hash for entry in with_code if len(entry.sources) == 1}
-        most = max(_FEWEST_FOR_A_HABIT, len(with_code) // 2 + 1)
+        most = max(_FEWEST_FOR_A_MAJORITY, len(with_code) // 2 + 1)
         self._common = {digest for digest, count in copies.items() if count >= most}
         self._handed_out = self._common - alone
         self._drivers = _drivers(with_code, most)
@@ -56,7 +56,7 @@ class Chooser:
         exported = any(each.path in written and not each.is_notebook for each in found)
         prefer(lambda each: not each.is_notebook or (each.is_bot and not exported))
         prefer(lambda each: each.is_bot or each.path.name in (self._usual_name, MAIN_FILES[0]))
-        # What imports a likelier bot only tries it out; what any other file imports is a helper.
+        # A file that imports a likelier bot only tests it. Any other imported file is a helper.
         prefer(lambda each: not any(self._is_tried_out(other, each) for other in found))
         prefer(lambda each: not any(each.path in other.uses for other in found))
         prefer(lambda each: each.sign)
@@ -82,7 +82,7 @@ class Chooser:
             -source.path.stat().st_size,
         )
 
-    def settle(self, entry: EntryFolder) -> list[str]:
+    def choose(self, entry: EntryFolder) -> list[str]:
         """Writes a `bot.toml` if one is needed. Returns what the teacher should know."""
         folder = entry.folder
         if (folder / SETTINGS_FILE).exists():

@@ -36,7 +36,7 @@ class _Record(pydantic.BaseModel, frozen=True):
     code: str
     """A hash of the code as it was written here, by which a fix by hand shows."""
     order: float | None = None
-    """That of the submission."""
+    """The submission's `order`."""
 
 
 class _Records(pydantic.BaseModel):
@@ -86,7 +86,7 @@ class ClassFolder:
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:
-        """The sole right to change it. The system frees it if this process is killed."""
+        """Holds the folder's lock, which the system frees if this process is killed."""
         try:
             self._own.mkdir(parents=True, exist_ok=True)
             with filelock.FileLock(self._own / "lock", blocking=False):
@@ -122,7 +122,7 @@ class ClassFolder:
 
     def update(self, prepared: list[Prepared]) -> list[Listed]:
         """Marks the entrants that will change before it moves any, so that a kill loses nothing."""
-        rows, records = self._listed(), self.records.entrants
+        rows, records = self._read_list(), self.records.entrants
         labels = Labels([*rows, *(path.name for path in self.path.iterdir())])
         statuses: dict[str, Status] = {}
         moves: dict[str, tuple[Path, _Record]] = {}
@@ -147,7 +147,7 @@ class ClassFolder:
             moves[key] = each.folder, record
             records[key] = (old or record).model_copy(update={"row": row, "submitted": None})
         self._retire_regrouped(rows, [each.submission for each in prepared])
-        self._settle_the_rest(rows, statuses)
+        self._notice_manual_changes(rows, statuses)
         moving = (rows[record.row.folder] for _, record in moves.values())
         self._save(rows | {row.folder: _with(row, problem=_INTERRUPTED) for row in moving})
         for key, (source, record) in moves.items():
@@ -158,7 +158,7 @@ class ClassFolder:
         self._note_shared_ids(rows.values())
         return [self._shown(row, statuses.get(row.folder, "kept")) for row in _in_order(rows)]
 
-    def _listed(self) -> dict[str, Collected]:
+    def _read_list(self) -> dict[str, Collected]:
         """By label, with the teacher's corrections."""
         rows = {each.row.folder: each.row for each in self.records.entrants.values()}
         try:
@@ -182,8 +182,10 @@ class ClassFolder:
             del self.records.entrants[key], rows[label]
             self.notes.append(note)
 
-    def _settle_the_rest(self, rows: dict[str, Collected], statuses: dict[str, Status]) -> None:
-        """Those that stay as they are may since have been fixed or deleted."""
+    def _notice_manual_changes(
+        self, rows: dict[str, Collected], statuses: dict[str, Status]
+    ) -> None:
+        """The teacher may have fixed or deleted an entry that this download does not replace."""
         kept = []
         for key, record in list(self.records.entrants.items()):
             folder = self.path / (label := record.row.folder)

@@ -30,7 +30,7 @@ class Source:
     hash: bytes
     sign: Sign = Sign.NONE
     is_notebook: bool = False
-    """Whether it is the code of one, as opposed to a file that one writes."""
+    """Whether it holds a notebook's own code, and is not a file that a cell writes."""
 
     @property
     def is_bot(self) -> bool:

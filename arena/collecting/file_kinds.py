@@ -32,7 +32,7 @@ def is_code(name: str) -> bool:
 
 
 def is_unwanted(name: str) -> bool:
-    """Unlike a log or a cache, which a bot may read, no bot needs it."""
+    """Whether an editor or a tool left it. Logs and caches stay, since a bot may read them."""
     return _CLUTTER.fullmatch(name) is not None
 
 

@@ -56,7 +56,7 @@ class Unpacker:
         code = _code_in(folder)
         for archive in files_in(folder):
             # One that the code names is its data, such as a saved model.
-            if not is_archive(archive.name) or _names(code, archive.name):
+            if not is_archive(archive.name) or _mentions(code, archive.name):
                 continue
             try:
                 contents = self._opened(archive, depth)
@@ -64,7 +64,7 @@ class Unpacker:
                 self.problems.append(f"{archive.name} {error}")
                 continue
             stem = archive_stem(archive.name).strip(".") or "archive"
-            if not _names(code, stem):
+            if not _mentions(code, stem):
                 archive.unlink()
             if _fits(contents, archive.parent):
                 _move_contents(contents, archive.parent)
@@ -99,7 +99,7 @@ def _code_in(folder: Path) -> str:
     return "\n".join(texts)
 
 
-def _names(code: str, name: str) -> bool:
+def _mentions(code: str, name: str) -> bool:
     """Whether a string in `code` ends with that file name."""
     return re.search(rf"""["'/\\]{re.escape(name)}\\?["']""", code) is not None
 
@@ -112,7 +112,7 @@ def _undo_canvas_renaming(folder: Path) -> list[str]:
     code, wanted = _code_in(folder), {}
     for file in folder.iterdir():
         name = file.name
-        while not _names(code, name) and (shorter := _CANVAS_COPY.sub("", name, 1)) != name:
+        while not _mentions(code, name) and (shorter := _CANVAS_COPY.sub("", name, 1)) != name:
             name = shorter
         # A name that is put together, as in f"level-{n}.txt".
         numbered = not is_code(name) and re.search(rf"{re.escape(Path(name).stem)}-[{{%\"']", code)

@@ -43,9 +43,9 @@ def arena_adapt_bot(
 
 @hookspec
 def arena_games_finished(run: str, games: Iterable[dict[str, Any]]) -> None:
-    """Hear of games just stored, each as a line of `arena export` without its `number`."""
+    """Called with games just stored, each a line of `arena export` without its `number`."""
 
 
 @hookspec
 def arena_run_finished(result: dict[str, Any]) -> None:
-    """Hear of a finished match or league, in the form that `--json` prints."""
+    """Called with a finished match or league, in the form that `--json` prints."""

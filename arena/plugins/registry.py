@@ -52,9 +52,15 @@ class Registry:
         for plugin in self.plugins:
             if plugin.error and self._manager.has_plugin(str(plugin)):
                 self._manager.unregister(name=str(plugin))
-        self.games: list[tuple[Plugin, GameSpec]] = self._sound(offered["arena_games"])
-        self.agents: list[tuple[Plugin, AgentSpec]] = self._sound(offered["arena_agents"])
-        self.commands: list[tuple[Plugin, CommandSpec]] = self._sound(offered["arena_commands"])
+        self.games: list[tuple[Plugin, GameSpec]] = self._from_working_plugins(
+            offered["arena_games"]
+        )
+        self.agents: list[tuple[Plugin, AgentSpec]] = self._from_working_plugins(
+            offered["arena_agents"]
+        )
+        self.commands: list[tuple[Plugin, CommandSpec]] = self._from_working_plugins(
+            offered["arena_commands"]
+        )
 
     def game(self, name: str, other_names: Iterable[str] = ()) -> GameSpec:
         """The game called `name`. `other_names` may be suggested if there is none."""
@@ -118,7 +124,7 @@ class Registry:
         return plugin
 
     def _answer(self, plugin: Plugin, hook: str, function: Callable[..., Any], *args: Any) -> Any:
-        with _passing_over(plugin, hook):
+        with _catching_faults(plugin, hook):
             return self._checked(plugin, hook, function(*args))
 
     def _wrap(
@@ -126,12 +132,12 @@ class Registry:
     ) -> Generator[None, Any, Any]:
         """Runs a wrapper. If it fails, before or after its `yield`, the others' answers stand."""
         started = None
-        with _passing_over(plugin, hook):
+        with _catching_faults(plugin, hook):
             next(wrapper := function(*args))
             started = wrapper
         answers = yield
         if started:
-            with _passing_over(plugin, hook):
+            with _catching_faults(plugin, hook):
                 try:
                     started.send(answers)
                 except StopIteration as end:
@@ -152,7 +158,7 @@ class Registry:
             self._owners.setdefault(id(spec), (plugin, spec))
         return specs
 
-    def _sound(self, answers: list[list[Spec]]) -> list[Any]:
+    def _from_working_plugins(self, answers: list[list[Spec]]) -> list[Any]:
         offers = (self._owners.get(id(spec)) for specs in answers for spec in specs)
         return [offer for offer in offers if offer and not offer[0].error]
 
@@ -166,7 +172,7 @@ def _in_catalogue(spec: GameSpec, name: str) -> str | None:
 
 
 @contextlib.contextmanager
-def _passing_over(plugin: Plugin, hook: str) -> Iterator[None]:
+def _catching_faults(plugin: Plugin, hook: str) -> Iterator[None]:
     try:
         yield
     except (Exception, SystemExit) as error:

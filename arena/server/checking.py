@@ -59,7 +59,7 @@ class Checks:
                 self._running[upload.id] = _Running(upload, pool, future, time.monotonic())
 
     def finish(self) -> None:
-        """Record those that have ended. One that passes takes over from the version that plays."""
+        """Record the checks that have ended. An upload that passes becomes the playing version."""
         for key, running in list(self._running.items()):
             if running.future.done() or time.monotonic() - running.started > _MOST_SECONDS:
                 self._record(running.upload, self._report(running))
@@ -89,7 +89,7 @@ class Checks:
 
 
 def was_cut_short(upload: Upload) -> bool:
-    """Then the fault may be the server's, such as a compiler that is not installed."""
+    """Whether its check reached no verdict, perhaps as the server lacks a compiler."""
     return bool(upload.report and json.loads(upload.report)["steps"][0]["name"] == _CUT_SHORT)
 
 
@@ -101,7 +101,9 @@ def check_upload(ladder: Ladder, upload: Upload) -> CheckReport:
         if context.game.rules.json:
             steps, log = _play_itself(ladder, context, loaded, entrant)
         else:
-            check = AgentCheck(loaded, context.game, entrant, ladder.run.limits, 0, None, True)
+            check = AgentCheck(
+                loaded, context.game, entrant, ladder.run.limits, seed=0, games=None, brief=True
+            )
             steps, log = run_steps(check.steps()), check.log
     unsaid = [each for each in problems if each not in steps[0].detail]
     files = [Outcome("files", "warning", "\n".join(unsaid))] if unsaid else []
@@ -112,7 +114,7 @@ def check_upload(ladder: Ladder, upload: Upload) -> CheckReport:
 def _play_itself(
     ladder: Ladder, context: Context, loaded: LoadedAgents, entrant: Entrant
 ) -> tuple[list[Outcome], str]:
-    """Nothing else is known to make legal moves in a game whose actions are JSON."""
+    """In a JSON game there is no random agent to play against, as legal moves are unknown."""
     size, rounds = context.game.group_size, range(1)
     copies = tuple(distinct([entrant] * size))
     openings = Openings(context.game, 0, 0, Purpose.MATCH).of(rounds)

@@ -26,7 +26,7 @@ class Unreachable(InputError):
 
 class Client:
     def __init__(self, url: str, token: str | None) -> None:
-        """An invitation link may stand for either."""
+        """An invitation link may be given as the `url` or as the `token`."""
         parts = urllib.parse.urlsplit(url.strip() if "://" in url else f"http://{url.strip()}")
         if parts.scheme not in ("http", "https") or not parts.hostname:
             raise InputError("the ladder's address should be like https://ladder.example.org")
@@ -36,7 +36,7 @@ class Client:
             raise InputError("give --token: it is what follows the # in your invitation link")
 
     def upload(self, path: Path) -> dict[str, Any]:
-        """Asks first, as a server cuts off what it refuses, and then its reason can be lost."""
+        """Asks for the limits first: a refused upload is cut off, which can lose the reason."""
         me = self._ask("/api/me")
         if me["closed"]:
             raise InputError(me["closed"])

@@ -32,10 +32,10 @@ class Comparisons:
         return len(self._running)
 
     def update(self, playing: list[Upload]) -> None:
-        """One whose upload no longer plays is put aside, and goes on if that is chosen again."""
+        """A comparison pauses when its upload is replaced, and resumes if it is chosen again."""
         wanted = [each for each in playing if each.replaced and each.comparison is None]
         for upload, running in list(self._running.items()):
-            if upload not in wanted and not running.in_hand:
+            if upload not in wanted and not running.in_flight:
                 del self._running[upload]
         for upload in wanted:
             running = self._running.get(upload) or self._begin(upload)
@@ -47,7 +47,7 @@ class Comparisons:
         """They take turns, a task at a time. With `spare` time, a slow one may play too."""
         for upload, running in self._running.items():
             due = all(shares.is_due(entrant.info.key) for entrant in running.entrants)
-            if not running.in_hand and (due or spare) and (task := running.next_task()):
+            if not running.in_flight and (due or spare) and (task := running.next_task()):
                 self._running[upload] = self._running.pop(upload)
                 return running, task
         return None

@@ -58,11 +58,11 @@ class Matchmaker:
             self._checks.finish()
             if time.monotonic() - self._polled > _POLL_SECONDS:
                 self._poll()
-            self._sum_up()
+            self._update_snapshot()
             if self._snapshot and time.monotonic() >= self._retry_at:
                 self._submit()
             awaited: list[Future[Any]] = [*self._pending, *self._checks.futures]
-            wait([*awaited, self._snapshots.coming or Future()], 0.1, FIRST_COMPLETED)
+            wait([*awaited, self._snapshots.pending or Future()], 0.1, FIRST_COMPLETED)
             self._collect()
         return self._snapshot
 
@@ -96,9 +96,9 @@ class Matchmaker:
         except ArenaError as error:
             self._recover(error)
             return
-        if not self._context.flags.cluster:  # An upload's author is waiting for these.
+        if not self._context.flags.cluster:  # Checks and snapshots get cores first: people wait.
             count = max(1, count - len(self._checks.futures) - self._snapshots.takes_a_core)
-        self._shares.drain(count, int(self._rated.wanting().sum()) + len(self._comparisons))
+        self._shares.drain(count, int(self._rated.needs_games().sum()) + len(self._comparisons))
         while (idle := count - len(self._pending)) > 0 and (chosen := self._next_task(idle)):
             self._shares.begin(chosen[1])
             try:
@@ -165,7 +165,7 @@ class Matchmaker:
             owner.fail(task)
         self._workers, self._pending = None, {}
 
-    def _sum_up(self) -> None:
+    def _update_snapshot(self) -> None:
         rated = self._rated
         if finished := self._snapshots.finished():
             self._snapshot = finished[0]
@@ -173,7 +173,7 @@ class Matchmaker:
             self._history.add(self._snapshot)
         if self._is_stale():
             blocks = rated.blocks_since_snapshot
-            self._snapshots.ask(rated.run, rated.entrants, blocks, urgent=self._has_news())
+            self._snapshots.ask(rated.run, rated.entrants, blocks, urgent=self._field_has_changed())
         if self._snapshot and self._snapshot.activity != (activity := self._activity()):
             self._snapshot = replace(self._snapshot, activity=activity)
 
@@ -182,7 +182,7 @@ class Matchmaker:
             return True
         return self._snapshot.run.entrants != self._rated.run.entrants
 
-    def _has_news(self) -> bool:
+    def _field_has_changed(self) -> bool:
         """Whether a version has games and no rating yet, or has left."""
         if self._snapshot is None:
             return True
@@ -193,30 +193,30 @@ class Matchmaker:
 
     def _activity(self) -> Activity:
         side_runs = len(self._comparisons) or (self._final and not self._final.has_ended)
-        if self._pending or side_runs or self._rated.wanting().any():
+        if self._pending or side_runs or self._rated.needs_games().any():
             return "playing"
         if len(self._rated.entrants) < self._ladder.run.game.group_size:
             return "waiting"
         return "playing" if self._is_stale() else "resting"
 
 
-_here: list[Any] = []
+_in_this_process: list[Any] = []  # The lock, which must stay held, and then the matchmaker.
 
 
 def _begin(ladder: Ladder) -> None:
-    """After `kill -9`, the last server's matchmaker takes a moment to follow it."""
+    """After `kill -9`, the last server's matchmaker takes a moment to exit, so wait for it."""
     collect_seldom()
-    _here.append(filelock.FileLock(ladder.folder / "matchmaker.lock").acquire())
-    _here.append(Matchmaker(ladder))
+    _in_this_process.append(filelock.FileLock(ladder.folder / "matchmaker.lock").acquire())
+    _in_this_process.append(Matchmaker(ladder))
 
 
 def _next_snapshot() -> Snapshot:
-    return _here[-1].next_snapshot()
+    return _in_this_process[-1].next_snapshot()
 
 
 @contextlib.contextmanager
 def snapshots(ladder: Ladder) -> Iterator[Iterator[Snapshot]]:
-    """Games are played while the next one is awaited."""
+    """Starts the matchmaker's process. It plays while the caller waits for the next snapshot."""
     # Or glibc would give the thread that sums up a heap of its own, and keep all that it frees.
     environment = ONE_THREAD | {"MALLOC_ARENA_MAX": "1"}
     pool = process_pool(1, environment, initializer=follow_parent, initargs=[os.getpid()])

@@ -24,9 +24,9 @@ _GROWTH = 1 / 8  # A block adds at most this share to the games of the entrant t
 
 
 class RatedGames:
-    """The run plans only games that are stored, so a kill leaves nothing to make good.
+    """The run plans only games that are stored, so a kill leaves no game missing.
 
-    No round is played twice, so nobody meets a deal from a replay, and a game's id lasts.
+    No round is played twice, so a replay gives away no later deal, and no id is reused.
     """
 
     def __init__(self, store: Store, run: Run, source: GameSource, game: Game) -> None:
@@ -62,7 +62,7 @@ class RatedGames:
 
     @property
     def games(self) -> Array:
-        """Each entrant's."""
+        """How many games each entrant has played."""
         return self._board.games.sum(axis=1) // max(self._size - 1, 1)
 
     @property
@@ -70,28 +70,28 @@ class RatedGames:
         return len(self._recent)
 
     def take_snapshot(self, snapshot: Snapshot, blocks: int) -> None:
-        """It counts that many of the blocks since the last."""
+        """`blocks` is how many of the blocks since the last snapshot this one includes."""
         self._snapshot, self._recent = snapshot, self._recent[blocks:]
         self._recount()
 
-    def wanting(self) -> Array:
+    def needs_games(self) -> Array:
         """For each entrant, whether more games would tell much."""
         placed = self._snapshot.placed if self._snapshot else set()
-        wanting = self.games < self.run.rounds * self._size
-        wanting &= np.array([key not in placed for key in self._index], np.bool_)
-        return wanting & (len(self.entrants) >= self._size)
+        needy = self.games < self.run.rounds * self._size
+        needy &= np.array([key not in placed for key in self._index], np.bool_)
+        return needy & (len(self.entrants) >= self._size)
 
     def next_task(self, shares: TimeShares, idle: int, urgent: bool = False) -> Task | None:
         """If `urgent`, only for a version that has no games yet. `idle` counts the workers."""
         keys, games = list(self._index), self.games
-        wanting = self.wanting() & (games == 0 if urgent else True)
+        needy = self.needs_games() & (games == 0 if urgent else True)
         due, busy, quick = (
             np.array(list(map(test, keys)), np.bool_)
             for test in (shares.is_due, shares.is_busy, shares.is_quick)
         )
-        # Time that nobody is due goes to whoever wants it, but for a worker kept for newcomers.
+        # If nobody is due a turn, anyone may play, but one worker stays free for new uploads.
         choices = [due] if urgent else [due, ~busy, np.full(len(keys), idle > 1)]
-        if (among := next((wanting & e for e in choices if (wanting & e).any()), None)) is None:
+        if (among := next((needy & e for e in choices if (needy & e).any()), None)) is None:
             return None
         start = self._next_round
         if self._size == 1:

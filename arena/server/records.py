@@ -58,7 +58,7 @@ class Upload:
     time: float
     file_name: str
     size: int
-    """Once it has been checked, unpacked if that is larger."""
+    """In bytes. After its check, this is the unpacked size if that is larger."""
     digest: str
     status: Literal["waiting", "passed", "failed"] = "waiting"
     report: str = ""
@@ -66,7 +66,7 @@ class Upload:
     replaced: int | None = None
     """The upload that was playing when this one passed."""
     comparison: str | None = None
-    """With that one, as JSON, once it has ended."""
+    """Its result against the upload that it replaced, as JSON, once that has ended."""
 
 
 class Point(NamedTuple):
@@ -90,7 +90,7 @@ def ladder_folder(home: Path, run_id: int | None) -> Path:
 
 @contextmanager
 def serving(folder: Path, name: str) -> Iterator[None]:
-    """The sole right to serve a ladder. The system frees it if this process is killed."""
+    """Holds the ladder's lock, which the system frees if this process is killed."""
     folder.mkdir(0o700, parents=True, exist_ok=True)
     lock = filelock.FileLock(folder / "serving.lock")
     try:

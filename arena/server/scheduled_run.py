@@ -33,7 +33,7 @@ class ScheduledRun:
     ) -> None:
         """`run` is stored already, and goes on from whatever games it has."""
         self.store, self.run, self.entrants = store, replace(run, waves=[]), entrants
-        self.in_hand = self._failures = 0
+        self.in_flight = self._failures = 0
         self._tasks = TaskMaker(run, source, game)
         self._schedule = SCHEDULES[run.schedule](store)
         self._queue = BlockQueue(in_step=self._schedule.stops_early)
@@ -41,7 +41,7 @@ class ScheduledRun:
 
     @property
     def has_ended(self) -> bool:
-        return not self.in_hand and (self.gave_up or not self._queue.rounds_left)
+        return not self.in_flight and (self.gave_up or not self._queue.rounds_left)
 
     @property
     def gave_up(self) -> bool:
@@ -50,7 +50,7 @@ class ScheduledRun:
     def next_task(self) -> Task | None:
         if self.gave_up or not self._queue.rounds_left:
             return None
-        self.in_hand += 1
+        self.in_flight += 1
         group, rounds = self._queue.take()
         return self._tasks.make(group, self.entrants, rounds)
 
@@ -64,8 +64,8 @@ class ScheduledRun:
         self._end_task()
 
     def _end_task(self) -> None:
-        self.in_hand -= 1
-        if not self.in_hand:
+        self.in_flight -= 1
+        if not self.in_flight:
             self._advance()
 
     def _advance(self) -> None:

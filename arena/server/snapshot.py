@@ -26,8 +26,8 @@ from arena.views.report.standings import Ranking, build_ranking
 Activity = Literal["waiting", "playing", "resting"]
 
 _FEWEST_GAMES = 100
-# Standings are looked at again and again, so by the usual 95% test equals would in time pass for
-# unequal, and then rest so. A gap must be this many times what that test asks.
+# Every snapshot tests each gap again, so a 95% test would in time separate two equal bots, and
+# they would then stop playing. A gap must be this many times the one that passes that test.
 _SURE_GAP = 2
 _SECONDS, _SPACING = 1.0, 3
 """Between snapshots: at least this long, and this many times as long as the last one took."""
@@ -59,30 +59,30 @@ class Snapshot:
 
 
 class Snapshots:
-    """Sums up the ladder in a thread, as often as leaves most of a core to the games."""
+    """Takes snapshots in a thread, seldom enough that the games keep most of that core."""
 
     def __init__(self, ladder: Ladder) -> None:
         self._store, self._thread = _StoppableStore(ladder.project.home), ThreadPoolExecutor(1)
-        self.coming: Future[Snapshot] | None = None
+        self.pending: Future[Snapshot] | None = None
         self._blocks, self._is_urgent, self._started, self._due = 0, False, 0.0, 0.0
 
     @property
     def takes_a_core(self) -> bool:
-        return self.coming is not None and time.monotonic() - self._started > _SECONDS
+        return self.pending is not None and time.monotonic() - self._started > _SECONDS
 
     def ask(self, run: Run, entrants: list[Entrant], blocks: int, urgent: bool) -> None:
-        """`blocks` is handed back with the snapshot. An `urgent` one waits for no other kind."""
-        if self.coming and urgent and not self._is_urgent:
+        """`blocks` is handed back with the snapshot. An `urgent` one cancels a routine one."""
+        if self.pending and urgent and not self._is_urgent:
             self._store.stopped = True
-        elif not self.coming and (urgent or time.monotonic() > self._due):
+        elif not self.pending and (urgent or time.monotonic() > self._due):
             self._store.stopped = False
-            self.coming = self._thread.submit(_take_snapshot, self._store, run, entrants)
+            self.pending = self._thread.submit(_take_snapshot, self._store, run, entrants)
             self._blocks, self._is_urgent, self._started = blocks, urgent, time.monotonic()
 
     def finished(self) -> tuple[Snapshot, int] | None:
-        if not (self.coming and self.coming.done()):
+        if not (self.pending and self.pending.done()):
             return None
-        future, self.coming, now = self.coming, None, time.monotonic()
+        future, self.pending, now = self.pending, None, time.monotonic()
         if isinstance(future.exception(), CancelledError):
             return None
         self._due = now + max(_SECONDS, _SPACING * (now - self._started))
@@ -99,7 +99,7 @@ class _StoppableStore(Store):
 
 
 def _take_snapshot(store: Store, run: Run, entrants: list[Entrant]) -> Snapshot:
-    run = replace(run)  # So that all that it works out and caches goes with this copy.
+    run = replace(run)  # A copy, so that its cached properties are freed with it.
     result, order = ordered_summary(store, run)
     ranking = build_ranking(run, result, order)
     public = result.to_dict() | ({"seed": None} if run.has_secret_seed else {})

@@ -20,18 +20,18 @@ class TimeShares:
     """
 
     def __init__(self) -> None:
-        self._paces: dict[str, float] = {}  # Its own seconds in a round.
+        self._round_seconds: dict[str, float] = {}  # Its own seconds in a round.
         self._debts: dict[str, float] = {}
         self._tasks: Counter[str] = Counter()
         self._drained = time.monotonic()
 
-    def drain(self, workers: int, wanting: int) -> None:
+    def drain(self, workers: int, sharers: int) -> None:
         before, self._drained = self._drained, time.monotonic()
-        paid = (self._drained - before) * workers / max(wanting, 2)
+        paid = (self._drained - before) * workers / max(sharers, 2)
         self._debts = {key: debt - paid for key, debt in self._debts.items() if debt > paid}
 
     def is_quick(self, key: str) -> bool:
-        return self._paces.get(key, math.inf) < BLOCK_SECONDS
+        return self._round_seconds.get(key, math.inf) < BLOCK_SECONDS
 
     def is_busy(self, key: str) -> bool:
         """Whether it holds a worker, and may do so for long."""
@@ -41,7 +41,7 @@ class TimeShares:
         return self._debts.get(key, 0) <= _CREDIT_SECONDS and not self.is_busy(key)
 
     def rounds_in_a_block(self, keys: Sequence[str]) -> int:
-        pace = sum(self._paces.get(key, math.inf) for key in keys)
+        pace = sum(self._round_seconds.get(key, math.inf) for key in keys)
         return max(1, int(BLOCK_SECONDS / max(pace, 1e-6)))
 
     def begin(self, task: Task) -> None:
@@ -53,7 +53,7 @@ class TimeShares:
         self._tasks -= Counter(keys)
         used = _seconds_by_member(played) if played else [2 * _CREDIT_SECONDS] * len(keys)
         for key, seconds in zip(keys, used, strict=True):
-            self._paces[key] = seconds / len(task.rounds)
+            self._round_seconds[key] = seconds / len(task.rounds)
             self._debts[key] = self._debts.get(key, 0) + seconds
 
 

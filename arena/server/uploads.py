@@ -106,7 +106,7 @@ def unpack(ladder: Ladder, upload: Upload) -> list[str]:
         member = Member(name, "file", len(content), False, lambda: io.BytesIO(content))
         unpacker.unpack([member], from_canvas=False)
         entry = EntryFolder(place, unpacker.problems, converts=True)
-        problems = Chooser([entry]).settle(entry)
+        problems = Chooser([entry]).choose(entry)
         if not folder.exists():
             place.rename(folder)
     return [problem.replace(str(entry.folder), "") for problem in problems]
@@ -117,7 +117,7 @@ def _spec(label: str, number: int) -> str:
 
 
 def is_uploaded(version: EntrantVersion) -> bool:
-    """Then its `serial` is the upload's number."""
+    """If it is, its `serial` is the upload's number."""
     return version.spec == _spec(version.label, version.serial)
 
 

@@ -16,16 +16,16 @@ _PLACES = "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "ei
 
 def narrate(moments: Iterable[Moment], people: Mapping[int, Person]) -> list[Line]:
     """Print a game, asking `people` for their moves. Returns it, unless they left early."""
-    told, heading = None, ""
+    printed_at, heading = None, ""
     for moment in moments:
         asked = moment.to_move in people
-        if told is None and not moment.line and people and moment.game.players > 1:
+        if printed_at is None and not moment.line and people and moment.game.players > 1:
             print(printable(_sides(moment, people)))
-        if is_new := moment.elapsed != told:
+        if is_new := moment.elapsed != printed_at:
             previous, heading = heading, _heading(moment)
             if heading != previous or not moment.hides(moment.mover):
                 print(printable(heading), end="\n\n" if moment.concealed else "\n")
-            told = moment.elapsed
+            printed_at = moment.elapsed
         if moment.has_picture and (is_new or asked):
             print(captions.position_text(moment), end="\n\n")
         if moment.line:

@@ -54,7 +54,7 @@ def write_gif(game: Game, moments: Iterable[Moment], path: Path, speed: float) -
 
 
 def _holds_gif(path: Path) -> bool:
-    """Refuses a path that holds anything else, which is more likely a slip than a wish."""
+    """Refuses a path that holds anything else, since that is probably a typing mistake."""
     signature = start_of_output(path, 4)
     if signature not in (b"GIF8", b""):
         raise InputError(f"{path} exists and is not a GIF; choose another name")

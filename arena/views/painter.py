@@ -73,9 +73,9 @@ class Painter:
         if moment.viewer is not None and self._game.players > 1:
             pygame.draw.aacircle(picture, SEAT_COLOURS[moment.viewer], (PADDING + 8, middle), 8)
             labels, left = [labels[moment.viewer], *labels], PADDING + 24
-        score = lettering(captions.score_text(moment.scores[0]), 34, SEAT_COLOURS[1], width / 2)
+        score = text_line(captions.score_text(moment.scores[0]), 34, SEAT_COLOURS[1], width / 2)
         room = width - left - 2 * PADDING - score.width
-        name = lettering(captions.team_name(labels), 26, INK, room)
+        name = text_line(captions.team_name(labels), 26, INK, room)
         picture.blit(name, name.get_rect(midleft=(left, middle)))
         picture.blit(score, score.get_rect(midright=(width - PADDING, middle)))
 
@@ -89,18 +89,18 @@ class Painter:
             cell = pygame.Rect(corner, (width, _SEAT_HEIGHT)).inflate(-6, -4)
             pygame.draw.rect(picture, BACKGROUND, cell, border_radius=6)
             pygame.draw.aacircle(picture, SEAT_COLOURS[seat], (cell.left + 12, cell.centery), 6)
-            score = lettering(captions.score_text(points), 22, SEAT_COLOURS[seat], width / 2)
-            name = lettering(label, 22, _ink(moment, seat), cell.width - 40 - score.width)
+            score = text_line(captions.score_text(points), 22, SEAT_COLOURS[seat], width / 2)
+            name = text_line(label, 22, _ink(moment, seat), cell.width - 40 - score.width)
             picture.blit(name, name.get_rect(midleft=(cell.left + 24, cell.centery)))
             picture.blit(score, score.get_rect(midright=(cell.right - 8, cell.centery)))
 
     def _paint_rivals(self, picture: pygame.Surface, moment: Moment) -> None:
         width, middle = self.size[0], HEADER // 2
-        score = lettering(" : ".join(map(captions.score_text, moment.scores)), 24, INK, width / 3)
+        score = text_line(" : ".join(map(captions.score_text, moment.scores)), 24, INK, width / 3)
         picture.blit(score, score.get_rect(center=(width // 2, middle)))
         room, inset = (width - score.width) / 2 - 3 * PADDING, PADDING + 24
         for seat, label in enumerate(moment.labels):
-            name = lettering(label, 26, _ink(moment, seat), room)
+            name = text_line(label, 26, _ink(moment, seat), room)
             left = inset if seat == 0 else width - inset - name.width
             picture.blit(name, name.get_rect(midleft=(left, middle)))
             dot = PADDING + 8 if seat == 0 else width - PADDING - 8
@@ -116,7 +116,7 @@ class Painter:
                 place = image.get_rect().fit(scene.get_rect())
                 scene.blit(pygame.transform.scale(image, place.size), place)
             else:
-                _type_out(captions.position_text(moment), scene)
+                _paint_monospaced(captions.position_text(moment), scene)
             return scene
         try:
             draw, wanted = self._drawing
@@ -160,7 +160,7 @@ def paragraph(text: str, size: int, colour: str, room: int = 0) -> pygame.Surfac
 
 
 @functools.lru_cache(maxsize=512)
-def lettering(text: str, size: int, colour: str, room: float = float("inf")) -> pygame.Surface:
+def text_line(text: str, size: int, colour: str, room: float = float("inf")) -> pygame.Surface:
     """One line of text, shortened to fit."""
     face = _large_font(size)
     whole = text = " ".join(printable(text[:200]).splitlines())
@@ -174,10 +174,10 @@ def _caption(text: str, colour: str, room: int) -> pygame.Surface:
     """In smaller type if need be, and then without the middle, since the end gives the result."""
     text = " ".join(printable(text).splitlines())
     for size in _CAPTION_SIZES:
-        if (words := lettering(text, size, colour)).width <= room:
+        if (words := text_line(text, size, colour)).width <= room:
             return words
     for kept in range(min(len(text), 150), 0, -1):
-        words = lettering(f"{text[: kept // 3]}…{text[kept // 3 - kept :]}", size, colour)
+        words = text_line(f"{text[: kept // 3]}…{text[kept // 3 - kept :]}", size, colour)
         if words.width <= room:
             break
     return words
@@ -195,7 +195,7 @@ def _as_image(observation: Array) -> pygame.Surface | None:
     return pygame.surfarray.make_surface(pixels.repeat(3 // pixels.shape[2], 2).swapaxes(0, 1))
 
 
-def _type_out(text: str, scene: pygame.Surface) -> None:
+def _paint_monospaced(text: str, scene: pygame.Surface) -> None:
     """A character to a cell, since pygame's own font is not of fixed width."""
     lines = text.expandtabs().splitlines() or [""]
     cols, area = max(1, *map(len, lines)), scene.get_rect().inflate(-2 * PADDING, -2 * PADDING)
@@ -204,6 +204,6 @@ def _type_out(text: str, scene: pygame.Surface) -> None:
     left, top = area.centerx - cols * width / 2, area.centery - len(lines) * height / 2
     for row, line in enumerate(lines):
         for col, character in enumerate(line):
-            glyph = lettering(character, height, INK)
+            glyph = text_line(character, height, INK)
             centre = left + (col + 0.5) * width, top + (row + 0.5) * height
             scene.blit(glyph, glyph.get_rect(center=centre))

@@ -42,9 +42,9 @@ class PlayWindow:
                         self._people[seat].choice = ask(moment)
                     elif moment.game.rules.simultaneous:
                         if not (moment.mid_tick or moment.state["acting"][moment.viewer]):
-                            self._linger(moment, self._period or _REPLY_SECONDS)
+                            self._show_for(moment, self._period or _REPLY_SECONDS)
                     elif not self._period:
-                        self._linger(moment, _REPLY_SECONDS)
+                        self._show_for(moment, _REPLY_SECONDS)
         return finished
 
     def _ask(self, moment: Moment) -> Any:
@@ -86,7 +86,7 @@ class PlayWindow:
                 self._due = max(self._due + self._period, time.monotonic())
                 return press
 
-    def _linger(self, moment: Moment, seconds: float) -> None:
+    def _show_for(self, moment: Moment, seconds: float) -> None:
         self._window.show(moment)
         until = time.monotonic() + seconds
         while (left := until - time.monotonic()) > 0:

@@ -45,7 +45,7 @@ class WatchWindow:
                 wait = self._due - time.monotonic() if self._running else 1
                 for event in window.events(wait):
                     if key := pressed(event):
-                        self._obey(key)
+                        self._handle_key(key)
                 self._catch_up()
         return list(self._finished.values())
 
@@ -57,7 +57,7 @@ class WatchWindow:
         remarks = {"paused": self._paused, f"{self._speed:g}x": self._speed != 1}
         return ", ".join(remark for remark, applies in remarks.items() if applies)
 
-    def _obey(self, key: str) -> None:
+    def _handle_key(self, key: str) -> None:
         if key == "space":
             self._paused = not self._paused
         elif key == "right":
@@ -83,15 +83,15 @@ class WatchWindow:
 
     def _advance(self) -> None:
         if self._moment.line is None:
-            self._arrive(next(self._moments), self._position + 1)
+            self._set_moment(next(self._moments), self._position + 1)
 
     def _go_to(self, position: int) -> None:
         moments = itertools.islice(whole_ticks(self._games(self._number)), position, None)
         self._moments = moments if self._stored else self._window.responsively(moments)
-        self._arrive(next(self._moments), position)
+        self._set_moment(next(self._moments), position)
         self._wait_a_step()
 
-    def _arrive(self, moment: Moment, position: int) -> None:
+    def _set_moment(self, moment: Moment, position: int) -> None:
         self._moment = moment
         self._position = position
         self._stale = True

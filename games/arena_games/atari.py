@@ -43,7 +43,7 @@ def atari(options: AtariOptions) -> arena.Rules:
     name = _find(options.game)
     owner = f"atari:{name}"
     ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)  # Or it prints a banner.
-    pool = episodes.Pool(owner, functools.partial(_make, name, options), reuse=True)
+    pool = episodes.EnvironmentPool(owner, functools.partial(_make, name, options), reuse=True)
     try:
         sample = pool.sample()
     except Exception as error:

@@ -10,7 +10,7 @@ from ladders import RANDOM, Ladder
 from tournament.watching import wait_for
 
 from arena.server.web.access import Role  # isort: skip
-from arena.server.web.app import RULES  # isort: skip
+from arena.server.web.app import ROUTES  # isort: skip
 
 SECRETIVE = """# SECRET source
 import os
@@ -68,21 +68,21 @@ def state(ladder):
         return [database.execute(f"SELECT * FROM {table}").fetchall() for table in tables]
 
 
-def attempts(ladder, rule, visitor):
+def attempts(ladder, route, visitor):
     """With every field that any route reads, and every way of naming Ann and her version."""
     parts = {"id": ladder.game, "number": 2, "name": "ladder.js", "key": "0"}
-    path = rule.path.replace("{label:path}", "ann").format(**parts)
+    path = route.path.replace("{label:path}", "ann").format(**parts)
     for query in ({}, {"of": "ann"}, {"entrant": "ann", "label": "ann"}, {"final": 1}):
-        if rule.method == "GET":
+        if route.method == "GET":
             yield visitor.get(path, params=query)
         else:
-            files = {"file": ("x.py", "# Changed")} if rule.takes_file else None
+            files = {"file": ("x.py", "# Changed")} if route.takes_file else None
             fields = {"key": visitor.key, **EVERY_FIELD}
             yield visitor.post(path, params=query | {"name": "x.py"}, data=fields, files=files)
 
 
 def test_only_the_routes_meant_to_be_public_are():
-    assert {rule.path for rule in RULES if rule.role is Role.ANYONE} == PUBLIC
+    assert {route.path for route in ROUTES if route.role is Role.ANYONE} == PUBLIC
 
 
 def test_the_secrets_are_there_for_ann_and_the_organiser(club):
@@ -94,8 +94,8 @@ def test_the_secrets_are_there_for_ann_and_the_organiser(club):
     assert "SECRET-1" in club.organiser().get("/organiser/marks.csv").text
 
 
-@pytest.mark.parametrize("rule", RULES, ids=lambda rule: f"{rule.method} {rule.path}")
-def test_a_stranger_and_a_rival_get_no_secret_and_change_nothing(club, rule):
+@pytest.mark.parametrize("route", ROUTES, ids=lambda route: f"{route.method} {route.path}")
+def test_a_stranger_and_a_rival_get_no_secret_and_change_nothing(club, route):
     before = state(club)
     stranger, rival, swapped = (
         club.visitor(),
@@ -106,27 +106,29 @@ def test_a_stranger_and_a_rival_get_no_secret_and_change_nothing(club, rule):
         swapped.cookies.set(name.replace("entrant", "organiser"), swapped.token)
     # A rival's own upload is a change that is allowed. Another test shows whose it becomes.
     for visitor in (
-        [stranger] if rule.takes_file and rule.role is Role.ENTRANT else [stranger, rival, swapped]
+        [stranger]
+        if route.takes_file and route.role is Role.ENTRANT
+        else [stranger, rival, swapped]
     ):
-        answers = list(attempts(club, rule, visitor))
+        answers = list(attempts(club, route, visitor))
         for answer in answers:
             assert answer.status_code < 500
             for secret in ("SECRET", club.ann.token, club.organiser_link[-48:], str(club.folder)):
                 assert secret not in answer.text + str(answer.headers)
-            if rule.role is Role.ORGANISER or (visitor is stranger and rule.path not in PUBLIC):
+            if route.role is Role.ORGANISER or (visitor is stranger and route.path not in PUBLIC):
                 assert answer.status_code == 403
-            if rule.path == "/api/play" and answer.is_success:
+            if route.path == "/api/play" and answer.is_success:
                 visitor.post(f"/api/play/{answer.json()['key']}", data={"leave": 1})
-        if rule.path in PUBLIC and rule.method == "GET":
+        if route.path in PUBLIC and route.method == "GET":
             assert answers[0].status_code == 200
     assert state(club) == before
 
 
-@pytest.mark.parametrize("rule", [r for r in RULES if r.method == "POST"], ids=lambda r: r.path)
-def test_another_site_cannot_post_with_somebodys_cookies(club, rule):
+@pytest.mark.parametrize("route", [r for r in ROUTES if r.method == "POST"], ids=lambda r: r.path)
+def test_another_site_cannot_post_with_somebodys_cookies(club, route):
     before, link = (
         state(club),
-        club.organiser_link if rule.role is Role.ORGANISER else club.ann.link,
+        club.organiser_link if route.role is Role.ORGANISER else club.ann.link,
     )
     for headers in (
         {"Origin": "http://127.0.0.1:1"},
@@ -135,11 +137,11 @@ def test_another_site_cannot_post_with_somebodys_cookies(club, rule):
     ):
         visitor = club.visitor(link)
         visitor.headers.update(headers)
-        assert {each.status_code for each in attempts(club, rule, visitor)} == {403}
-    if rule.path not in PUBLIC:  # With the cookie alone, which is all that a browser would add.
+        assert {each.status_code for each in attempts(club, route, visitor)} == {403}
+    if route.path not in PUBLIC:  # With the cookie alone, which is all that a browser would add.
         visitor = club.visitor(link)
         visitor.key = visitor.headers["Authorization"] = ""
-        assert {each.status_code for each in attempts(club, rule, visitor)} == {403}
+        assert {each.status_code for each in attempts(club, route, visitor)} == {403}
     assert state(club) == before
 
 

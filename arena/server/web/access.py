@@ -38,7 +38,7 @@ class Role(Enum):
     ENTRANT = auto()
     """By a cookie; under /api, by a bearer token, which no other site can make a browser send."""
     AUTHOR = auto()
-    """An entrant reading of their own bots, or the organiser reading of those `?of=` anyone."""
+    """An entrant on their own pages, or the organiser on anyone's, with `?of=LABEL`."""
     ORGANISER = auto()
 
 
@@ -86,15 +86,15 @@ Handler = Callable[[Visit], Response | Future[Response]]
 
 
 @dataclass(frozen=True)
-class Rule:
+class RouteSpec:
     method: str
     path: str
     role: Role
     handle: Handler
-    kept: bool = False
-    """Whether it is the same for everyone, and lasts until the standings change."""
+    cached: bool = False
+    """For a page that is the same for everyone. It is made again when the standings change."""
     rate: str | None = None
-    """For each account, or else each network address."""
+    """The most requests from one account, or else one address, as in "20 per minute"."""
     takes_file: bool = False
     on_error: Callable[[Visit, str, int], Response] | None = None
     """Shows a form again, with what was wrong."""
@@ -113,23 +113,23 @@ def holder(site: Site, token: str) -> Account | Role | None:
         return records.account(token_hash=digest, removed=False)
 
 
-def endpoint(site: Site, rule: Rule) -> Callable[[Request], Awaitable[Response]]:
-    limiter = strategies.MovingWindowRateLimiter(storage.MemoryStorage()) if rule.rate else None
+def endpoint(site: Site, route: RouteSpec) -> Callable[[Request], Awaitable[Response]]:
+    limiter = strategies.MovingWindowRateLimiter(storage.MemoryStorage()) if route.rate else None
 
     async def answer(visit: Visit) -> Response:
-        if rule.kept:
-            return await site.pages.get(visit.request, lambda: _now(rule.handle(visit)))
-        if rule.method == "POST":
+        if route.cached:
+            return await site.pages.get(visit.request, lambda: _now(route.handle(visit)))
+        if route.method == "POST":
             _refuse_other_sites(visit)
-        if rule.role is not Role.ANYONE:
-            await run_in_threadpool(_authorise, visit, rule.role)
+        if route.role is not Role.ANYONE:
+            await run_in_threadpool(_authorise, visit, route.role)
         who = visit.signed_in.label if visit.signed_in else visit.client
-        if limiter and rule.rate and not limiter.hit(parse(rule.rate), who):
-            raise TooOften(f"the limit is {rule.rate}; try again shortly")
-        if rule.method == "POST":
-            await _read_body(visit, rule)
-        response = await run_in_threadpool(rule.handle, visit)
-        if rule.method == "POST" and rule.role is Role.ORGANISER:
+        if limiter and route.rate and not limiter.hit(parse(route.rate), who):
+            raise TooOften(f"the limit is {route.rate}; try again shortly")
+        if route.method == "POST":
+            await _read_body(visit, route)
+        response = await run_in_threadpool(route.handle, visit)
+        if route.method == "POST" and route.role is Role.ORGANISER:
             await run_in_threadpool(site.read_settings)
         return await asyncio.wrap_future(response) if isinstance(response, Future) else response
 
@@ -138,7 +138,7 @@ def endpoint(site: Site, rule: Rule) -> Callable[[Request], Awaitable[Response]]
         try:
             response = await answer(visit)
         except (HTTPException, ArenaError) as error:
-            response = await run_in_threadpool(refusal, visit, error, rule)
+            response = await run_in_threadpool(refusal, visit, error, route)
         response.headers.setdefault("Cache-Control", "no-store")
         response.headers.update(_HEADERS)
         return response
@@ -146,19 +146,19 @@ def endpoint(site: Site, rule: Rule) -> Callable[[Request], Awaitable[Response]]
     return respond
 
 
-def refusal(visit: Visit, error: Exception, rule: Rule | None = None) -> Response:
+def refusal(visit: Visit, error: Exception, route: RouteSpec | None = None) -> Response:
     if isinstance(error, HTTPException):
         text, status = error.detail, error.status_code
     elif isinstance(error, InputError) and str(visit.site.ladder.project.home) not in str(error):
         text, status = str(error), 429 if isinstance(error, TooOften) else 400
-    else:  # Its words may name the server's files.
+    else:  # Its message may name the server's files.
         visit.site.ladder.report_fault(str(error))
         text, status = "something went wrong; the organiser's page says what", 500
     if visit.request.url.path.startswith("/api/"):
         return JSONResponse({"error": text}, status)
     sentence = text[0].upper() + text[1:].removesuffix(".") + "."
-    if rule and rule.on_error and isinstance(error, InputError):
-        return rule.on_error(visit, sentence, status)
+    if route and route.on_error and isinstance(error, InputError):
+        return route.on_error(visit, sentence, status)
     return visit.site.page("refused.html", status, reason=sentence, forbidden=status == 403)
 
 
@@ -199,19 +199,19 @@ def _authorise(visit: Visit, role: Role) -> None:
     visit.token = token
 
 
-async def _read_body(visit: Visit, rule: Rule) -> None:
+async def _read_body(visit: Visit, route: RouteSpec) -> None:
     request, ladder = visit.request, visit.site.ladder
-    most = FORM_BYTES + ladder.max_upload * rule.takes_file
+    most = FORM_BYTES + ladder.max_upload * route.takes_file
     length = request.headers.get("Content-Length", "")
-    if not length.isdigit():  # The server then holds a client to it.
+    if not length.isdigit():  # The server reads no more than the stated length.
         raise HTTPException(411, "a request must state its length")
     if int(length) > most:
-        raise InputError(too_large(ladder) if rule.takes_file else "that is too much text")
+        raise InputError(too_large(ladder) if route.takes_file else "that is too much text")
     is_api = request.url.path.startswith("/api/")
-    if is_api and rule.takes_file:
+    if is_api and route.takes_file:
         visit.file = visit.text("name"), await request.body()
         return
-    async with request.form(max_files=int(rule.takes_file), max_fields=20) as form:
+    async with request.form(max_files=int(route.takes_file), max_fields=20) as form:
         visit.form = {name: value for name, value in form.items() if isinstance(value, str)}
         if isinstance(file := form.get("file"), UploadFile):
             visit.file = file.filename or "", await file.read()

@@ -17,41 +17,43 @@ from arena.loading.context import Context
 from arena.server.ladder import Ladder
 from arena.server.snapshot import Snapshot
 from arena.server.web import entrant, organiser, public, watching
-from arena.server.web.access import Role, Rule, Visit, endpoint, refusal
+from arena.server.web.access import Role, RouteSpec, Visit, endpoint, refusal
 from arena.server.web.site import Site
 
 _ANYONE, _ENTRANT, _AUTHOR, _ORGANISER = Role.ANYONE, Role.ENTRANT, Role.AUTHOR, Role.ORGANISER
-_entrants_form = partial(Rule, "POST", role=_ENTRANT, rate="20 per minute", on_error=entrant.home)
-_organisers_form = partial(Rule, "POST", role=_ORGANISER, on_error=organiser.home)
+_entrants_form = partial(
+    RouteSpec, "POST", role=_ENTRANT, rate="20 per minute", on_error=entrant.home
+)
+_organisers_form = partial(RouteSpec, "POST", role=_ORGANISER, on_error=organiser.home)
 
-RULES = [
-    Rule("GET", "/", _ANYONE, public.standings, kept=True),
-    Rule("GET", "/api/standings", _ANYONE, public.standings_json, kept=True),
-    Rule("GET", "/entrants/{label:path}", _ANYONE, public.record, kept=True),
-    Rule("GET", "/rules", _ANYONE, public.rules, kept=True),
-    Rule("GET", "/starter", _ANYONE, public.starter),
-    Rule("GET", "/assets/{name}", _ANYONE, public.asset, kept=True),
-    Rule("GET", "/games", _ANYONE, watching.games, kept=True),
-    Rule("GET", "/games/{id}", _ANYONE, watching.game, kept=True),
-    Rule("GET", "/api/games/{id}", _ANYONE, watching.frames, rate="300 per minute"),
-    Rule("GET", "/final", _ANYONE, watching.final),
-    Rule("GET", "/play", _ANYONE, public.play, kept=True),
-    Rule("POST", "/api/play", _ANYONE, public.begin_game, rate="20 per minute"),
-    Rule("POST", "/api/play/{key}", _ANYONE, public.move, rate="1200 per minute"),
-    Rule("GET", "/join", _ANYONE, entrant.join_page, kept=True),
-    Rule("POST", "/join", _ANYONE, entrant.join, rate="300 per minute"),
-    Rule("POST", "/leave", _ANYONE, entrant.leave),
-    Rule("GET", "/me", _AUTHOR, entrant.home),
-    Rule("GET", "/me/versions/{number}", _AUTHOR, entrant.version, rate="60 per minute"),
-    Rule("GET", "/me/versions/{number}/file", _AUTHOR, entrant.file),
+ROUTES = [
+    RouteSpec("GET", "/", _ANYONE, public.standings, cached=True),
+    RouteSpec("GET", "/api/standings", _ANYONE, public.standings_json, cached=True),
+    RouteSpec("GET", "/entrants/{label:path}", _ANYONE, public.record, cached=True),
+    RouteSpec("GET", "/rules", _ANYONE, public.rules, cached=True),
+    RouteSpec("GET", "/starter", _ANYONE, public.starter),
+    RouteSpec("GET", "/assets/{name}", _ANYONE, public.asset, cached=True),
+    RouteSpec("GET", "/games", _ANYONE, watching.games, cached=True),
+    RouteSpec("GET", "/games/{id}", _ANYONE, watching.game, cached=True),
+    RouteSpec("GET", "/api/games/{id}", _ANYONE, watching.frames, rate="300 per minute"),
+    RouteSpec("GET", "/final", _ANYONE, watching.final),
+    RouteSpec("GET", "/play", _ANYONE, public.play, cached=True),
+    RouteSpec("POST", "/api/play", _ANYONE, public.begin_game, rate="20 per minute"),
+    RouteSpec("POST", "/api/play/{key}", _ANYONE, public.move, rate="1200 per minute"),
+    RouteSpec("GET", "/join", _ANYONE, entrant.join_page, cached=True),
+    RouteSpec("POST", "/join", _ANYONE, entrant.join, rate="300 per minute"),
+    RouteSpec("POST", "/leave", _ANYONE, entrant.leave),
+    RouteSpec("GET", "/me", _AUTHOR, entrant.home),
+    RouteSpec("GET", "/me/versions/{number}", _AUTHOR, entrant.version, rate="60 per minute"),
+    RouteSpec("GET", "/me/versions/{number}/file", _AUTHOR, entrant.file),
     _entrants_form("/me/upload", handle=entrant.upload, takes_file=True),
     _entrants_form("/me/choose", handle=entrant.choose),
-    Rule("GET", "/api/me", _ENTRANT, entrant.about_json),
+    RouteSpec("GET", "/api/me", _ENTRANT, entrant.about_json),
     _entrants_form("/api/uploads", handle=entrant.upload_json, takes_file=True),
-    Rule("GET", "/api/uploads/{number}", _ENTRANT, entrant.check_json),
-    Rule("GET", "/organiser", _ORGANISER, organiser.home),
-    Rule("GET", "/organiser/marks.csv", _ORGANISER, organiser.marks),
-    Rule("GET", "/organiser/entries.zip", _ORGANISER, organiser.entries),
+    RouteSpec("GET", "/api/uploads/{number}", _ENTRANT, entrant.check_json),
+    RouteSpec("GET", "/organiser", _ORGANISER, organiser.home),
+    RouteSpec("GET", "/organiser/marks.csv", _ORGANISER, organiser.marks),
+    RouteSpec("GET", "/organiser/entries.zip", _ORGANISER, organiser.entries),
     _organisers_form("/organiser/invite", handle=organiser.invite),
     _organisers_form("/organiser/account", handle=organiser.change_account),
     _organisers_form("/organiser/house", handle=organiser.add_house_bot),
@@ -76,7 +78,9 @@ def run_site(
         return refusal(Visit(site, request), error)
 
     app = Starlette(
-        routes=[Route(rule.path, endpoint(site, rule), methods=[rule.method]) for rule in RULES],
+        routes=[
+            Route(route.path, endpoint(site, route), methods=[route.method]) for route in ROUTES
+        ],
         exception_handlers={HTTPException: not_routed, ClientDisconnect: lambda *_: Response()},
     )
     server = uvicorn.Server(
@@ -104,6 +108,6 @@ def run_site(
     try:
         server.run([listener])
     finally:
-        site.games.close()
+        site.browser_games.close()
     if failures:
         raise failures[0]

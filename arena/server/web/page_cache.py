@@ -1,4 +1,4 @@
-"""A page that is the same for everyone is made once, and kept until something changes."""
+"""A page that is the same for everyone is made once, and cached until something changes."""
 
 import asyncio
 import gzip
@@ -12,25 +12,25 @@ from dataclasses import dataclass
 from starlette.requests import Request
 from starlette.responses import Response
 
-_MOST_KEPT = 3000
-_CROWD = 4  # Pages that wait to be made.
+_MOST_ENTRIES = 3000
+_BACKLOG = 4  # With more pages than this waiting to be made, the server is under load.
 _STALE_SECONDS = 60
 
 
 @dataclass
-class _Kept:
+class _Entry:
     page: Response | None = None
     generation: int = -1
     served: float = 0.0
     """When it was last known to be up to date."""
-    coming: asyncio.Task[Response] | None = None
+    pending: asyncio.Task[Response] | None = None
 
 
 class PageCache:
-    """In a crowd, a reader gets a page that is a little old at once, and it is then made anew."""
+    """Under load, it serves a stale page at once and makes the new one in the background."""
 
     def __init__(self) -> None:
-        self._kept: OrderedDict[str, _Kept] = OrderedDict()
+        self._entries: OrderedDict[str, _Entry] = OrderedDict()
         self._generation = self._waiting = self._renewing = 0
         # One thread, since more would only take the interpreter from the requests that are quick.
         self._maker = ThreadPoolExecutor(1)
@@ -40,24 +40,24 @@ class PageCache:
 
     async def get(self, request: Request, make: Callable[[], Response]) -> Response:
         key, now = f"{request.scope['path']}?{request.scope['query_string']}", time.monotonic()
-        kept = self._kept[key] = self._kept.pop(key, _Kept())
-        if len(self._kept) > _MOST_KEPT:
-            self._kept.popitem(last=False)
-        if kept.page and kept.generation == self._generation:
-            kept.served = now
-        elif kept.page and self._waiting > _CROWD and now - kept.served < _STALE_SECONDS:
-            if not kept.coming and self._renewing < _CROWD:
+        entry = self._entries[key] = self._entries.pop(key, _Entry())
+        if len(self._entries) > _MOST_ENTRIES:
+            self._entries.popitem(last=False)
+        if entry.page and entry.generation == self._generation:
+            entry.served = now
+        elif entry.page and self._waiting > _BACKLOG and now - entry.served < _STALE_SECONDS:
+            if not entry.pending and self._renewing < _BACKLOG:
                 self._renewing += 1
-                self._begin(kept, make).add_done_callback(self._renewed)
+                self._begin(entry, make).add_done_callback(self._renewed)
         else:
-            return _for_request(await asyncio.shield(self._begin(kept, make)), request)
-        return _for_request(kept.page, request)
+            return _for_request(await asyncio.shield(self._begin(entry, make)), request)
+        return _for_request(entry.page, request)
 
-    def _begin(self, kept: _Kept, make: Callable[[], Response]) -> asyncio.Task[Response]:
-        kept.coming = kept.coming or asyncio.create_task(self._make(kept, make))
-        return kept.coming
+    def _begin(self, entry: _Entry, make: Callable[[], Response]) -> asyncio.Task[Response]:
+        entry.pending = entry.pending or asyncio.create_task(self._make(entry, make))
+        return entry.pending
 
-    async def _make(self, kept: _Kept, make: Callable[[], Response]) -> Response:
+    async def _make(self, entry: _Entry, make: Callable[[], Response]) -> Response:
         generation, page = self._generation, None
         self._waiting += 1
         try:
@@ -65,8 +65,8 @@ class PageCache:
             return page
         finally:
             self._waiting -= 1
-            kept.page, kept.generation, kept.coming = page, generation, None
-            kept.served = time.monotonic()
+            entry.page, entry.generation, entry.pending = page, generation, None
+            entry.served = time.monotonic()
 
     def _renewed(self, task: asyncio.Task[Response]) -> None:
         self._renewing -= 1

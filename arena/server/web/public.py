@@ -133,20 +133,20 @@ def asset(visit: Visit) -> Response:
 
 
 def play(visit: Visit) -> Response:
-    visit.site.games.require_playable()
+    visit.site.browser_games.require_playable()
     return visit.site.page("play.html", chosen=visit.text("bot"))
 
 
 def begin_game(visit: Visit) -> Future[Response]:
     site, snapshot = visit.site, visit.site.snapshot
     entrant = snapshot.entrants[row_of(snapshot, visit.text("bot")).label]
-    site.games.end(visit.text("instead_of"))
-    return site.games.begin(entrant, visit.number("seat", 0), visit.client)
+    site.browser_games.end(visit.text("instead_of"))
+    return site.browser_games.begin(entrant, visit.number("seat", 0), visit.client)
 
 
 def move(visit: Visit) -> Response | Future[Response]:
     """With no action and no click, it is the bot's move that is wanted."""
-    games, key = visit.site.games, visit.text("key")
+    games, key = visit.site.browser_games, visit.text("key")
     if visit.text("leave"):
         games.end(key)
         return Response(status_code=204)

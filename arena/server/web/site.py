@@ -35,7 +35,8 @@ _ASSETS = {
 class Site:
     def __init__(self, ladder: Ladder, context: Context, url: str, snapshot: Snapshot) -> None:
         self.ladder, self.context, self.url, self.snapshot = ladder, context, url, snapshot
-        self.replays, self.games = Replays(context.game), BrowserGames(ladder, context.game)
+        self.replays = Replays(context.game)
+        self.browser_games = BrowserGames(ladder, context.game)
         self.assets = {
             name: (kind, f"{joined_assets(shared)}\n{joined_assets(own, _PACKAGE)}")
             for name, (kind, shared, own) in _ASSETS.items()

@@ -49,7 +49,7 @@ def latest_games(
     each_block: int | None = None,
     rounds: range = EVERY_ROUND,
 ) -> tuple[list[StoredGame], bool]:
-    """Those of all these versions, the latest first; and whether the list was cut short.
+    """The games that all of `keys` played in, the latest first; and whether there are more.
 
     Without `each_block`, it holds whole rounds, so that the next page can begin at a round.
     """

@@ -15,7 +15,7 @@ from arena.views.report.images import ImageSet, Patch, pixels_of, poster
 
 # The budget is in bytes. Drawing and stepping take time instead, and are charged as if they did.
 _LEAST_BUDGET, _BUDGET_PER_REPLAY = 6_000_000, 150_000
-_LEAST_SHARE, _MOST_SHARE = 900_000, 2_000_000  # Better a few long games than many stubs.
+_LEAST_SHARE, _MOST_SHARE = 900_000, 2_000_000  # Of one game. Few whole ones beat many cut.
 _FRAME_COST, _STEP_COST = 1500, 5
 _LONGEST_SKIP = 200_000
 _VIDEO_RATE = 15  # Frames a second. A faster game is shown as a video, and may leave out steps.
@@ -98,7 +98,7 @@ class ReplayRenderer:
         steps = len(line["actions"])
         stride = 1 if steps <= _SHORT_GAME else self._stride
         replay = Replay(line, stride * self._period)
-        # The second limit is for an end that proves much dearer than the start.
+        # The second limit is for a game whose last frames cost much more than its first.
         limits = [self._spent + share * 2 / 3, self._spent + share * 5 / 4]
         resume, self._shown = 0, None
         for moment in whole_ticks(stored_moments(self._game, line)):

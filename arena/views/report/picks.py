@@ -21,7 +21,7 @@ class Pick:
 def choose_replays(
     details: RunDetails, ranking: Ranking, count: int, rated: bool, agent: int | None
 ) -> list[Pick]:
-    """The kinds take turns, so that however few are shown, none crowds out the others."""
+    """Takes one of each kind in turn, so that a few replays still cover every kind."""
     upsets = _upsets(details, ranking) if rated else ()
     kinds = _best(details, ranking), upsets, _forfeits(details, ranking)
     more = _worst(details, ranking), _longest(details), _one_of_each_pairing(details, ranking)

@@ -33,7 +33,7 @@ class Mark(NamedTuple):
     words: str
     losing: bool
     frame: int | None
-    """The one after the move, unless it is left out."""
+    """The index of the frame after the move, or None if that frame is left out."""
 
 
 @dataclass(frozen=True)

@@ -143,7 +143,7 @@ class RunPage:
         return {name: Axis.around([0, *values], margin=0) for name, values in means.items()}
 
     @cached_property
-    def paces(self) -> list[tuple[Row, float, float]]:
+    def move_times(self) -> list[tuple[Row, float, float]]:
         """Seconds a move, slowest first, each with its place on a logarithmic axis."""
         timed = [
             (row, self.details.agent_totals.seconds_per_move(row.label)) for row in self.ranking
@@ -164,7 +164,7 @@ class RunPage:
         return {name: [r for *_, r in sorted(all_)] for name, all_ in found.items() if all_[1:]}
 
     @cached_property
-    def yardsticks(self) -> Ranking:
+    def baselines(self) -> Ranking:
         """Agents to draw behind the snapshots, far enough apart for their names to be read."""
         found: Ranking = []
         places: list[float] = []

@@ -22,7 +22,7 @@ _MOST_CYCLES = 3
 @dataclass(frozen=True)
 class Row:
     rank: int
-    """Its own, by which a page's scripts know it."""
+    """From 1, and never shared, so a page's scripts use it as the agent's id."""
     place: int
     """The rank that is shown. As in the marks, agents with equal figures share one."""
     index: int
@@ -40,7 +40,7 @@ class Row:
 
     @property
     def always_forfeited(self) -> bool:
-        """Then its mean score is only what stands in for a forfeit."""
+        """If so, its mean score is only the score that is given to a forfeit."""
         return 0 < self.standing.games <= self.standing.forfeits
 
     @property

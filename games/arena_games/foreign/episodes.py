@@ -10,7 +10,7 @@ import arena
 from arena_games.foreign.global_random import GlobalRandomUse, OwnGenerators
 
 
-class Pool:
+class EnvironmentPool:
     """Its environments are never closed, because many shut down pygame for the whole process."""
 
     def __init__(self, owner: str, make: Callable[..., Any], reuse: bool) -> None:
@@ -43,7 +43,7 @@ class Episode(ABC):
     _shown: int | None = None
     """How many of the actions a picture may show, if not all."""
 
-    def __init__(self, pool: Pool, seed: int, drawn: bool = False) -> None:
+    def __init__(self, pool: EnvironmentPool, seed: int, drawn: bool = False) -> None:
         self._generators = OwnGenerators(pool.random_use, seed)
         self.environment = self._generators.call(pool.take, drawn)
         if self._generators.have_drawn:  # What its constructor drew belongs to this seed.

@@ -13,7 +13,7 @@ from arena_games.foreign.modules import own_files
 from arena_games.foreign.options import constructor_options, parameter_names, refusal
 from arena_games.gym_bridge.catalogue import find_spec, load_creator
 from arena_games.gym_bridge.goals import find_goal
-from arena_games.gym_bridge.reuse import settle_reuse
+from arena_games.gym_bridge.reuse import decide_reuse
 from arena_games.gym_bridge.rules import Bridge, GymEpisode
 
 EPISODES_AT_ONCE = 64
@@ -33,10 +33,10 @@ def gym(
     make = functools.partial(
         gymnasium.make, spec, max_episode_steps=-1, disable_env_checker=True, **options
     )
-    pool = episodes.Pool(owner, make, bool(reuse))
+    pool = episodes.EnvironmentPool(owner, make, bool(reuse))
     try:
         if reuse is None:
-            settle_reuse(spec, pool)
+            decide_reuse(spec, pool)
         sample = GymEpisode(pool, seed=0)
         environment = sample.environment
         observations = spaces.observations(owner, environment.observation_space)

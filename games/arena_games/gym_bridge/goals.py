@@ -9,12 +9,12 @@ from gymnasium import spaces
 
 import arena
 from arena import Array
-from arena_games.foreign.episodes import Pool
+from arena_games.foreign.episodes import EnvironmentPool
 from arena_games.foreign.spaces import entry_places
 from arena_games.gym_bridge.rules import GymEpisode
 
 
-def find_goal(owner: str, pool: Pool, environment: Any) -> arena.Goal | None:
+def find_goal(owner: str, pool: EnvironmentPool, environment: Any) -> arena.Goal | None:
     space = environment.observation_space
     places = entry_places(space) if isinstance(space, spaces.Dict) else {}
     achieved, desired = places.get("achieved_goal"), places.get("desired_goal")
@@ -38,7 +38,7 @@ def _has(environment: Any, name: str) -> bool:
 class GoalMethod:
     """Calls one of an environment's methods on rows of flattened goals."""
 
-    def __init__(self, owner: str, pool: Pool, name: str) -> None:
+    def __init__(self, owner: str, pool: EnvironmentPool, name: str) -> None:
         self._owner, self._pool, self.name = owner, pool, name
         self._takes_batches: bool | None = None
 

@@ -6,7 +6,7 @@ import sys
 
 from gymnasium.envs.registration import EnvSpec
 
-from arena_games.foreign.episodes import Pool
+from arena_games.foreign.episodes import EnvironmentPool
 from arena_games.gym_bridge.rules import GymEpisode
 
 _TRIAL_STEPS = 20
@@ -14,7 +14,7 @@ _TRIAL_STEPS = 20
 _KEEP_THEIR_WORLD = ("BipedalWalker", "CarRacing")
 
 
-def settle_reuse(spec: EnvSpec, pool: Pool) -> None:
+def decide_reuse(spec: EnvSpec, pool: EnvironmentPool) -> None:
     """Also warns of an environment that does not repeat even when it is new."""
     pool.reuse = not spec.name.startswith(_KEEP_THEIR_WORLD)
     if not pool.reuse:
@@ -31,7 +31,7 @@ def settle_reuse(spec: EnvSpec, pool: Pool) -> None:
             )
 
 
-def _trial(pool: Pool, seed: int) -> list[bytes]:
+def _trial(pool: EnvironmentPool, seed: int) -> list[bytes]:
     episode = GymEpisode(pool, seed)
     seen = [pickle.dumps(episode.observation)]
     while len(seen) <= _TRIAL_STEPS and not (episode.terminated or episode.truncated):

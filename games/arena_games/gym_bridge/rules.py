@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from arena import Array, State
-from arena_games.foreign.episodes import Episode, Pool, seed_from
+from arena_games.foreign.episodes import EnvironmentPool, Episode, seed_from
 from arena_games.foreign.spaces import Actions, Observations
 
 PORTING = "see https://gymnasium.farama.org/introduction/migration_guide/"
@@ -50,7 +50,7 @@ def _old_api(difference: str) -> TypeError:
 
 @dataclass(frozen=True)
 class Bridge:
-    pool: Pool
+    pool: EnvironmentPool
     observations: Observations
     actions: Actions
 

@@ -29,7 +29,7 @@ class Bridge:
         state["theirs"] = game.new_initial_state()
         if loader.simultaneous:
             state["held"] = 0  # How many of the latest actions wait for the rest of their tick.
-        _settle(state)
+        _play_chance(state)
 
     def step(self, state: State, action: int) -> None:
         theirs = state["theirs"]
@@ -40,7 +40,7 @@ class Bridge:
             state["held"] = state["held"] + 1 if waits else 0
         else:
             theirs.apply_action(int(action))
-        _settle(state)
+        _play_chance(state)
 
     def resample(self, state: State) -> None:
         assert self.resampler
@@ -67,7 +67,7 @@ class Bridge:
         return f"{position.rstrip()}\n{textwrap.fill(', '.join(names), 48)}"
 
 
-def _settle(state: State) -> None:
+def _play_chance(state: State) -> None:
     """Play chance's moves with arena's generator, and copy out where the game stands."""
     theirs = state["theirs"]
     while theirs.is_chance_node():

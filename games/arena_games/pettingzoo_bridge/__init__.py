@@ -69,7 +69,7 @@ def from_pettingzoo(
 
 def _open(
     owner: str, specs: dict[str, pettingzoo.EnvSpec], api: str, options: dict[str, Any]
-) -> tuple[episodes.Pool, Any]:
+) -> tuple[episodes.EnvironmentPool, Any]:
     """A pool of the environments, and one to look at."""
     if api not in specs:
         raise arena.InputError(f"{owner} is registered only as {min(specs)}; leave out `parallel`")
@@ -77,7 +77,7 @@ def _open(
     options = constructor_options(owner, load_constructor(owner, specs[api]), options, own)
     make = functools.partial(pettingzoo.make, api, specs[api], **options)
     # Nothing promises that a reset leaves no trace, so each game gets a new environment.
-    pool = episodes.Pool(owner, make, reuse=False)
+    pool = episodes.EnvironmentPool(owner, make, reuse=False)
     try:
         environment = pool.sample()
         if not environment.possible_agents:

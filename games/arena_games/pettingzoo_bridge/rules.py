@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from arena import Array, State
-from arena_games.foreign.episodes import Episode, Pool, seed_from
+from arena_games.foreign.episodes import EnvironmentPool, Episode, seed_from
 from arena_games.foreign.spaces import Actions, Observations
 
 OBSERVATION, MASK = "observation", "action_mask"
@@ -83,7 +83,7 @@ class ParallelEpisode(Episode):
 
 @dataclass(frozen=True)
 class Bridge(ABC):
-    pool: Pool
+    pool: EnvironmentPool
     seats: list[Any]
     observations: Observations
     actions: Actions

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pygame
 
-from arena_games.ple.sandbox import private_ple
+from arena_games.ple.private_copy import private_ple
 
 
 class _Generator(np.random.RandomState):

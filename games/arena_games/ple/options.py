@@ -8,7 +8,7 @@ from pydantic import Field
 
 import arena
 from arena_games.foreign.options import checked_option, hint, refuse_unknown
-from arena_games.ple.sandbox import private_ple
+from arena_games.ple.private_copy import private_ple
 
 GAMES = (
     *("Catcher", "FlappyBird", "MonsterKong", "Pixelcopter", "Pong"),

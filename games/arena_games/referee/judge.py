@@ -19,7 +19,7 @@ class Judge:
         self._command, self._protocol, self._timeout = command, protocol, timeout
         self._last_played: str | None = None
         self._given_for_it: list[int] = []
-        """The seeds that the referee has been given since it began to play that one."""
+        """The seeds given to the referee in the games in a row that reported `_last_played`."""
 
     def __call__(self, round_seed: int, commands: Sequence[str]) -> arena.Judgement:
         seed = (round_seed >> 2) % 2**31  # A Java `int`. The low two bits are the same all run.
@@ -60,7 +60,7 @@ class Judge:
             raise _fault(process, f"printed {error}") from error
 
     def _check_seed(self, given: int, played: str | None) -> str:
-        """Returns a warning. A referee may derive its seed, so only how that varies can tell."""
+        """Returns a warning. A referee may derive its seed, so `played` need not equal `given`."""
         advice = self._protocol.seed_advice
         unpaired = played != self._last_played and given in self._given_for_it
         if played != self._last_played:
