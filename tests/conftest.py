@@ -25,7 +25,7 @@ os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 collect_seldom()
 
 # A worker takes a file at a time. These have the longest, which must not be left until the end.
-SLOWEST_FOLDERS = ("server", "tournament", "training")
+SLOWEST_FOLDERS = ("server", "tests", "tournament", "training")
 
 
 def pytest_collection_modifyitems(items):
