@@ -9,7 +9,7 @@ from typing import Annotated, Any, Unpack
 
 from pydantic import Field
 
-from arena.api.experiment_plan import MAX_SEEDS, Plan
+from arena.api.experiment_plan import MAX_SEEDS, ExperimentPlan
 from arena.engine.chance import text_key
 from arena.errors import ArenaError, InputError
 from arena.loading.context import BotFlags, Context, command_line, only_bot_flags, set_up
@@ -69,9 +69,9 @@ def experiment(
     if name is not None:
         check_name("experiment", name)
     trainees = _labelled(context, learners)
-    plan = Plan(context, budget, size.games, opponent, against)
+    plan = ExperimentPlan(context, budget, size.games, opponent, against)
     folder = ExperimentFolder(context.project.home)
-    with folder.lock(name, f"{context.game.name}-experiment") as name:
+    with folder.claim(name, f"{context.game.name}-experiment") as name:
         words = ["experiment", context.source.label, *(typed for typed, _ in trainees.values())]
         more = {"seeds": size.seeds, "name": name, "seed": context.flags.seed, **flags}
         record = Record(
@@ -85,11 +85,11 @@ def experiment(
         if name in folder:
             stored = _continued(folder.load(name), record)
         pending = {
-            learner.run_name(count): (learner.label, plan.trial(*trainees[learner.label], count))
+            each.run_name(count): (each.label, plan.numbered_trial(*trainees[each.label], count))
             # Seed by seed, so that under --time every learner meets the same load.
             for count in range(1, size.seeds + 1)
-            for learner in record.learners
-            if learner.run_name(count) not in stored.record.runs
+            for each in record.learners
+            if each.run_name(count) not in stored.record.runs
         }
         _run(plan, stored, pending)
     return summarise_experiment(stored)
@@ -140,7 +140,9 @@ def _continued(stored: StoredExperiment, asked: Record) -> StoredExperiment:
     return replace(stored, record=asked.model_copy(update=kept))
 
 
-def _run(plan: Plan, stored: StoredExperiment, pending: dict[str, tuple[str, Trial]]) -> None:
+def _run(
+    plan: ExperimentPlan, stored: StoredExperiment, pending: dict[str, tuple[str, Trial]]
+) -> None:
     if not pending:
         stored.save()
         return

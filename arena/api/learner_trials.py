@@ -1,6 +1,5 @@
 """The trials of a learner: each trains a model, scores it and saves nothing."""
 
-import contextlib
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,17 +7,16 @@ import numpy as np
 from arena.api.agent_trials import whole_numbers
 from arena.engine.chance import text_key
 from arena.errors import ArenaError, InputError
-from arena.loading.agents import LoadedAgents
 from arena.loading.context import Context
 from arena.loading.names import as_text, parse_name, spelled
-from arena.loading.opponents import Opponent, find_opponent
+from arena.loading.opponents import Opponent
 from arena.loading.roster import AgentLike
 from arena.loading.sources import file_state
 from arena.loading.trainees import LearnerLike, Trainee, find_trainee, typed_as
 from arena.results.stats import across_seeds
 from arena.terminal import notice, notice_once
 from arena.text import number
-from arena.tournament.trials import Scoring, Trial, by_score
+from arena.tournament.trials import TrialPlan, by_score
 from arena.training.loop import Budget, Diverged, trainer_signature
 from arena.tuning.result import Confirmation, Verdict
 from arena.tuning.scores import Tally
@@ -39,21 +37,18 @@ class LearnerTrials(Subject):
         seeds: int,
     ) -> None:
         """`seeds` is how often the confirmation trains each side."""
-        self._context, self._learner, self._budget = context, learner, budget
-        self._seeds, self.standard, size = seeds, str(seeds), context.game.group_size
+        self._context, self._learner = context, learner
+        self._seeds, self.standard = seeds, str(seeds)
         self._untuned = find_trainee(context, learner)
-        self._rounds = max(2, -(-(context.flags.games or _GAMES) // size))
         if against[1:]:
             raise InputError("a learner's models are scored --against one agent")
-        self._opponent = find_opponent(context, opponent)
-        self._against = self._opponent if self._opponent.entrant and size > 1 else Opponent()
-        for agent in against:
-            entrant = context.roster.single(agent, "--against")
-            self._against = Opponent(entrant.info.spec, entrant)
-        self._check_rivals()
+        games, rival = context.flags.games or _GAMES, against[0] if against else None
+        self._plan = plan = TrialPlan(context, budget, games, opponent, rival)
+        plan.check_rivals()
         kind = "mean scores" if by_score(context.game) else "wins less losses, as a share,"
-        played = f"games against {self._against.name or 'random moves'}" if size > 1 else "episodes"
-        self.measure = f"{kind} in {self._rounds * size:,} {played}"
+        played = f"games against {plan.against.name or 'random moves'}"
+        alone = context.game.group_size == 1
+        self.measure = f"{kind} in {plan.games:,} {'episodes' if alone else played}"
 
     def spec(self, setting: Setting) -> str:
         name = parse_name(typed_as(self._learner))
@@ -67,30 +62,31 @@ class LearnerTrials(Subject):
         spec = self._untuned.spec
         return {
             "the learner": f"{spec.name} {spec.version} {as_text(self._untuned.options)}",
-            "--steps or --time": f"{self._budget.steps} {self._budget.seconds}",
-            "--games": str(self._rounds),
-            "--opponent": _identity(self._opponent),
-            "--against": _identity(self._against),
+            "--steps or --time": f"{self._plan.budget.steps} {self._plan.budget.seconds}",
+            "--games": str(self._plan.rounds),
+            "--opponent": _identity(self._plan.opponent),
+            "--against": _identity(self._plan.against),
         }
 
     def score(self, setting: Setting, seed: int) -> Tally:
         """One seed both trains the model and deals its games, so all settings share both."""
         try:
-            outcome = self._trial(setting, seed).run(self._context.jobs)
+            trial = self._plan.trial(self._trainee(setting), seed % 2**31, seed)
+            outcome = trial.run(self._context.jobs)
         except Diverged as error:
-            return Tally.failed(self._rounds, str(error))
+            return Tally.failed(self._plan.rounds, str(error))
         except InputError as refusal:  # Such as of two values that do not go together.
             if not setting:
                 raise
-            self._check_rivals()
-            return Tally.failed(self._rounds, str(refusal))
+            self._plan.check_rivals()
+            return Tally.failed(self._plan.rounds, str(refusal))
         if outcome.diverged:
             notice(f"{self.spec(setting)} diverged, so its best model until then is scored.")
         if outcome.rival_forfeits:
-            notice_once(f"The rival {self._against.name} forfeits games.")
+            notice_once(f"The rival {self._plan.against.name} forfeits games.")
         scores = outcome.scores.tolist()
         return Tally(
-            games=self._rounds,
+            games=self._plan.rounds,
             total=sum(scores),
             lowest=min(scores),
             highest=max(scores),
@@ -105,7 +101,7 @@ class LearnerTrials(Subject):
         lowest = [each.lowest for side in tallies for each in side if each.lowest is not None]
         if not lowest:
             raise ArenaError(f"no run of the confirmation gave a model: {tallies[0][0].cause}")
-        failure = [min(lowest)] * self._rounds
+        failure = [min(lowest)] * self._plan.rounds
         tuned, untuned = (np.array([each.rounds or failure for each in side]) for side in tallies)
         lead, low, high = across_seeds.lead(tuned, untuned)
         assert low is not None
@@ -128,19 +124,6 @@ class LearnerTrials(Subject):
         }
         advice = " More --seeds may settle it." * (verdict == "undecided")
         return Confirmation(verdict=verdict, evidence=evidence + advice, details=details)
-
-    def _trial(self, setting: Setting, seed: int) -> Trial:
-        context, trainee = self._context, self._trainee(setting)
-        info = trainee.info(context, seed % 2**31)
-        info = info.model_copy(update={"opponent": self._opponent.name})
-        scoring = Scoring(seed, self._rounds, self._against)
-        parts = trainee.spec, info, self._budget, self._opponent, context.limits, scoring
-        return Trial(context.source, *parts)
-
-    def _check_rivals(self) -> None:
-        with contextlib.closing(LoadedAgents(self._context.game)) as loaded:
-            for rival in (self._opponent, self._against):
-                rival.build(loaded, self._context.limits)
 
     def _trainee(self, setting: Setting) -> Trainee:
         """By the code that the search began with, whatever has been edited since."""

@@ -2,17 +2,18 @@
 
 import contextlib
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
-from arena.errors import InputError, unknown
+from arena.api.resuming import find_resumed, load_resumed, resume_training
+from arena.errors import InputError
 from arena.files import typed_path
 from arena.loading.agents import LoadedAgents
 from arena.loading.context import BotFlags, Context, command_line, only_bot_flags, set_up
 from arena.loading.earlier_models import find_earlier_model, starting_from
-from arena.loading.learners import learner_behind, trainer_options
-from arena.loading.names import COMMAND, Name
+from arena.loading.names import COMMAND
 from arena.loading.opponents import find_opponent
 from arena.loading.roster import RESERVED, AgentLike
 from arena.loading.trainees import (
@@ -24,16 +25,15 @@ from arena.loading.trainees import (
 )
 from arena.plugins.registry import registry
 from arena.plugins.scaffold import example_names
-from arena.plugins.specs import AgentSpec
 from arena.store.model_folder import MOST_NAME_BYTES, ModelFolder
-from arena.store.models import Interval, Model, ModelInfo, load_model
+from arena.store.models import Interval, Model, ModelInfo
 from arena.store.names import check_name
 from arena.terminal import notice, shell_words
 from arena.text import number
 from arena.tournament.training_tasks import training_processes
-from arena.training.loop import Budget, TrainingRun, trainer_signature
+from arena.training.loop import Budget, TrainingRun
 from arena.training.metrics import Sink, csv_sink, tensorboard_sink
-from arena.training.pool import MOST_MEMBERS, POOL
+from arena.training.pool import POOL
 from arena.training.saver import ModelSaver
 
 DEFAULT_SECONDS = 60
@@ -120,15 +120,10 @@ def train(
     with contextlib.ExitStack() as stack:
         resumed = earlier = None
         if resume:
-            name, given = _to_resume(context, agent, save, models)
+            name, given = find_resumed(context, agent, save, models)
             stack.enter_context(models.lock(name))
-            resumed = load_model(models.path(name))
-            info = resumed.info
-            spec, _ = learner_behind(Name(name), info, context.project.home)
-            _check_resumable(context, name, spec, info, given, seed)
-            if start_from not in (None, info.started_from):
-                raise InputError(f"cannot resume '{name}': it did not start from {start_from}")
-            opponent = opponent or info.opponent
+            spec, resumed = load_resumed(context, models, name, given, seed, start_from)
+            info, opponent = resumed.info, opponent or resumed.info.opponent
         else:
             if save in models:
                 raise InputError(f"the model '{save}' exists; add --resume, or choose another name")
@@ -141,15 +136,8 @@ def train(
         rival = find_opponent(context, opponent)
         if resumed and rival.name != info.opponent:
             raise InputError(f"cannot resume '{name}': its opponent was {info.opponent or 'self'}")
-        length = {"time": budget.seconds, "steps": budget.steps, "target": budget.target}
-        more = {
-            "from": start_from,
-            "opponent": rival.name,
-            "seed": info.seed,
-            "resume": resume,
-            **flags,
-        }
-        command = command_line(["train", context.source.label, typed_as(agent)], length | more)
+        more = {"from": start_from, "opponent": rival.name, "seed": info.seed, "resume": resume}
+        command = _command(context, agent, budget, {**more, **flags})
         command = f"{info.command} && {command}" if resumed else command
         info = info.model_copy(update={"opponent": rival.name, "command": command, "curve": []})
         others = rival.build(loaded, context.limits)
@@ -160,15 +148,11 @@ def train(
             with starting_from(start_from):
                 training.start_from(earlier)
         if resumed:
-            _resume(training, resumed, name, models)
+            resume_training(training, resumed, name, models)
         else:
             name = stack.enter_context(models.claim(save, f"{info.game}-{Path(info.agent).stem}"))
         del resumed, earlier  # So that a large model is freed once a better one replaces it.
-        if metrics is not None:
-            sink = csv_sink(typed_path(metrics), training.steps)
-            training.sinks.append(stack.enter_context(sink))
-        if tensorboard is not None:
-            sink = tensorboard_sink(typed_path(tensorboard) / name)
+        for sink in _file_sinks(metrics, tensorboard, name, training.steps):
             training.sinks.append(stack.enter_context(sink))
         if on_metrics:
             training.sinks.append(on_metrics)
@@ -178,6 +162,23 @@ def train(
         notice(f"{trained}\nTo go on, repeat the command with --resume --save {trained.model}")
         raise KeyboardInterrupt
     return trained
+
+
+def _command(context: Context, agent: LearnerLike, budget: Budget, flags: dict[str, Any]) -> str:
+    length = {"time": budget.seconds, "steps": budget.steps, "target": budget.target}
+    return command_line(["train", context.source.label, typed_as(agent)], length | flags)
+
+
+def _file_sinks(
+    metrics: str | os.PathLike[str] | None,
+    tensorboard: str | os.PathLike[str] | None,
+    name: str,
+    steps: int,
+) -> Iterator[contextlib.AbstractContextManager[Sink]]:
+    if metrics is not None:
+        yield csv_sink(typed_path(metrics), steps)
+    if tensorboard is not None:
+        yield tensorboard_sink(typed_path(tensorboard) / name)
 
 
 def _run(training: TrainingRun, budget: Budget, title: str, models: ModelFolder, name: str) -> None:
@@ -204,60 +205,6 @@ def _check_model_name(name: str, context: Context) -> None:
         raise InputError(f"'{name}' is too long for a file's name; use fewer letters")
     if name in (*RESERVED, COMMAND) or name in context.project.agents or registry().has_agent(name):
         raise InputError(f"'{name}' already names an agent, so it cannot name a model")
-
-
-def _to_resume(
-    context: Context, agent: LearnerLike, save: str | None, models: ModelFolder
-) -> tuple[str, dict[str, Any]]:
-    """The name of the model to go on with, and the settings that `agent` asks of it."""
-    game = context.game
-    given: dict[str, Any] = {}
-    if isinstance(agent, str) and agent in models:
-        name = agent
-        if save not in (None, agent):
-            raise InputError(f"--resume goes on with '{agent}' itself, so leave out --save")
-    else:
-        trainee = find_trainee(context, agent)
-        spec, options = trainee.spec, trainee.options
-        name = save or models.latest(spec.name, game) or ""
-        if not name:
-            raise InputError(f"there is no model of {spec.name} on {game.name} to resume")
-        if name not in models:
-            raise unknown("model", name, models.names())
-        filled = trainer_signature(spec).filled
-        options, defaults = filled(options), filled(trainer_options(spec, game, Name(spec.name)))
-        changed = {key: value for key, value in options.items() if value != defaults.get(key)}
-        given = {"agent": spec.name, "learner's code": spec.version} | changed
-    return name, given
-
-
-def _check_resumable(
-    context: Context,
-    name: str,
-    spec: AgentSpec,
-    info: ModelInfo,
-    given: dict[str, Any],
-    seed: int | None,
-) -> None:
-    options = trainer_signature(spec).filled(info.options)
-    trained_with = {"agent": info.agent, "learner's code": spec.version, **options}
-    settings = [
-        ("game", (info.game, context.game.name)),
-        *context.source.changed_options(info.game_options).items(),
-        *((key, (trained_with.get(key, value), value)) for key, value in given.items()),
-        ("seed", (info.seed, info.seed if seed is None else seed)),
-    ]
-    for key, (before, now) in settings:
-        if before != now:
-            raise InputError(f"cannot resume '{name}': its {key} was {before}, not {now}")
-
-
-def _resume(training: TrainingRun, model: Model, name: str, models: ModelFolder) -> None:
-    training.resume(model, models.checkpoint_path(name))
-    models.drop_snapshots(name, after=training.steps)  # A crash lost the steps that made them.
-    if model.info.opponent == POOL:
-        recent = models.snapshots(name)[-MOST_MEMBERS:]
-        training.fill_pool([load_model(models.snapshot_path(name, steps)) for steps in recent])
 
 
 def _progress_line(interval: Interval, opponent: str | None, training: TrainingRun) -> str:

@@ -57,7 +57,6 @@ def model_info(
     game: Game,
     seed: int,
     command: str,
-    opponent: str | None = None,
 ) -> ModelInfo:
     return ModelInfo(
         agent=spec.name,
@@ -67,7 +66,7 @@ def model_info(
         game_options=game.options,
         game_version=game.version,
         spaces=describe_spaces(game),
-        opponent=opponent,
+        opponent=None,
         seed=seed,
         command=command,
         learner=spec.code if isinstance(spec, LocalLearner) else None,

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import filelock
 import numpy as np
 import pydantic
 
 from arena.engine.rules import Array
-from arena.errors import ArenaError, InputError
+from arena.errors import InputError
+from arena.store.locks import lock_new_name, write_lock
 from arena.store.models import SUFFIX, Interval
-from arena.store.names import is_valid_name, numbered
+from arena.store.names import is_valid_name
 from arena.store.tensors import load_tensors, save_tensors
 
 _RECORD = "results.experiment"
@@ -110,32 +110,20 @@ class ExperimentFolder:
         except (InputError, pydantic.ValidationError) as error:
             raise InputError(f"cannot read the experiment '{name}': {error}") from error
 
-    @contextlib.contextmanager
-    def lock(self, wanted: str | None, stem: str = "") -> Iterator[str]:
+    def claim(self, wanted: str | None, stem: str) -> contextlib.AbstractContextManager[str]:
         """The sole right to write the experiment `wanted`, or else one with a new name."""
-        taken = set(self.names())
-        while True:
-            name = wanted or numbered(stem, taken)
-            lock = filelock.FileLock(self._home / "locks/experiments" / name, blocking=False)
-            try:
-                lock.acquire()
-            except filelock.Timeout:
-                if wanted:
-                    raise InputError(f"another command is running '{name}'") from None
-                taken.add(name)
-                continue
-            except OSError as error:
-                raise ArenaError(f"cannot write {self.path(name)}: {error.strerror}") from error
-            try:
-                yield name
-            finally:
-                lock.release()
-            return
+        return self._lock(wanted) if wanted else lock_new_name(self._lock, self.__contains__, stem)
 
     def remove(self, name: str) -> None:
-        with self.lock(name):
+        with self._lock(name):
             self._record(name).unlink()
             shutil.rmtree(self.path(name), ignore_errors=True)
+
+    @contextlib.contextmanager
+    def _lock(self, name: str) -> Iterator[str]:
+        file = self._home / "locks" / "experiments" / name
+        with write_lock(file, self.path(name), f"running '{name}'"):
+            yield name
 
     def _record(self, name: str) -> Path:
         return self.path(name) / _RECORD

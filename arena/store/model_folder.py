@@ -7,16 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from arena.engine.game import Game
-from arena.errors import ArenaError, InputError
+from arena.errors import InputError
 from arena.files import remove_partials
+from arena.store.locks import lock_new_name, write_lock
 from arena.store.models import SUFFIX, load_info, misfit
-from arena.store.names import is_valid_name, numbered
+from arena.store.names import is_valid_name
 
 MOST_NAME_BYTES = 240  # A file's name holds 255, with its suffix.
-
-
-class ModelInUse(InputError):
-    """Another command is training it."""
 
 
 class ModelFolder:
@@ -68,37 +65,21 @@ class ModelFolder:
 
     @contextlib.contextmanager
     def lock(self, name: str) -> Iterator[None]:
-        """The sole right to write a model. The system frees it if this process is killed."""
-        import filelock  # Slow to import, and only training needs it.
-
-        lock = filelock.FileLock(self._folder.parent / "locks" / f"{name}.lock", blocking=False)
-        try:
-            lock.acquire()
-        except filelock.Timeout:
-            raise ModelInUse(f"another command is training the model '{name}'") from None
-        except OSError as error:
-            raise ArenaError(f"cannot write {self.path(name)}: {error.strerror}") from error
-        try:
+        """The sole right to write a model. It clears what a killed command left half written."""
+        file = self._folder.parent / "locks" / f"{name}.lock"
+        with write_lock(file, self.path(name), f"training the model '{name}'"):
             remove_partials(self.path(name))
             remove_partials(self.checkpoint_path(name))
             for partial in self._snapshot_folder(name).glob(".*"):
                 shutil.rmtree(partial, ignore_errors=True)
             yield
-        finally:
-            lock.release()
 
     @contextlib.contextmanager
     def claim(self, wanted: str | None, stem: str) -> Iterator[str]:
         """Lock a new name: `wanted`, unless another command has taken it."""
-        taken, name = set(self.names()), wanted
-        while True:
-            name = name or numbered(wanted or stem, taken)
-            with contextlib.suppress(ModelInUse), self.lock(name):
-                if name not in self:
-                    self.drop_snapshots(name, after=0)  # Left by a model deleted by hand.
-                    yield name
-                    return
-            taken, name = {*taken, name}, None
+        with lock_new_name(self.lock, self.__contains__, wanted or stem, wanted) as name:
+            self.drop_snapshots(name, after=0)  # Left by a model deleted by hand.
+            yield name
 
     def remove(self, name: str) -> None:
         with self.lock(name):

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterator
 
 from arena.errors import InputError
 
@@ -26,7 +26,11 @@ def check_name(kind: str, name: str) -> str:
     return name
 
 
-def numbered(stem: str, taken: Container[str]) -> str:
-    """The first of `stem-1`, `stem-2` and so on that is free."""
+def numbered_names(stem: str) -> Iterator[str]:
+    """`stem-1`, `stem-2` and so on."""
     stem = re.sub(r"[^\w-]+", "-", stem).strip("-")[: MAX_LENGTH - 10] or "run"
-    return next(name for n in itertools.count(1) if (name := f"{stem}-{n}") not in taken)
+    return (f"{stem}-{n}" for n in itertools.count(1))
+
+
+def numbered(stem: str, taken: Container[str]) -> str:
+    return next(name for name in numbered_names(stem) if name not in taken)

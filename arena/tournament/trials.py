@@ -1,6 +1,7 @@
 """A trial: one training run that saves nothing, and its model's scores on unseen seeds."""
 
 import contextlib
+import math
 import sys
 from dataclasses import dataclass
 
@@ -11,11 +12,13 @@ from arena.engine.game import Game
 from arena.engine.openings import Openings, usual_plies
 from arena.engine.rules import Array
 from arena.engine.seeds import Purpose
-from arena.errors import ArenaError
+from arena.errors import ArenaError, InputError
 from arena.loading.agents import LoadedAgents
+from arena.loading.context import Context
 from arena.loading.games import GameSource
-from arena.loading.opponents import Opponent
-from arena.loading.trainees import blaming_own_code
+from arena.loading.opponents import Opponent, find_opponent
+from arena.loading.roster import AgentLike
+from arena.loading.trainees import Trainee, blaming_own_code
 from arena.plugins.specs import AgentSpec
 from arena.store.models import Model, ModelInfo
 from arena.training.loop import Budget, Diverged, TrainingRun, agent_signature
@@ -90,6 +93,49 @@ class Trial:
         else:
             results = scores[:, 0]
         return results.reshape(len(rounds), -1).mean(axis=1), forfeits
+
+
+class TrialPlan:
+    """What the trials of an experiment or of a search share: the budget, rivals and scoring."""
+
+    def __init__(
+        self,
+        context: Context,
+        budget: Budget,
+        games: int,
+        opponent: AgentLike | None,
+        against: AgentLike | None,
+    ) -> None:
+        """Models are scored `against` an agent, or else the opponent, or else random moves."""
+        self.context, self.budget, size = context, budget, context.game.group_size
+        self.rounds = max(2, math.ceil(games / size))
+        self.games = self.rounds * size
+        self.opponent = find_opponent(context, opponent)
+        if against is None:
+            self.against = self.opponent if self.opponent.entrant and size > 1 else Opponent()
+        elif size == 1:
+            raise InputError(f"{context.source.label} has no rivals, so it takes no --against")
+        else:
+            entrant = context.roster.single(against, "--against")
+            self.against = Opponent(entrant.info.spec, entrant)
+
+    def check_rivals(self) -> None:
+        """So that one that cannot start is refused before training, and not after it."""
+        with contextlib.closing(LoadedAgents(self.context.game)) as loaded:
+            for rival in (self.opponent, self.against):
+                rival.build(loaded, self.context.limits)
+
+    def trial(self, trainee: Trainee, seed: int, scoring_seed: int, command: str = "") -> Trial:
+        context, facts = self.context, {"command": command, "opponent": self.opponent.name}
+        return Trial(
+            context.source,
+            trainee.spec,
+            trainee.info(context, seed).model_copy(update=facts),
+            self.budget,
+            self.opponent,
+            context.limits,
+            Scoring(scoring_seed, self.rounds, self.against),
+        )
 
 
 def by_score(game: Game) -> bool:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
-import filelock
 import pydantic
 
-from arena.errors import ArenaError, InputError
+from arena.errors import InputError
 from arena.files import remove_partials, write_whole
-from arena.store.names import check_name, numbered
+from arena.store.locks import lock_new_name, write_lock
+from arena.store.names import check_name
 from arena.store.run import EntrantVersion
 from arena.tuning.result import Confirmation
 from arena.tuning.scores import Tally
@@ -56,27 +56,21 @@ class Journal:
 
 @contextlib.contextmanager
 def open_journal(home: Path, name: str | None, stem: str) -> Iterator[Journal]:
-    """With the sole right to write it, which the system frees if this process is killed."""
-    folder = home / "tuning"
-    taken = {path.stem for path in folder.glob("*.json")}
-    while True:
-        chosen = numbered(stem, taken) if name is None else check_name("search", name)
-        path, lock_path = folder / f"{chosen}.json", home / "locks" / "tuning" / f"{chosen}.lock"
-        lock = filelock.FileLock(lock_path, blocking=False)
-        try:
-            lock.acquire()
-        except filelock.Timeout:
-            if name is not None:
-                raise InputError(f"another command is running the search '{name}'") from None
-        except OSError as error:
-            raise ArenaError(f"cannot write {path}: {error.strerror}") from error
-        else:
-            if name is not None or not path.exists():
-                break
-            lock.release()
-        taken.add(chosen)
-    try:
-        remove_partials(path)
-        yield Journal(path)
-    finally:
-        lock.release()
+    """With the sole right to write the journal `name`, or else one with a new name."""
+
+    def path(name: str) -> Path:
+        return home / "tuning" / f"{name}.json"
+
+    @contextlib.contextmanager
+    def lock(name: str) -> Iterator[str]:
+        file = home / "locks" / "tuning" / f"{name}.lock"
+        with write_lock(file, path(name), f"running the search '{name}'"):
+            remove_partials(path(name))
+            yield name
+
+    if name is None:
+        locked = lock_new_name(lock, lambda each: path(each).exists(), stem)
+    else:
+        locked = lock(check_name("search", name))
+    with locked as chosen:
+        yield Journal(path(chosen))
