@@ -77,14 +77,17 @@ def start_of_output(path: Path, size: int) -> bytes:
         raise InputError(f"cannot write {path}: {error.strerror}") from error
 
 
-def write_whole(path: Path, data: bytes) -> None:
-    with replacing(path) as partial:
+def write_whole(path: Path, data: bytes, wait: bool = True) -> None:
+    with replacing(path, wait) as partial:
         partial.write_bytes(data)
 
 
 @contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A file to write, which then replaces `path`: a crash or a full disk leaves the old one."""
+def replacing(path: Path, wait: bool = True) -> Iterator[Path]:
+    """A file to write, which then replaces `path`: a crash or a full disk leaves the old one.
+
+    On Windows it will `wait` for other programs to close `path`.
+    """
     # In a folder, so that a library's own temporary files can be cleared away with it.
     partial = path.with_name(f"{_partial_prefix(path)}{uuid.uuid4().hex[:8]}") / "partial"
     try:
@@ -96,7 +99,10 @@ def replacing(path: Path) -> Iterator[Path]:
             partial.chmod(usual_mode)  # A library may have put a private file in its place.
             with partial.open("rb+") as file:
                 os.fsync(file.fileno())
-            _replace(partial, path)
+            if wait:
+                _replace(partial, path)
+            else:
+                partial.replace(path)
         finally:
             shutil.rmtree(partial.parent, ignore_errors=True)
     except OSError as error:

@@ -16,6 +16,7 @@ import pytest
 import arena
 from arena import files, terminal
 from arena.store import tensors
+from arena.training.metrics import csv_sink
 from arena.views.report.paths import PathShortener
 from toy_games import toy
 
@@ -63,6 +64,21 @@ def test_on_windows_saving_waits_for_a_reader_to_close_the_file(monkeypatch):
     monkeypatch.setattr(Path, "replace", replace_unless_open)
     files.write_whole(Path("mine.model"), b"new")
     assert Path("mine.model").read_bytes() == b"new"
+
+
+def test_on_windows_training_does_not_wait_for_a_spreadsheet_to_close_its_metrics(monkeypatch):
+    attempts = []
+
+    def refuse(partial, path):
+        attempts.append(path)
+        raise PermissionError(13, "Access is denied")
+
+    monkeypatch.setattr(files, "sys", WINDOWS)
+    with csv_sink(Path("m.csv"), 0) as add, monkeypatch.context() as while_open:
+        while_open.setattr(Path, "replace", refuse)
+        add({"steps": 1, "seconds": 2, "score": 3})
+    assert len(attempts) == 1
+    assert Path("m.csv").read_text() == "steps,seconds,score\n1,2,3\n"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's list of mapped files")

@@ -124,7 +124,7 @@ class AgentTrials(Subject):
             raise
 
     def confirm(self, best: Setting, seed: int, score: Scorer, alike: bool) -> Confirmation:
-        """A test would now and then call an agent stronger than itself, so that case is apart."""
+        """Identical play is checked first: a test can call an agent stronger than itself."""
         games = self._in_rounds(_GAMES_TO_BE_ALIKE)
         if alike and games <= (self._most_games or games):
             tuned, untuned = (self.score(each, seed + 1, games) for each in (best, UNTUNED))
@@ -221,7 +221,7 @@ def _labelled(entrant: Entrant, label: str) -> Entrant:
 
 
 def _unannounced() -> contextlib.AbstractContextManager[object]:
-    """What finding an agent has to say was said the first time."""
+    """Hides the notices of finding an agent, which were printed the first time."""
     return contextlib.redirect_stderr(io.StringIO())
 
 

@@ -31,7 +31,7 @@ class ExperimentPlan(TrialPlan):
         self._seed = context.flags.seed or 0
         entrants = [each.entrant for each in (self.opponent, self.against) if each.entrant]
         bundles = [context.source.files, *(entrant.recipe.files for entrant in entrants)]
-        files = {each.root / name for each in bundles if each for name in each.names}
+        files = {path for each in bundles if each for path in each.paths}
         self._states = {path: file_state(path) for path in files | game_files(context.game)}
         self.check_rivals()
 

@@ -126,7 +126,7 @@ class LearnerTrials(Subject):
         return Confirmation(verdict=verdict, evidence=evidence + advice, details=details)
 
     def _trainee(self, setting: Setting) -> Trainee:
-        """By the code that the search began with, whatever has been edited since."""
+        """Uses the learner's code from the start of the search, even if it has been edited."""
         untuned = self._untuned
         return Trainee.named(untuned.spec, self._context.game, untuned.name.with_options(setting))
 
@@ -136,5 +136,5 @@ def _identity(rival: Opponent) -> str:
     if rival.entrant is None:
         return str(rival.name)
     files = rival.entrant.recipe.files
-    sources = [files.root / name for name in files.names] if files else []
+    sources = files.paths if files else []
     return f"{rival.entrant.info.identity} {text_key(*(file_state(each).hash for each in sources))}"

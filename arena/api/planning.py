@@ -17,7 +17,7 @@ from arena.engine.seeds import secret_seed
 from arena.errors import InputError, unknown
 from arena.files import typed_path
 from arena.loading.context import Context, command_line
-from arena.loading.flags import MAX_GAMES
+from arena.loading.flags import MAX_GAMES, as_flag
 from arena.loading.games import GameSource, files_hash
 from arena.loading.names import split_label
 from arena.loading.opening_file import read_openings
@@ -200,7 +200,7 @@ def _settings(source: GameSource, run: Run, stored: Run) -> Iterator[tuple[str, 
     yield "--sandbox", before, now
     flags = _spelled(_settled(run))
     for key, value in _spelled(_settled(stored)).items():
-        yield "--" + key.replace("_", "-"), value, flags[key]
+        yield as_flag(key), value, flags[key]
 
 
 def tell_changes(

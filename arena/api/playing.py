@@ -91,7 +91,7 @@ class _Command:
         self._context, self._kind, self._asked, self._store = context, kind, asked, store
         self._name = NOT_STORED if store.in_memory else context.flags.name
         source = context.source.files
-        local = [source.root / each for each in source.names] if source else []
+        local = source.paths if source else []
         self._versions = Versions(context.redo, [*local, *game_files(context.game)])
         self._begun: Run | None = None
 

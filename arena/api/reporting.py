@@ -22,6 +22,7 @@ from arena.results.experiment import summarise_experiment
 from arena.store.experiments import ExperimentFolder
 from arena.store.model_folder import ModelFolder
 from arena.store.models import SUFFIX, load_info
+from arena.store.names import with_article
 from arena.store.run import Run
 from arena.store.runs import Store
 from arena.terminal import notice, notice_once, progress_bar
@@ -68,7 +69,7 @@ def report(
     project, name = find_project(), None if run is None else os.fspath(run)
     with Store(project.home) as store:
         if (found := _kind(name, kind, store, project)) != "run" and name is not None:
-            what = "a model" if found == "model" else "an experiment"
+            what = with_article(found)
             if anchor is not None:
                 raise InputError(f"--anchor is for a run's ratings, and '{name}' is {what}")
             if asked:

@@ -18,7 +18,7 @@ from arena.store import models
 from arena.store.experiments import ExperimentFolder
 from arena.store.model_folder import ModelFolder
 from arena.store.models import Model
-from arena.store.names import is_valid_name
+from arena.store.names import is_valid_name, with_article
 from arena.store.run import Run
 from arena.store.runs import Store
 
@@ -119,6 +119,6 @@ def kind_of(name: str, kind: Kind | None, store: Store, home: Path) -> Kind:
     if not found:
         raise unknown(kind or "run or model", name, [n for ns in allowed.values() for n in ns])
     if len(found) > 1:
-        both = " and ".join(f"a{'n' * (each == 'experiment')} {each}" for each in found)
+        both = " and ".join(map(with_article, found))
         raise InputError(f"'{name}' is both {both}; add --kind {' or --kind '.join(found)}")
     return found[0]

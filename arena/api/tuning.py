@@ -11,7 +11,7 @@ from arena.api.learner_trials import LearnerTrials
 from arena.engine.seeds import secret_seed
 from arena.errors import ArenaError, InputError
 from arena.loading.context import Context, SharedFlags, set_up
-from arena.loading.flags import MAX_GAMES, Strict, check
+from arena.loading.flags import MAX_GAMES, Strict, as_flag, check
 from arena.loading.games import files_hash
 from arena.loading.names import COMMAND, parse_name, split_label
 from arena.loading.roster import AgentLike, as_list
@@ -101,7 +101,7 @@ def tune(
 
 def _check_flags(given: Mapping[str, object], trains: bool) -> None:
     for name in (name for name, value in given.items() if value is not None):
-        flag = "--" + name.replace("_", "-")
+        flag = as_flag(name)
         if name in _FOR_NEITHER:
             raise InputError(f"tune takes no {flag}")
         if name in _FOR_AGENTS and trains:
@@ -111,7 +111,7 @@ def _check_flags(given: Mapping[str, object], trains: bool) -> None:
 
 
 def _check_plays_by(context: Context, agent: AgentLike, keys: Collection[str]) -> None:
-    """Before the agent is looked for, which for a learner may train and keep a quick model."""
+    """Call it before finding the agent, since finding a learner may train a quick model."""
     if callable(agent):
         return
     typed = parse_name(split_label(os.fspath(agent))[1])
@@ -138,7 +138,7 @@ def _progress(context: Context, journal: Journal) -> Progress:
 
 def _setup(context: Context) -> dict[str, str]:
     source = context.source
-    files = [source.files.root / name for name in source.files.names] if source.files else []
+    files = source.files.paths if source.files else []
     hashes = [files_hash(context.game), *(file_state(path).hash for path in files)]
-    limits = {"--" + key.replace("_", "-"): str(each) for key, each in vars(context.limits).items()}
+    limits = {as_flag(key): str(each) for key, each in vars(context.limits).items()}
     return {"the game": source.key, "the game's source code": " ".join(hashes), **limits}

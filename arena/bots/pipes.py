@@ -133,7 +133,7 @@ if sys.platform != "win32":
                 self._poll.unregister(self._requests)
 
         def intercept(self, milliseconds: int) -> bytes:
-            """What comes on the reply pipe in time, if nothing else moves. The inbox misses it."""
+            """Read the reply pipe directly, past the inbox, if it alone has data in time."""
             if self._poll.poll(milliseconds) == self._only_a_reply:
                 return os.read(self._replies, _CHUNK)
             return b""

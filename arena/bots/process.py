@@ -35,7 +35,7 @@ class BotProcess:
         self._pipes.send(data)
 
     def ask(self, request: bytes, milliseconds: int) -> int | None:
-        """The action, if a plain one comes so soon that no clock is needed. Or else `receive`."""
+        """A plain action that comes too soon to need a clock. After None, call `receive`."""
         inbox, pipes, started = self._inbox, self._pipes, time.monotonic()
         pipes.send(request)
         if inbox.replies or inbox.unfinished:

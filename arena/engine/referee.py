@@ -94,7 +94,7 @@ def games_at_once(game: Game, agents: Sequence[Agent]) -> int:
 
 
 def _plays_serially(game: Game, agents: Sequence[Agent]) -> bool:
-    """Whether the games can be set up and recorded together, with only their moves apart."""
+    """Whether games with a bot can be set up and recorded together, and played one by one."""
     others = [agent for agent in agents if not isinstance(agent, SerialAgent)]
     if len(others) == len(agents) or any(agent.batch_size for agent in others):
         return False

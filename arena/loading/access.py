@@ -19,7 +19,7 @@ def bot_access(
     source = getattr(game._reload, "__self__", None)
     readable, listable = [*more, *game_files(game)], set()
     for each in filter(None, (files, getattr(source, "files", None))):
-        readable += [each.root / name for name in each.names]
+        readable += each.paths
         listable |= {each.root / Path(name).parts[0] for name in each.names if "/" in name}
     # On a cluster's worker, the files are copies and the folder is not theirs.
     if files and own_folder and files.main.is_relative_to(own_folder):

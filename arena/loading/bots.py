@@ -187,7 +187,7 @@ def _with_options(bot: FoundBot, function: str | None, options: Mapping[str, str
         # A file that an option names is part of the bot, for the sandbox and for a cluster.
         named = (resolved(files.root, text) for text in options.values())
         if data := [path for path in named if path.is_relative_to(files.root) and is_data(path)]:
-            files = bundle(files.main, [*data, *(files.root / name for name in files.names)])
+            files = bundle(files.main, [*data, *files.paths])
         recipe = replace(recipe, options=pairs, files=files)
     path = bot.spec.removesuffix(f":{function}") if function else bot.spec
     return replace(

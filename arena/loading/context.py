@@ -16,7 +16,7 @@ from arena.errors import InputError, unknown
 from arena.loading.adapters import read_adapter
 from arena.loading.bot_folders import runs_own_bots
 from arena.loading.config import League, Project, find_project
-from arena.loading.flags import Flags, check
+from arena.loading.flags import Flags, as_flag, check
 from arena.loading.games import GameSource, find_game
 from arena.loading.roster import Roster
 from arena.processes import all_cores
@@ -96,7 +96,7 @@ def set_up(game: str, flags: Mapping[str, Any], league: League | None = None) ->
     if loaded.rules._judged:
         limits = dict.fromkeys(name for name in vars(Limits()) if name != "sandbox")
         for name in given.model_dump(include=set(limits), exclude_none=True):
-            flag = "--" + name.replace("_", "-")
+            flag = as_flag(name)
             raise InputError(f"{flag} cannot apply to {loaded.name}: its judge runs the bots")
         defaults = defaults.model_copy(update=limits)
     if not takes_openings(loaded):  # A default is for every game that can use it.
@@ -138,5 +138,5 @@ def command_line(words: Iterable[str], flags: Mapping[str, Any]) -> str:
     for name, given in flags.items():
         for value in given if isinstance(given, list) else [given]:
             if value is not None and value is not False:
-                parts += ["--" + name.replace("_", "-"), *([] if value is True else [str(value)])]
+                parts += [as_flag(name), *([] if value is True else [str(value)])]
     return shell_words(*parts)

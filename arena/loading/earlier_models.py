@@ -10,18 +10,15 @@ from arena.files import typed_path
 from arena.loading.context import Context
 from arena.loading.learners import ALL, chosen_snapshots
 from arena.store.model_folder import ModelFolder
-from arena.store.models import Model, describe_spaces, load_model
+from arena.store.models import Model, load_model, spaces_misfit
 
 
 def find_earlier_model(context: Context, typed: str) -> Model:
     """By its name, as `MODEL@STEP`, or by its file. Any game with the same spaces will do."""
     model = load_model(_path(typed, ModelFolder(context.project.home)))
-    info, spaces = model.info, describe_spaces(context.game)
     with starting_from(typed):
-        if info.spaces != spaces:
-            raise InputError(
-                f"it was trained on {info.game_label} with {info.spaces}, not {spaces}"
-            )
+        if reason := spaces_misfit(model.info, context.game):
+            raise InputError(reason)
         if array := model._nan_array():
             raise InputError(f"its array '{array}' holds a NaN")
     return model

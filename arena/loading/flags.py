@@ -124,8 +124,13 @@ def check(model: type[Checked], values: Mapping[str, Any], where: str = "") -> C
     if problem["type"] == "extra_forbidden":
         known = [field.alias or name for name, field in model.model_fields.items()]
         raise unknown("key" if where else "option", key, known, where)
-    subject = f"{key} {where}" if where else "--" + key.replace("_", "-")
+    subject = f"{key} {where}" if where else as_flag(key)
     if problem["type"] == "missing":
         raise InputError(f"{subject} is missing")
     reason = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
     raise InputError(f"{subject} {reason}, not {problem['input']!r}")
+
+
+def as_flag(keyword: str) -> str:
+    """`move_time` is `--move-time` on a command line."""
+    return "--" + keyword.replace("_", "-")

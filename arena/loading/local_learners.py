@@ -39,8 +39,7 @@ class _Sources:
     @classmethod
     def of(cls, main: Path) -> "_Sources":
         files = bundle(main, local_imports(main))
-        paths = (files.root / name for name in files.names)
-        return cls(files, tuple(read_bytes(path, MAX_SOURCE_BYTES) for path in paths))
+        return cls(files, tuple(read_bytes(path, MAX_SOURCE_BYTES) for path in files.paths))
 
     def are_in(self, root: Path) -> bool:
         try:

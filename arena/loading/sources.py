@@ -75,6 +75,10 @@ class Bundle:
         return self.root / self.names[0]
 
     @property
+    def paths(self) -> list[Path]:
+        return [self.root / name for name in self.names]
+
+    @property
     def helper_packages(self) -> set[str]:
         """The top-level names under which its other Python files are imported."""
         helpers = (name for name in self.names[1:] if name.endswith(".py"))

@@ -50,14 +50,14 @@ class Trainee:
     spec: AgentSpec
     options: dict[str, Any]
     name: Name
-    """With only those that were given."""
+    """As typed, with only the options that were given."""
 
     @classmethod
     def named(cls, spec: AgentSpec, game: Game, name: Name) -> "Trainee":
         return cls(spec, trainer_options(spec, game, name.settled(trainer_signature(spec))), name)
 
     def info(self, context: Context, seed: int) -> ModelInfo:
-        """That of a new model. A local learner's code is kept, for the model to play by."""
+        """For a new model. It also keeps a local learner's code, which the model needs."""
         if isinstance(self.spec, LocalLearner):
             self.spec.keep(context.project.home)
         return model_info(self.spec, self.options, context.source, context.game, seed, "")
@@ -97,7 +97,7 @@ def typed_as(learner: LearnerLike) -> str:
 
 @contextlib.contextmanager
 def blaming_own_code(spec: AgentSpec) -> Iterator[None]:
-    """An error in a learner that the user wrote is told with its lines."""
+    """An error in a learner that the user wrote is reported with its traceback."""
     try:
         yield
     except Exception as error:

@@ -15,7 +15,7 @@ from arena.store.runs import Store
 DEFAULT_ELO, DEFAULT_DEVIATIONS = 20.0, 0.2
 """The margin in Elo, and in standard deviations."""
 _PATIENCE = 200  # The fewest repeats in a row that end a comparison.
-_FORFEIT_GAP = 0.1  # How far a forfeit lies below the lowest score, as a share of their range.
+FORFEIT_GAP = 0.1  # How far a forfeit lies below the lowest score, as a share of their range.
 
 
 class SequentialComparison:
@@ -102,7 +102,7 @@ class SequentialComparison:
         lowest = np.minimum(np.minimum.accumulate(scores.min(axis=0)), self._lowest)
         highest = np.maximum(np.maximum.accumulate(scores.max(axis=0)), self._highest)
         self._lowest, self._highest = lowest[-1], highest[-1]
-        gap = _FORFEIT_GAP * np.where(highest > lowest, highest - lowest, 1)
+        gap = FORFEIT_GAP * np.where(highest > lowest, highest - lowest, 1)
         if self._size == 2:  # The rival may have been about to win the most.
             scores = np.where(forfeited[::-1], highest, scores)
         a, b = np.where(forfeited, lowest - gap, scores)

@@ -179,7 +179,7 @@ def _range(low: float | None, high: float | None) -> str:
 def summarise_experiment(stored: StoredExperiment) -> Experiment:
     record, set_up = stored.record, stored.record.set_up
     scores = {each.label: stored.scores_of(each) for each in record.learners}
-    # The runs that end first may be the worst or the best, so a part compares nothing.
+    # The runs that end first may be the worst or the best, so nothing is compared until all do.
     finished = all(len(each) == record.seeds for each in scores.values())
     return Experiment(
         name=stored.folder.name,

@@ -125,6 +125,10 @@ def misfit(info: ModelInfo, game: Game) -> str | None:
     """Why a model cannot play `game`, if it cannot."""
     if info.game not in (game.name, game.rules.same_as):
         return f"it was trained on {info.game_label}"
+    return spaces_misfit(info, game)
+
+
+def spaces_misfit(info: ModelInfo, game: Game) -> str | None:
     if info.spaces != describe_spaces(game):
         return (
             f"it was trained on {info.game_label} with {info.spaces}, not {describe_spaces(game)}"

@@ -1,4 +1,4 @@
-"""Names for runs and models."""
+"""Names for runs, models, experiments and searches."""
 
 import itertools
 import re
@@ -16,12 +16,16 @@ def is_valid_name(name: str) -> bool:
     return len(name) <= MAX_LENGTH and _NAME.fullmatch(name) is not None
 
 
+def with_article(kind: str) -> str:
+    return f"an {kind}" if kind[0] in "aeiou" else f"a {kind}"
+
+
 def check_name(kind: str, name: str) -> str:
     """Refuse a name that could leave the data folder or be misread on a command line."""
     if not is_valid_name(name):
         raise InputError(
-            f"'{name}' cannot name a {kind}: use up to {MAX_LENGTH} letters, digits, spaces "
-            "and _ - + . and begin with a letter or digit"
+            f"'{name}' cannot name {with_article(kind)}: use up to {MAX_LENGTH} letters, "
+            "digits, spaces and _ - + . and begin with a letter or digit"
         )
     return name
 

@@ -86,7 +86,7 @@ class Versions:
         files, recipe = self._watched.get(entrant.info.label), entrant.recipe
         if files is None or not isinstance(recipe, BotRecipe) or recipe.files is None:
             return entrant
-        paths = [*files.local_paths(), *(files.root / name for name in recipe.files.names)]
+        paths = [*files.local_paths(), *recipe.files.paths]
         paths = [path for path in paths if path.is_file()]
         return replace(entrant, recipe=replace(recipe, files=bundle(recipe.files.main, paths)))
 

@@ -99,7 +99,7 @@ class Workers:
     """Somewhere else to play tasks."""
 
     def __init__(self, pool: TaskPool, broken: frozenset[str] | None = None) -> None:
-        """For other machines, `broken` has the labels of those that cannot start here either."""
+        """On a cluster, `broken` labels the entrants that could not start on this machine."""
         self._pool = pool
         self._broken = broken
 

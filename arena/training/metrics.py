@@ -19,7 +19,7 @@ _OWN_COLUMNS = ("steps", "seconds", "score")
 
 
 def read_metrics(trainer: Trainer) -> Row:
-    """A slip here costs no training: an older learner may use the name for something else."""
+    """An error here does not stop training: a learner may have a `metrics` that is no method."""
     try:
         metrics = {str(name): float(value) for name, value in trainer.metrics().items()}
     except Exception as error:
@@ -40,18 +40,19 @@ def csv_sink(path: Path, resumed_at: int) -> Iterator[Sink]:
     except ValueError as error:
         raise InputError(f"cannot add to {path}: one of its steps is not a number") from error
 
-    def write() -> None:
+    def write(wait: bool = True) -> None:
         columns = dict.fromkeys([*_OWN_COLUMNS, *(name for row in rows for name in row)])
         writer = csv.DictWriter(text := io.StringIO(), columns, lineterminator="\n")
         writer.writeheader()
         writer.writerows(rows)
-        write_whole(path, text.getvalue().encode())
+        write_whole(path, text.getvalue().encode(), wait)
 
     def add(row: Row) -> None:
         rows.append({**row})
         if "score" in row:
-            with contextlib.suppress(ArenaError):  # On Windows, a spreadsheet may have it open.
-                write()
+            # On Windows a spreadsheet may have it open, and waiting would use up `--time`.
+            with contextlib.suppress(ArenaError):
+                write(wait=False)
 
     write()
     try:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pydantic
 
-_FORFEIT_GAP = 0.1  # As in `compare`: below the lowest score, as a share of their range.
+from arena.results.comparison import FORFEIT_GAP
 
 
 class Tally(pydantic.BaseModel, frozen=True):
@@ -42,7 +42,7 @@ def mean_scores(tallies: Sequence[Sequence[Tally]]) -> list[float]:
         if score is not None
     ]
     lowest, highest = min(seen, default=0), max(seen, default=0)
-    lowest -= _FORFEIT_GAP * (highest - lowest or 1)
+    lowest -= FORFEIT_GAP * (highest - lowest or 1)
     return [
         sum(each.total + each.worst * lowest + each.best * highest for each in setting)
         / sum(each.games for each in setting)

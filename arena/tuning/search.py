@@ -36,21 +36,21 @@ class Subject(ABC):
     measure: str
     """What its scores are, in words."""
     standard: str
-    """Whatever decides the confirmation, and nothing before it."""
+    """The options that affect only the confirmation, which is run again if they change."""
 
     @abstractmethod
     def spec(self, setting: Setting) -> str: ...
 
     @abstractmethod
     def check(self, setting: Setting) -> set[str]:
-        """Raises `InputError` unless it can start so. Returns the options that are whole."""
+        """Raises `InputError` if it cannot start with `setting`. Returns its integer options."""
 
     @abstractmethod
     def setup(self) -> dict[str, str]:
-        """As things are now: see `Progress.setup`."""
+        """The present values of whatever must not change during the search."""
 
     def versions(self, known: list[EntrantVersion]) -> list[EntrantVersion]:
-        """`known`, and what play has shown since. Raises `Changed` if a file is not as it was."""
+        """`known`, with the files seen in play since. Raises `Changed` if one was edited."""
         return known
 
     @abstractmethod
@@ -58,7 +58,10 @@ class Subject(ABC):
 
     @abstractmethod
     def confirm(self, best: Setting, seed: int, score: Scorer, alike: bool) -> Confirmation:
-        """`score` remembers its results. `alike`: so far `best` has played the untuned's games."""
+        """Test `best` against the untuned agent. `score` keeps its results in the journal.
+
+        `alike` says that the two have so far played identical games.
+        """
 
 
 def derived_seed(seed: int, *purpose: object) -> int:
@@ -136,7 +139,8 @@ class Search:
             tried.append(setting)
             self._journal.write(self._progress)
             result = _in_words(tally, mean_scores(tallies)[-1])
-            notice(f"Trial {len(tried):,} of {count:,}  {spelled('', None, setting)[1:]}  {result}")
+            options = spelled("", None, setting).removeprefix(":")
+            notice(f"Trial {len(tried):,} of {count:,}  {options}  {result}")
         return tried[:count]
 
     def _play_off(self, finalists: list[Setting], trials: int) -> dict[str, list[Tally]]:

@@ -11,7 +11,7 @@ from arena_plugins.networks.centred import Surroundings
 from arena_plugins.networks.compiled import Layout, forward_one, lay_out
 from arena_plugins.networks.layers import Network
 
-_COUNTLESS = 2.0**200
+_COUNTLESS = 2.0**200  # A count of observations so large that new ones change no mean.
 
 
 class Normaliser:

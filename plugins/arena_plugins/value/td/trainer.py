@@ -23,7 +23,7 @@ from arena_plugins.value.td.options import TdOptions, suited_to
 _GAMES = 256
 _COMPILED_STEPS, _PLAIN_STEPS, _THREAD_STEPS = 10_000, 100, 50_000  # In one call of `learn`.
 _VALIDATION_EPISODES = 100  # Scores vary widely, and episodes are cheap.
-_TRACE_OF_USE = 1e-12  # As a weight's errors so far, it gets the weight into checkpoints.
+_TRACE_OF_USE = 1e-12  # Marks a weight as used, since checkpoints leave out the others.
 
 
 @dataclass
