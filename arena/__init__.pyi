@@ -76,6 +76,8 @@ from .results.result import Result as Result
 from .store.models import Model as Model
 from .training.environments import Environments as Environments
 from .training.environments import Transitions as Transitions
+from .training.joint import JointEnvironments as JointEnvironments
+from .training.joint import Tick as Tick
 from .training.trainer import Trainer as Trainer
 from .training.trainer import Training as Training
 from .tuning.result import Tuned as Tuned

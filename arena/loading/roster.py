@@ -61,6 +61,10 @@ _TRAITS: dict[Trait, tuple[Callable[[Game], bool], str]] = {
         lambda game: game.perfect_information,
         "a game without secrets or simultaneous moves",
     ),
+    "simultaneous": (
+        lambda game: game.rules.simultaneous and game.players > 1,
+        "a game with several seats that move at once",
+    ),
     "json": (lambda game: game.rules.json, "a game whose observations and actions are JSON"),
 }
 

@@ -19,6 +19,7 @@ Trait = Literal[
     "copyable",
     "deterministic",
     "perfect-information",
+    "simultaneous",
     "json",
 ]
 

@@ -15,6 +15,7 @@ from arena.engine.seeds import Purpose, game_seeds
 from arena.errors import ArenaError, InputError
 from arena.store.models import Model
 from arena.training.environments import Environments, Episodes
+from arena.training.joint import JointEnvironments
 from arena.training.seats import OwnCopies, aims_for_score, holds_one_seat
 
 if TYPE_CHECKING:
@@ -60,6 +61,17 @@ class Training:
         """Up to `count` endless games, each begun by up to `opening_plies` random moves."""
         count, plies = min(count, self.games_at_once), self._plies(opening_plies)
         return Environments(self.game, count, self.seeds, self.opponent, plies, self._results)
+
+    def joint_environments(self, count: int) -> JointEnvironments:
+        """Up to `count` endless simultaneous games, in which the learner moves for every seat."""
+        if self.game.players == 1 or not self.game.rules.simultaneous:
+            lack = "has one seat" if self.game.players == 1 else "is played in turns"
+            raise InputError(
+                f"this learner needs several seats that move at once, but {self.game.name} {lack}"
+            )
+        if self._copies is None:
+            raise InputError("this learner moves for every seat, so it takes no --opponent")
+        return JointEnvironments(self.game, min(count, self.games_at_once), self.seeds)
 
     def play(self, agent: Agent, seeds: Array) -> tuple[Array, int]:
         """Let `agent` play one game per seed against the opponent, `games_at_once` at most.

@@ -119,6 +119,13 @@ def arena_agents() -> list[arena.AgentSpec]:
             trainer="arena_plugins.policy.ppo.trainer:PpoTrainer",
         ),
         arena.AgentSpec(
+            "maddpg",
+            "arena_plugins.networks.policy:MlpAgent",
+            "An actor for each seat of a simultaneous game, and a critic that sees them all.",
+            needs=["simultaneous"],
+            trainer="arena_plugins.policy.maddpg.trainer:MaddpgTrainer",
+        ),
+        arena.AgentSpec(
             "world-model",
             "arena_plugins.evolution.world_model.agent:WorldModelAgent",
             "A linear controller, found by CMA-ES, on a learned model of a game's pictures.",

@@ -177,6 +177,13 @@ def test_a_parallel_team_of_eight_scores_its_mean_reward(lives):
     check_game(game, games=2)
 
 
+def test_learners_see_the_limit_of_a_parallel_environment_as_a_limit():
+    game = load_game("pettingzoo:classic/rps_v2,parallel=true,max_cycles=1")
+    training = arena.Training(game, 0, 1, None)
+    assert training.environments(4).step(np.zeros(4, int)).truncated.all()
+    assert training.joint_environments(4).step(np.zeros((4, 2), int)).tick.acting.all()
+
+
 @pytest.mark.parametrize("options", ["", ",parallel=true"])
 def test_the_second_seat_cannot_see_the_throw_in_pettingzoos_rps(options):
     game = load_game(f"pettingzoo:classic/rps_v2{options}")

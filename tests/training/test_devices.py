@@ -7,6 +7,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 import arena
+from party_games import party
 from toy_games import toy
 
 EARLY = "games=8,warm_up=64,batch_size=16,memory=2000,reuse=1"
@@ -15,6 +16,7 @@ LEARNERS = [
     (toy("beacon"), f"cnn-player:{EARLY}"),
     (toy("recall"), f"drqn:{EARLY},sequence=2,burn_in=2"),
     (toy("beacon", "continuous=true"), "ppo:games=8,rollout=128"),
+    (party("bids"), f"maddpg:{EARLY}"),
     ("tictactoe", "alphazero:width=8,blocks=1,simulations=4,games=8,batch_size=16"),
     (toy("beacon"), "world-model:latent=3,channels=4x8,vision_updates=2,dynamics_updates=2"),
 ]

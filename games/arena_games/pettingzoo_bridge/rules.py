@@ -61,7 +61,7 @@ class ParallelEpisode(Episode):
         self.scores: Counter[Any] = Counter()
         self._views = dict(views)
         self.living = list(self.environment.agents)
-        self.truncated = False
+        self.cut_short: set[Any] = set()
 
     def _step(self, action: dict[Any, Any]) -> None:
         views, rewards, terminated, truncated, self.infos = self.environment.step(dict(action))
@@ -70,7 +70,11 @@ class ParallelEpisode(Episode):
         # Some environments leave an agent that is out among their `agents`.
         out = {agent for flags in (terminated, truncated) for agent in flags if flags[agent]}
         self.living = [agent for agent in self.environment.agents if agent not in out]
-        self.truncated = not all(terminated.get(agent) for agent in out)
+        self.cut_short = {agent for agent in out if not terminated.get(agent)}
+
+    @property
+    def truncated(self) -> bool:
+        return bool(self.cut_short)
 
     @property
     def over(self) -> bool:
@@ -148,5 +152,7 @@ class ParallelBridge(Bridge):
             super().observe(state, out)
 
     def _follow(self, state: State) -> None:
-        state["acting"][:] = [agent in state["episode"].living for agent in self.seats]
+        # At a limit, learners bootstrap only the seats that are still `acting`.
+        acting = state["episode"].living or state["episode"].cut_short
+        state["acting"][:] = [agent in acting for agent in self.seats]
         self._copy_result(state)

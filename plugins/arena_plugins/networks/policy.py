@@ -117,6 +117,11 @@ class MlpAgent(arena.Agent):
         view = Surroundings(space, *arrays["view"].tolist()) if "view" in arrays else None
         self._policy = Policy(game, Network.from_arrays(arrays), arrays["scaling"], view)
         self._weights = np.atleast_2d(model.weights["weights"])
+        if 1 < len(self._weights) < game.players:
+            raise arena.InputError(
+                f"the model has networks for {len(self._weights)} seats, "
+                f"but this game has {game.players}"
+            )
 
     def act(self, batch: arena.Batch) -> Array:
         owners = batch.players if len(self._weights) > 1 else np.zeros(len(batch), np.int64)

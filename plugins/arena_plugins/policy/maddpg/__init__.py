@@ -1,0 +1,1 @@
+"""`maddpg`: an actor for each seat, and a critic that sees them all."""
