@@ -104,7 +104,7 @@ def test_seats_that_take_a_tick_off_are_neither_shown_nor_moved():
 @pytest.mark.parametrize(("continuous", "shared"), [(False, True), (True, False)])
 def test_each_seat_learns_its_own_role(continuous, shared):
     game = f"{__file__}:roles,continuous={continuous}"
-    trained = train(game, f"{MADDPG},shared={shared}", steps=4000)
+    trained = train(game, f"{MADDPG},shared={shared},sigma=0.5", steps=6000)
     assert played(game, trained) == pytest.approx([1, 2], abs=0.25)
 
 

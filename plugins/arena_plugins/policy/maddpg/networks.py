@@ -52,9 +52,9 @@ class Critic(nn.Module):
         *_, width, actions = network.sizes
         self._discrete, self._central, self._team = game.discrete, central, game.rules.team
         self.body = new_network(network, 1)
-        self.seats = nn.Parameter(torch.zeros(game.players, width))
+        self.seats = nn.Parameter(0.1 * torch.randn(game.players, width))
         self.message = nn.Linear(width + actions, _MESSAGE)
-        own = width + (0 if game.discrete else actions)
+        own = width + (0 if game.discrete else actions + game.players)
         head = Network([own + _MESSAGE * central, width, 1])
         self.head = new_network(head, 1 + game.action_count)
         # Until it has learned what the others' actions do, they would only add noise to the slopes.
@@ -70,7 +70,7 @@ class Critic(nn.Module):
 
     def forward(self, features: Tensor, actions: Tensor) -> Tensor:
         """(ticks, seats), or (ticks, 1) for a team's one value. Discrete `actions` are one-hot."""
-        parts = [features] if self._discrete else [features, actions]
+        parts = [features] if self._discrete else [features, self._amplified(actions)]
         if self._central:
             # A seat follows the slope of its own value, and not of a rival's.
             shown = actions if self._team else actions.detach()
@@ -81,3 +81,12 @@ class Critic(nn.Module):
         if self._discrete:
             values = values + ((advantages - advantages.mean(2, keepdim=True)) * actions).sum(2)
         return values.sum(1, keepdim=True) if self._central and self._team else values
+
+    def _amplified(self, actions: Tensor) -> Tensor:
+        """Continuous actions and their seats, made to weigh about as much as all the features.
+
+        Otherwise the critic stays nearly linear in them, and drives every actor to one bound.
+        """
+        seats, width = self.seats.shape
+        marks = torch.eye(seats, device=actions.device).expand(len(actions), -1, -1)
+        return torch.cat([actions, marks], dim=2) * (width / (actions.shape[2] + 1)) ** 0.5

@@ -136,6 +136,8 @@ class MaddpgTrainer(arena.Trainer):
         self._inputs.rescale(seen[acting])
         drawn, _ = self._draw(self._online.actors(self._inputs(seen)), legal, acting)
         actions = drawn.cpu().numpy()
+        if not (self._game.discrete or self._updates):  # Discrete actors start uniform anyway.
+            actions = self._training.rng.uniform(-1, 1, actions.shape) * acting[..., None]
         played = actions.argmax(2) if self._game.discrete else self._inputs.policy.stretch(actions)
         after = self._games.step(
             played.reshape(*acting.shape, *self._game.rules.actions.shape or ())
