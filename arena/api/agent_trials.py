@@ -157,7 +157,7 @@ class AgentTrials(Subject):
             if kind == "compare":
                 return Field(distinct([*own, *(rivals or [untuned]) * (self._size > 2)]))
             others = itertools.islice(itertools.cycle(rivals or [untuned]), self._size - 1)
-            return Field(distinct([_labelled(own[0], _LABEL), *others]))
+            return Field(distinct([own[0].labelled(_LABEL), *others]))
 
         given = {"seed": seed, "games": games, "anchor": None}
         context = replace(self._context, flags=self._context.flags.model_copy(update=given))
@@ -190,7 +190,7 @@ class AgentTrials(Subject):
             with _unannounced():
                 return self._context.roster.single(spec, "tune")
         info = self._first_members[0].info.model_copy(update={"spec": spec})
-        return _labelled(Entrant(info, ObjectRecipe(self._configured(agent, setting).call)), spec)
+        return Entrant(info, ObjectRecipe(self._configured(agent, setting).call)).labelled(spec)
 
     def _configured(self, agent: Callable[..., Any], setting: Setting) -> Configured:
         given = {key: as_text(value) for key, value in setting.items()}
@@ -214,10 +214,6 @@ class AgentTrials(Subject):
 
 def whole_numbers(options: Mapping[str, Any]) -> set[str]:
     return {key for key, value in options.items() if type(value) is int}
-
-
-def _labelled(entrant: Entrant, label: str) -> Entrant:
-    return replace(entrant, info=EntrantVersion(**{**entrant.info.model_dump(), "label": label}))
 
 
 def _unannounced() -> contextlib.AbstractContextManager[object]:

@@ -8,6 +8,7 @@ from arena.errors import ArenaError
 from arena.loading.context import Context, command_line
 from arena.loading.games import files_hash, game_files
 from arena.loading.names import split_label
+from arena.loading.opponents import Opponent
 from arena.loading.roster import AgentLike
 from arena.loading.sources import file_state
 from arena.loading.trainees import Trainee
@@ -38,14 +39,14 @@ class ExperimentPlan(TrialPlan):
     def set_up(self) -> SetUp:
         game, source = self.context.game, self.context.source
         rivals = {"--opponent": self.opponent, "--against": self.against}
-        entrants = {flag: each.entrant for flag, each in rivals.items()}
+        has_entrants = any(each.entrant for each in rivals.values())
         decisive: dict[str, Any] = {
             "the game": [source.key, files_hash(game)],
             "--seed": self._seed,
             "--steps or --time": [self.budget.steps, self.budget.seconds],
             "--games": self.rounds,
-            **{flag: e.info.key if e else rivals[flag].name for flag, e in entrants.items()},
-            "a limit on bots": asdict(self.context.limits) if any(entrants.values()) else None,
+            **{flag: _identity(each) for flag, each in rivals.items()},
+            "a limit on bots": asdict(self.context.limits) if has_entrants else None,
         }
         return SetUp(
             game=source.label,
@@ -78,3 +79,9 @@ class ExperimentPlan(TrialPlan):
     def _training_flags(self) -> dict[str, Any]:
         budget = self.budget
         return {"steps": budget.steps, "time": budget.seconds, "opponent": self.opponent.name}
+
+
+def _identity(rival: Opponent) -> str | None:
+    """The key covers a bot's files, and the identity its adapter."""
+    info = rival.entrant and rival.entrant.info
+    return f"{info.key} {info.identity}" if info else rival.name

@@ -274,6 +274,10 @@ class Entrant:
     info: EntrantVersion
     recipe: Recipe
 
+    def labelled(self, label: str) -> "Entrant":
+        """Not by `model_copy`, which would keep the cached key."""
+        return replace(self, info=EntrantVersion(**{**self.info.model_dump(), "label": label}))
+
     def isolated(self) -> "Entrant":
         if not self.recipe.in_process:
             return self

@@ -272,8 +272,7 @@ def distinct(entrants: Iterable[Entrant]) -> list[Entrant]:
         while label in found:
             copies += 1
             label = f"{stem}#{copies}"
-        info = EntrantVersion(**{**entrant.info.model_dump(), "label": label})
-        found[label] = replace(entrant, info=info)
+        found[label] = entrant.labelled(label)
     return list(found.values())
 
 

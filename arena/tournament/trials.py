@@ -17,7 +17,7 @@ from arena.loading.agents import LoadedAgents
 from arena.loading.context import Context
 from arena.loading.games import GameSource
 from arena.loading.opponents import Opponent, find_opponent
-from arena.loading.roster import AgentLike
+from arena.loading.roster import AgentLike, distinct
 from arena.loading.trainees import Trainee, blaming_own_code
 from arena.plugins.specs import AgentSpec
 from arena.store.models import Model, ModelInfo
@@ -117,6 +117,8 @@ class TrialPlan:
             raise InputError(f"{context.source.label} has no rivals, so it takes no --against")
         else:
             entrant = context.roster.single(against, "--against")
+            if trained_with := self.opponent.entrant:  # Loaded agents are told apart by label.
+                _, entrant = distinct([trained_with, entrant])
             self.against = Opponent(entrant.info.spec, entrant)
 
     def check_rivals(self) -> None:

@@ -130,6 +130,22 @@ def test_among_rivals_a_score_is_wins_less_losses_and_forfeits_are_told(folder):
     assert "quitter.py forfeited 4 games" in repr(result)
 
 
+def test_a_rival_with_the_same_name_as_the_opponent_is_not_taken_for_it():
+    rivals = {"opponent": lambda turn: turn.legal[0], "against": lambda turn: -1}
+    result = arena.experiment("connect4", "q-table", seeds=1, steps=10, games=4, **rivals)
+    assert result.learners[0].rival_forfeits == 4
+
+
+def test_it_does_not_continue_once_a_rivals_adapter_has_changed(folder):
+    (folder / "student.py").write_text("column = 0")
+    (folder / "course.py").write_text("def adapt(file):\n    return lambda turn: turn.legal[0]")
+    flags = {"steps": 10, "games": 4, "against": "student.py", "adapter": "course.py", "name": "e"}
+    arena.experiment("connect4", "q-table", seeds=1, **flags)
+    (folder / "course.py").write_text("def adapt(file):\n    return lambda turn: turn.legal[-1]")
+    with pytest.raises(arena.InputError, match="--against has changed"):
+        arena.experiment("connect4", "q-table", seeds=2, **flags)
+
+
 @pytest.mark.parametrize(
     ("learners", "flags", "message"),
     [
