@@ -1,6 +1,5 @@
 """`experiment`."""
 
-import json
 from collections.abc import Iterable, Mapping
 from concurrent.futures import FIRST_COMPLETED, wait
 from dataclasses import replace
@@ -10,7 +9,6 @@ from typing import Annotated, Any, Unpack
 from pydantic import Field
 
 from arena.api.experiment_plan import MAX_SEEDS, ExperimentPlan
-from arena.engine.chance import text_key
 from arena.errors import ArenaError, InputError
 from arena.loading.context import BotFlags, Context, command_line, only_bot_flags, set_up
 from arena.loading.flags import Strict, check
@@ -21,7 +19,6 @@ from arena.results.experiment import Experiment, summarise_experiment
 from arena.store.experiments import (
     ExperimentFolder,
     FinishedRun,
-    Learner,
     Record,
     StoredExperiment,
 )
@@ -76,7 +73,7 @@ def experiment(
         more = {"seeds": size.seeds, "name": name, "seed": context.flags.seed, **flags}
         record = Record(
             set_up=plan.set_up(),
-            learners=[_learner(label, trainee) for label, (_, trainee) in trainees.items()],
+            learners=[plan.learner(label, trainee) for label, (_, trainee) in trainees.items()],
             seeds=size.seeds,
             command=command_line(words, plan.flags() | more),
             created=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -118,19 +115,13 @@ def _labelled(
     return found
 
 
-def _learner(label: str, trainee: Trainee) -> Learner:
-    spec = trainee.spec
-    key = text_key(spec.name, spec.version, json.dumps(trainee.options, sort_keys=True))
-    return Learner(label=label, name=spec.name, identity=f"{key:016x}")
-
-
 def _continued(stored: StoredExperiment, asked: Record) -> StoredExperiment:
     before, name = stored.record, stored.folder.name
     for what, value in asked.set_up.decisive.items():
         if before.set_up.decisive.get(what) != value:
             raise InputError(
-                f"cannot continue the experiment '{name}': {what} has changed. "
-                f"Choose another --name, or repeat: {before.command}"
+                f"cannot continue the experiment '{name}': {what} has changed, here or in a file. "
+                f"Undo that, or choose another --name. It was run as: {before.command}"
             )
     identities = {each.label: each.identity for each in before.learners}
     for each in asked.learners:
@@ -180,6 +171,7 @@ def _add(stored: StoredExperiment, name: str, label: str, outcome: Outcome) -> N
         seed=info.seed,
         curve=info.curve,
         diverged=outcome.diverged,
+        has_learned=outcome.has_learned,
         rival_forfeits=outcome.rival_forfeits,
     )
     stored.save()

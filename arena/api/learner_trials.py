@@ -1,5 +1,6 @@
 """The trials of a learner: each trains a model, scores it and saves nothing."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,11 +9,13 @@ from arena.api.agent_trials import whole_numbers
 from arena.engine.chance import text_key
 from arena.errors import ArenaError, InputError
 from arena.loading.context import Context
+from arena.loading.learner_files import hashes
 from arena.loading.names import as_text, parse_name, spelled
 from arena.loading.opponents import Opponent
 from arena.loading.roster import AgentLike
 from arena.loading.sources import file_state
 from arena.loading.trainees import LearnerLike, Trainee, find_trainee, typed_as
+from arena.results.experiment import FAIR_OVERRUN
 from arena.results.stats import across_seeds
 from arena.terminal import notice, notice_once
 from arena.text import number
@@ -45,6 +48,8 @@ class LearnerTrials(Subject):
         games, rival = context.flags.games or _GAMES, against[0] if against else None
         self._plan = plan = TrialPlan(context, budget, games, opponent, rival)
         plan.check_rivals()
+        self._most_steps = (budget.steps or math.inf) * FAIR_OVERRUN
+        self._files = list(plan.files_read_by(self._untuned))
         kind = "mean scores" if by_score(context.game) else "wins less losses, as a share,"
         played = f"games against {plan.against.name or 'random moves'}"
         alone = context.game.group_size == 1
@@ -62,6 +67,7 @@ class LearnerTrials(Subject):
         spec = self._untuned.spec
         return {
             "the learner": f"{spec.name} {spec.version} {as_text(self._untuned.options)}",
+            "a file that the learner reads": " ".join(hashes(self._files).values()),
             "--steps or --time": f"{self._plan.budget.steps} {self._plan.budget.seconds}",
             "--games": str(self._plan.rounds),
             "--opponent": _identity(self._plan.opponent),
@@ -82,6 +88,8 @@ class LearnerTrials(Subject):
             return Tally.failed(self._plan.rounds, str(refusal))
         if outcome.diverged:
             notice(f"{self.spec(setting)} diverged, so its best model until then is scored.")
+        if (steps := outcome.model.info.curve[-1].steps) > self._most_steps:
+            notice(f"{self.spec(setting)} took {steps:,} steps, which gives it an edge.")
         if outcome.rival_forfeits:
             notice_once(f"The rival {self._plan.against.name} forfeits games.")
         scores = outcome.scores.tolist()

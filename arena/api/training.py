@@ -21,6 +21,7 @@ from arena.loading.trainees import (
     blaming_own_code,
     find_trainee,
     read_budget,
+    start_training,
     typed_as,
 )
 from arena.plugins.registry import registry
@@ -143,7 +144,8 @@ def train(
         others = rival.build(loaded, context.limits)
         stack.enter_context(blaming_own_code(spec))
         processes = stack.enter_context(training_processes(context, spec, rival, cluster))
-        training = TrainingRun(spec, context.game, info, context.jobs, others, processes)
+        where = context.source, context.game
+        training = start_training(spec, *where, info, context.jobs, others, processes)
         if earlier:
             with starting_from(start_from):
                 training.start_from(earlier)

@@ -153,6 +153,14 @@ def defines_agent(file: Path) -> bool:
     return any(map(is_agent_class, syntax_tree(file).body))
 
 
+def is_learner(file: Path) -> bool:
+    """Whether all that it has to play is the agent of a trainer, which needs a model."""
+    body = syntax_tree(file).body
+    members = (each for node in body if isinstance(node, ast.ClassDef) for each in node.body)
+    names = (name for each in members if isinstance(each, ast.Assign) for name in each.targets)
+    return "agent_class" in map(ast.unparse, names) and not any(map(is_choose, body))
+
+
 def is_choose(statement: ast.stmt) -> bool:
     match statement:
         case ast.FunctionDef(name="choose", args=ast.arguments(args=[_])):

@@ -16,6 +16,7 @@ from arena.loading.bot_folders import (
     bots_in,
     can_enter,
     defines_choose,
+    is_learner,
     is_python,
     remedy_for,
     runs_own_bots,
@@ -67,6 +68,10 @@ class BotFinder:
         if not path.is_dir():
             if not can_enter(path, self.game):
                 raise InputError(f"{name.name} is not a .py file; {remedy_for(name.name)}")
+            if is_python(name.name) and not (function or self.adapter) and is_learner(path):
+                raise InputError(
+                    f"{name.name} is a learner; give it to `arena train`, and play its model"
+                )
             return [self.bot_at(path, function)]
         listed = class_list.entrants if (class_list := read_class_list(path)) else []
         others = {(path / each.folder).resolve() for each in listed} | adapter_files(self.adapter)

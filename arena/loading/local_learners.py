@@ -7,6 +7,7 @@ which is looked for only among the learners that this data folder or this proces
 import functools
 import inspect
 import sys
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,6 +17,7 @@ from arena.engine.agent import Agent
 from arena.engine.chance import text_key
 from arena.errors import InputError, describe
 from arena.files import cache_folder, read_bytes, write_whole
+from arena.loading.learner_files import first_changed, observing
 from arena.loading.names import Name
 from arena.loading.recipes import object_identity
 from arena.loading.sources import MAX_SOURCE_BYTES, Bundle, bundle, import_bundle, local_imports
@@ -27,6 +29,9 @@ from arena.training.trainer import Trainer
 _KEPT = "learners"
 _classes: dict[str, "LocalLearner"] = {}
 """By digest, so that a model outlives the redefinition of its class in a notebook."""
+
+_read_on_import: defaultdict[str, set[Path]] = defaultdict(set)
+"""By digest, since a file is run only once."""
 
 
 @dataclass(frozen=True)
@@ -57,8 +62,10 @@ class _Sources:
         """What the main file defines. It runs in its own folder unless that has changed."""
         root = self.files.root
         root = root if self.are_in(root) else self.copy_to(cache_folder(_KEPT))
+        files = replace(self.files, root=root)
         try:
-            return vars(import_bundle(replace(self.files, root=root)))
+            with observing(_read_on_import[files.digest], files.paths):
+                return vars(import_bundle(files))
         except (Exception, SystemExit) as error:
             raise InputError(f"cannot load {self.files.main}: {describe(error)}") from error
 
@@ -72,6 +79,10 @@ class LocalLearner(AgentSpec):
     def load(self, target: str | None = None) -> Any:
         trainer = self.trainer_class()
         return trainer if target else trainer.agent_class
+
+    def read_on_import(self) -> set[Path]:
+        self.trainer_class()  # A worker has yet to import it.
+        return {*_read_on_import[self.code.digest]}
 
     def keep(self, home: Path) -> None:
         """So that its models play the same moves after the learner is edited."""
@@ -99,6 +110,8 @@ def learner_of_class(trainer: Any) -> LocalLearner:
 def learner_of_model(model: str, code: LearnerCode, home: Path) -> LocalLearner:
     """The learner as it was when it trained this model."""
     remedy = f"name its learner's file, as in {model}:learner=FILE.py"
+    if changed := first_changed(code.data):
+        notice_once(f"{model}'s learner reads {changed}, which has changed since it was trained.")
     if code.file is None:
         if code.digest in _classes:
             return _classes[code.digest]
@@ -108,7 +121,7 @@ def learner_of_model(model: str, code: LearnerCode, home: Path) -> LocalLearner:
                 f"{model} was trained from Python by the class {code.trainer}; "
                 f"define or import that class first, or {remedy}"
             )
-        if (learner := learner_of_class(trainer)).code != code:
+        if (learner := learner_of_class(trainer)).code.digest != code.digest:
             notice_once(f"{model} was trained by another version of the class {code.trainer}.")
         return learner
     original = Path(code.file)

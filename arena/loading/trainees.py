@@ -8,13 +8,15 @@ from typing import Annotated, Any, TypeAlias
 
 from pydantic import Field
 
-from arena.engine.agent import as_forfeit
+from arena.engine.agent import Agent, as_forfeit
 from arena.engine.game import Game
 from arena.errors import ArenaError, InputError
 from arena.loading.bot_folders import is_python
 from arena.loading.config import Project
 from arena.loading.context import Context
 from arena.loading.flags import Seconds, Strict, check
+from arena.loading.games import GameSource, game_files
+from arena.loading.learner_files import hashes, observing
 from arena.loading.learners import model_info, trainer_options
 from arena.loading.local_learners import LocalLearner, learner_in_file, learner_of_class
 from arena.loading.names import Name, parse_name
@@ -23,7 +25,8 @@ from arena.plugins.registry import registry
 from arena.plugins.specs import AgentSpec
 from arena.store.model_folder import ModelFolder
 from arena.store.models import ModelInfo
-from arena.training.loop import Budget, trainer_signature
+from arena.training.loop import Budget, TrainingRun, trainer_signature
+from arena.training.tasks import Processes
 from arena.training.trainer import Trainer
 
 LearnerLike: TypeAlias = str | os.PathLike[str] | type[Trainer]
@@ -93,6 +96,27 @@ def _find_learner(project: Project, learner: LearnerLike) -> tuple[AgentSpec, Na
 
 def typed_as(learner: LearnerLike) -> str:
     return os.fspath(learner) if isinstance(learner, str | os.PathLike) else learner.__name__
+
+
+def start_training(
+    spec: AgentSpec,
+    source: GameSource,
+    game: Game,
+    info: ModelInfo,
+    jobs: int,
+    opponent: Agent | None,
+    processes: Processes | None = None,
+) -> TrainingRun:
+    """A local learner's models record the files that it reads as it starts."""
+    if not isinstance(spec, LocalLearner) or info.learner is None:
+        return TrainingRun(spec, game, info, jobs, opponent, processes)
+    sources = [each for each in (source.files, spec.sources and spec.sources.files) if each]
+    known = game_files(game).union(*(each.paths for each in sources))
+    with observing(read := spec.read_on_import(), known):
+        training = TrainingRun(spec, game, info, jobs, opponent, processes)
+    code = info.learner.model_copy(update={"data": hashes(read) | info.learner.data})
+    training.info = info.model_copy(update={"learner": code})
+    return training
 
 
 @contextlib.contextmanager

@@ -14,6 +14,8 @@ from arena.results.stats.across_seeds import FEWEST_RUNS
 from arena.store.experiments import Learner, StoredExperiment
 from arena.text import Table, number, one_line, table_text
 
+FAIR_OVERRUN = 1.1
+"""Of `--steps`. A learner stops only between its updates, which may be thousands apart."""
 _NEARLY_PERFECT = 0.95
 _CURVE_POINTS = 20
 _ENOUGH_SEEDS = 10
@@ -35,6 +37,7 @@ class LearnerResult:
     seeds: list[int]
     scores: list[float]
     models: list[str]
+    steps: list[int]
     mean: float | None
     low: float | None
     high: float | None
@@ -42,6 +45,7 @@ class LearnerResult:
     iqm_low: float | None
     iqm_high: float | None
     diverged: int
+    untrained: int
     rival_forfeits: int
     curve: list[Point]
 
@@ -146,6 +150,10 @@ class Experiment:
                 f"After {self._length()} of this game, {pair.a} is better than {pair.b} "
                 f"on average, by {interval}."
             )
+        if pair.low is not None and pair.low > 0:
+            return (
+                f"{pair.a} leads {pair.b}, but it overran {self._length()}, so that is no verdict."
+            )
         if pair.low == pair.high:
             return (
                 f"Every seed of {pair.a} and {pair.b} scored the same, so this test finds no gap."
@@ -158,6 +166,13 @@ class Experiment:
     def _cautions(self) -> list[str]:
         notes = []
         for each in self.learners:
+            if _overran(each, self.steps):
+                notes.append(
+                    f"{each.learner} trained for {np.mean(each.steps):,.0f} steps, since it stops "
+                    "only between updates. Give more --steps."
+                )
+            if each.untrained:
+                notes.append(f"{each.untrained} of {each.learner}'s runs ended before any update.")
             if each.diverged:
                 notes.append(
                     f"{each.diverged} of {each.learner}'s runs diverged, "
@@ -181,13 +196,16 @@ def summarise_experiment(stored: StoredExperiment) -> Experiment:
     scores = {each.label: stored.scores_of(each) for each in record.learners}
     # The runs that end first may be the worst or the best, so nothing is compared until all do.
     finished = all(len(each) == record.seeds for each in scores.values())
+    learners = [_learner(stored, each, scores[each.label]) for each in record.learners]
+    overran = {each.learner for each in learners if _overran(each, set_up.steps)}
+    limit = math.inf if set_up.by_score else 2
     return Experiment(
         name=stored.folder.name,
         seeds=record.seeds,
         command=record.command,
         finished=finished,
-        learners=[_learner(stored, each, scores[each.label]) for each in record.learners],
-        differences=_differences(scores) if finished else [],
+        learners=learners,
+        differences=_differences(scores, overran, limit) if finished else [],
         **set_up.model_dump(include={"game", "steps", "seconds", "games", "by_score", "against"}),
     )
 
@@ -208,8 +226,10 @@ def _learner(stored: StoredExperiment, learner: Learner, scores: Array) -> Learn
         [run.seed for run in runs],
         scores.mean(axis=1).tolist(),
         [str(stored.model_path(name)) for name in names],
+        [run.curve[-1].steps for run in runs],
         **dict(zip(_FIGURES, [*mean, *iqm], strict=True)),
         diverged=sum(run.diverged for run in runs),
+        untrained=sum(not run.has_learned for run in runs),
         rival_forfeits=sum(run.rival_forfeits for run in runs),
         curve=_mean_curve([np.array(curve) for curve in curves if curve]),
     )
@@ -229,12 +249,17 @@ def _mean_curve(curves: list[Array]) -> list[Point]:
     return [Point(at, *across_seeds.mean(scores[:, [i]])) for i, at in enumerate(grid.tolist())]
 
 
-def _differences(scores: dict[str, Array]) -> list[Difference]:
+def _overran(learner: LearnerResult, steps: int | None) -> bool:
+    return bool(steps and learner.steps and np.mean(learner.steps) > FAIR_OVERRUN * steps)
+
+
+def _differences(scores: dict[str, Array], overran: set[str], limit: float) -> list[Difference]:
     ranked = sorted(scores, key=lambda label: -scores[label].mean(axis=1).mean())
     differences = []
     for a, b in itertools.combinations(ranked, 2):
         lead = across_seeds.lead(scores[a], scores[b], math.comb(len(ranked), 2))
         chance = across_seeds.chance_to_beat(scores[a], scores[b])
-        better = a if lead.low is not None and lead.low > 0 else None
-        differences.append(Difference(a, b, *lead, *chance, better))
+        better = a if lead.low is not None and lead.low > 0 and a not in overran else None
+        low, high = _within(limit, lead[1:])
+        differences.append(Difference(a, b, lead.value, low, high, *chance, better))
     return differences

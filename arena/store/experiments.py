@@ -52,6 +52,7 @@ class FinishedRun(pydantic.BaseModel, frozen=True):
     seed: int
     curve: list[Interval]
     diverged: bool
+    has_learned: bool
     rival_forfeits: int
 
 

@@ -40,6 +40,8 @@ class LearnerCode(pydantic.BaseModel, frozen=True):
     module: str | None = None
     trainer: str
     digest: str = pydantic.Field(pattern=r"^[0-9a-f]+$")
+    data: dict[str, str] = {}
+    """By path, the hash of each other file that it read as it started."""
 
 
 class ModelInfo(pydantic.BaseModel, frozen=True):

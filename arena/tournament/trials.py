@@ -16,12 +16,13 @@ from arena.errors import ArenaError, InputError
 from arena.loading.agents import LoadedAgents
 from arena.loading.context import Context
 from arena.loading.games import GameSource
+from arena.loading.local_learners import LocalLearner
 from arena.loading.opponents import Opponent, find_opponent
 from arena.loading.roster import AgentLike, distinct
-from arena.loading.trainees import Trainee, blaming_own_code
+from arena.loading.trainees import Trainee, blaming_own_code, start_training
 from arena.plugins.specs import AgentSpec
 from arena.store.models import Model, ModelInfo
-from arena.training.loop import Budget, Diverged, TrainingRun, agent_signature
+from arena.training.loop import Budget, Diverged, agent_signature
 from arena.training.seats import comparisons
 from arena.training.validation import play_own_first
 
@@ -43,6 +44,7 @@ class Outcome:
     """One a round: the mean score, or else wins less losses as a share of the results."""
     diverged: bool
     """If so, the model is the best from before that."""
+    has_learned: bool
     rival_forfeits: int
 
 
@@ -66,7 +68,8 @@ class Trial:
             blaming_own_code(self.spec),
         ):
             others = self.opponent.build(loaded, self.limits)
-            training, diverged = TrainingRun(self.spec, game, self.info, jobs, others), False
+            training = start_training(self.spec, self.source, game, self.info, jobs, others)
+            diverged = False
             try:
                 training.run(self.budget)
             except Diverged:
@@ -78,7 +81,7 @@ class Trial:
             agent = agent_signature(self.spec).call({}, game, training.model)
             rival = self.scoring.against.build(loaded, self.limits) or RandomMoves(game)
             scores, forfeits = self._score(game, agent, rival if game.group_size > 1 else None)
-        return Outcome(training.model, scores, diverged, forfeits)
+        return Outcome(training.model, scores, diverged, training.trainer.has_learned(), forfeits)
 
     def _score(self, game: Game, agent: Agent, rival: Agent | None) -> tuple[Array, int]:
         seed, rounds = self.scoring.seed, range(self.scoring.rounds)
@@ -126,6 +129,20 @@ class TrialPlan:
         with contextlib.closing(LoadedAgents(self.context.game)) as loaded:
             for rival in (self.opponent, self.against):
                 rival.build(loaded, self.context.limits)
+
+    def files_read_by(self, trainee: Trainee) -> dict[str, str]:
+        """Starts a local learner once, to see which. Returns their hashes, by path."""
+        context, spec = self.context, trainee.spec
+        if not isinstance(spec, LocalLearner):
+            return {}
+        with (
+            contextlib.closing(LoadedAgents(context.game)) as loaded,
+            contextlib.redirect_stdout(sys.stderr),
+            blaming_own_code(spec),
+        ):
+            others, info = self.opponent.build(loaded, context.limits), trainee.info(context, 0)
+            code = start_training(spec, context.source, context.game, info, 1, others).info.learner
+        return code.data if code else {}
 
     def trial(self, trainee: Trainee, seed: int, scoring_seed: int, command: str = "") -> Trial:
         context, facts = self.context, {"command": command, "opponent": self.opponent.name}

@@ -75,7 +75,7 @@ class TrainingRun:
         opponent: Agent | None,
         processes: Processes | None = None,
     ) -> None:
-        self._info = info
+        self.info = info
         self._origin = info.model_dump(mode="json", include={"agent", "options", "game", "seed"})
         self._training = Training(game, info.seed, jobs, opponent)
         self._tasks = self._training._tasks = Tasks(spec, processes)
@@ -227,7 +227,7 @@ class TrainingRun:
         weights = self.trainer.weights()
         if not isinstance(weights, dict) or not all(map(_is_numeric, weights.values())):
             raise ArenaError("weights() must return a dict of NumPy arrays of numbers")
-        model = Model(weights, self._info.model_copy(update={"steps": self.steps}))
+        model = Model(weights, self.info.model_copy(update={"steps": self.steps}))
         if name := model._nan_array():
             self._validation.look_for_unsound_observations()
             raise Diverged(

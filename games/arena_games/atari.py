@@ -1,6 +1,8 @@
 """The Atari 2600 games of ale-py, seen through Gymnasium's usual preprocessing."""
 
+import atexit
 import functools
+import gc
 import re
 from typing import Annotated, Any, Literal
 
@@ -20,6 +22,9 @@ _FRAMES_A_SECOND = 60
 _MOST_FRAMES = 30 * 60 * _FRAMES_A_SECOND  # Half an hour, as in published results.
 _EPISODES_AT_ONCE = 16  # Each needs an emulator, which takes a while to start.
 _KEYS = {"UP": "up", "DOWN": "down", "LEFT": "left", "RIGHT": "right", "FIRE": "space"}
+
+# At exit, ale-py prints a long list of any emulators that garbage still holds.
+atexit.register(gc.collect)
 
 
 class AtariOptions(arena.Options):

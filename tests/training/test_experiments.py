@@ -41,12 +41,13 @@ class Picker(arena.Trainer):
     agent_class, validation_games = Fixed, 2
 
     def __init__(self, training, level=10, nan=False):
-        if os.path.exists(f"broken-{level}"):
-            raise OSError("the disk is gone")
+        self.level = level
         self.action = np.array([level + training.rng.integers(5)], float)
         self.training, self.nan = training, nan
 
     def learn(self):
+        if os.path.exists(f"broken-{self.level}"):
+            raise OSError("the disk is gone")
         if self.nan and self.training.progress:
             self.action[:] = np.nan
         return 5
@@ -113,6 +114,41 @@ def test_it_continues_and_trains_only_what_is_missing_or_changed(folder, capsys)
     (folder / "pick.py").write_text(GAME.replace("+= action", "-= action"))
     with pytest.raises(arena.InputError, match="the game has changed"):
         run()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "file"),
+    [
+        ("self.level = level", "self.level = level = int(open('level').read()[4:])", "level"),
+        ("class Fixed", "N = int(open('level').read()[4:])\nclass Fixed", "level"),
+        (
+            "class Fixed",
+            "import sys; sys.path += ['lib']; from far import N\nclass Fixed",
+            "lib/far.py",
+        ),
+    ],
+)
+def test_a_file_that_a_learner_reads_is_part_of_it(old, new, file, folder, cli):
+    source = LEARNER.replace(old, new)
+    (folder / "picker.py").write_text(source.replace("[level +", "[N +") if "N" in new else source)
+    (folder / "lib").mkdir()
+    line = ["pick.py", "picker.py", "--seeds", 1, "--steps", 10, "--games", 2, "--name", "e"]
+    results = []
+    for text in ("N = 10", "N =  70"):
+        (folder / file).write_text(text)
+        results += cli.json("experiment", *line)["learners"]
+    assert results[1]["mean"] - results[0]["mean"] == pytest.approx(60)
+    played = cli("match", "pick.py", results[0]["models"][0], "--games", 1)
+    assert "has changed since it was trained" in played.stderr
+
+
+def test_a_learner_that_overruns_its_steps_or_never_updates_is_not_called_better(folder):
+    source = LEARNER.replace("return 5", "return 500\n\n    has_learned = lambda self: False")
+    (folder / "greedy.py").write_text(source)
+    result = run(["picker.py", "greedy.py:level=50"])
+    assert (result.differences[0].low > 0, result.differences[0].better) == (True, None)
+    assert "level=50 trained for 500 steps" in repr(result)
+    assert "runs ended before any update" in repr(result)
 
 
 def test_a_class_goes_to_workers_and_a_run_that_diverges_still_counts():

@@ -107,6 +107,11 @@ def test_metrics_reach_a_callback_a_csv_file_tensorboard_and_the_report(file, fo
     assert "<h3>loss</h3>" in arena.report("m").read_text("utf-8")
 
 
+def test_a_learners_file_is_not_played_as_a_bot(file):
+    with pytest.raises(arena.InputError, match="is a learner; give it to `arena train`"):
+        moves("learner.py")
+
+
 def test_metrics_overwrite_no_other_file(file):
     with pytest.raises(arena.InputError, match="holds no metrics"):
         arena.train("connect4", "learner.py", steps=100, metrics="learner.py")

@@ -11,7 +11,7 @@ from typing import Any
 from arena.bots.child.link import Link
 from arena.bots.messages import FileUse
 
-_SYSTEM = ("/dev", "/etc", "/proc", "/run", "/sys", "/usr", "/System", "/Library")
+SYSTEM_FOLDERS = ("/dev", "/etc", "/proc", "/run", "/sys", "/usr", "/System", "/Library")
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 _NOT_READING = os.O_WRONLY | os.O_TRUNC | os.O_EXCL
 _MOST_FILES = 10_000
@@ -28,7 +28,13 @@ class FileObserver:
 
     def start(self, folder: Path) -> None:
         """`folder` is the bot's own, which may itself lie below a folder of libraries."""
-        places = (*sys.path, sys.prefix, sys.base_prefix, *_SYSTEM, str(Path(__file__).parents[2]))
+        places = (
+            *sys.path,
+            sys.prefix,
+            sys.base_prefix,
+            *SYSTEM_FOLDERS,
+            str(Path(__file__).parents[2]),
+        )
         self._libraries = tuple(
             f"{Path(place)}{os.sep}" for place in places if not folder.is_relative_to(place)
         )
