@@ -17,7 +17,7 @@ from scipy.special import expit, ndtr
 
 from arena import Array
 from arena.results.stats.bradley_terry import ELO
-from arena.results.stats.clusters import RoundPoints, Tally
+from arena.results.stats.clusters import PairTally, RoundPoints
 from arena.results.stats.distinct import DistinctCounter
 from arena.results.stats.means import MeanScores
 from arena.results.stats.ratings import rate
@@ -75,9 +75,9 @@ def two_players(rng: Generator, elo: Array, rounds: int) -> Window:
     return Window(fingerprints(rng, rounds), pairs, points, np.full(points.shape, 2))
 
 
-def tally(agents: int, windows: Iterable[Window]) -> Tally:
+def tally(agents: int, windows: Iterable[Window]) -> PairTally:
     first = next(rest := iter(windows))
-    total = Tally(agents, first.pairs, group_size=int(first.games.max()))
+    total = PairTally(agents, first.pairs, group_size=int(first.games.max()))
     for window in itertools.chain([first], rest):
         pairs, rounds = np.indices(window.points.shape, sparse=True)
         total.add(window.fingerprints, [RoundPoints(pairs, rounds, window.points, window.games)])

@@ -16,7 +16,7 @@ from scipy.stats import rankdata
 from arena import Array
 from arena.results.scoreboard import Scoreboard
 from arena.results.stats.bradley_terry import ELO
-from arena.results.stats.clusters import RoundPoints, Tally
+from arena.results.stats.clusters import PairTally, RoundPoints
 from arena.results.stats.ratings import Ratings, rate
 from arena.store.run import EntrantVersion, Run, StoredGame, Wave
 from arena.tournament.schedules import SCHEDULES
@@ -106,7 +106,7 @@ def league(rng: Generator, run: Run, elo: Array) -> tuple[Ratings, int]:
         run = replace(run, waves=[*run.waves, wave])
         results.append(play(rng, wave, elo, pair))
         board.add(pairs, results[-1:])
-    tally = Tally(len(elo), pairs, run.game.players)
+    tally = PairTally(len(elo), pairs, run.game.players)
     tally.add(rng.integers(2**62, size=run.round_count), results)
     return rate(tally, None, run.paired_by_results), run.planned_games
 

@@ -15,7 +15,7 @@ from arena.loading.opponents import Opponent
 from arena.loading.roster import AgentLike
 from arena.loading.sources import file_state
 from arena.loading.trainees import Trainee
-from arena.store.experiments import Learner, SetUp
+from arena.store.experiments import SetUp, StoredLearner
 from arena.tournament.trials import Trial, TrialPlan, by_score
 from arena.training.loop import Budget
 
@@ -74,12 +74,12 @@ class ExperimentPlan(TrialPlan):
         command = command_line(words, self._training_flags() | {"seed": seed})
         return self.trial(trainee, seed, self._seed, command)
 
-    def learner(self, label: str, trainee: Trainee) -> Learner:
+    def learner(self, label: str, trainee: Trainee) -> StoredLearner:
         spec, files = trainee.spec, self.files_read_by(trainee)
         self._states |= {Path(path): file_state(Path(path)) for path in files}
         options = json.dumps(trainee.options, sort_keys=True)
         key = text_key(spec.name, spec.version, options, *files.values())
-        return Learner(label=label, name=spec.name, identity=f"{key:016x}")
+        return StoredLearner(label=label, name=spec.name, identity=f"{key:016x}")
 
     def check_unchanged(self) -> None:
         for path, before in self._states.items():

@@ -18,8 +18,8 @@ from arena.loading.trainees import LearnerLike, Trainee, find_trainee, read_budg
 from arena.results.experiment import Experiment, summarise_experiment
 from arena.store.experiments import (
     ExperimentFolder,
+    ExperimentRecord,
     FinishedRun,
-    Record,
     StoredExperiment,
 )
 from arena.store.names import check_name
@@ -71,7 +71,7 @@ def experiment(
     with folder.claim(name, f"{context.game.name}-experiment") as name:
         words = ["experiment", context.source.label, *(typed for typed, _ in trainees.values())]
         more = {"seeds": size.seeds, "name": name, "seed": context.flags.seed, **flags}
-        record = Record(
+        record = ExperimentRecord(
             set_up=plan.set_up(),
             learners=[plan.learner(label, trainee) for label, (_, trainee) in trainees.items()],
             seeds=size.seeds,
@@ -115,7 +115,7 @@ def _labelled(
     return found
 
 
-def _continued(stored: StoredExperiment, asked: Record) -> StoredExperiment:
+def _continued(stored: StoredExperiment, asked: ExperimentRecord) -> StoredExperiment:
     before, name = stored.record, stored.folder.name
     for what, value in asked.set_up.decisive.items():
         if before.set_up.decisive.get(what) != value:

@@ -142,7 +142,7 @@ class WatchedFiles:
         """Whether these are the files of `version`. If so, take in what is known of it."""
         hashes = {_decoded(name): hash_ for name, hash_ in version.files.items()}
         outputs = list(map(_decoded, version.outputs))
-        # A kill can leave a numbered log or two that no stored game has told of.
+        # A killed run can leave numbered logs that are not yet stored as outputs.
         usual = set(map(_without_numbers, outputs))
         unknown = self._states.keys() - hashes.keys() - self._created
         if any(_without_numbers(name) not in usual for name in unknown):

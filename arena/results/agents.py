@@ -45,11 +45,8 @@ class AgentTotals:
 
     def add(self, first: int, block: Block) -> None:
         """`first` is the number of the block's first game."""
-        seconds, moves, size = (
-            block.games.outcomes["seconds"],
-            block.games.own_moves,
-            len(block.group),
-        )
+        seconds, moves = block.games.outcomes["seconds"], block.games.own_moves
+        size = len(block.group)
         for rotation in range(size):
             seated = self._run.seated(block.group, rotation)
             for seat in range(self._run.game.players):

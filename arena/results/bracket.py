@@ -54,7 +54,7 @@ def bracket_of(store: Store, run: Run) -> Bracket:
         # What a forfeit costs depends on later matches. Between equal numbers of them, it cancels.
         first, second = ((-forfeits[each], points[each]) for each in (a, *rival))
         level, (winner, loser) = first == second, (a, *rival)[:: 1 if first >= second else -1]
-        if group in unfinished or (level and games < 2 * most_rounds(run)):
+        if group in unfinished or (level and games < 2 * (run.rounds + TIE_BREAK_ROUNDS)):
             return Match(a, rival[0], None, points[a], points[rival[0]], games)
         on_forfeits = not level and points[winner] <= points[loser]
         return Match(a, rival[0], winner, points[a], points[rival[0]], games, level, on_forfeits)
@@ -67,10 +67,6 @@ def bracket_of(store: Store, run: Run) -> Bracket:
         if None in sides:
             break
     return stages
-
-
-def most_rounds(run: Run) -> int:
-    return run.rounds + TIE_BREAK_ROUNDS
 
 
 def champion_of(bracket: Bracket) -> str | None:

@@ -11,7 +11,7 @@ import numpy as np
 from arena.engine.rules import Array
 from arena.results.stats import across_seeds
 from arena.results.stats.across_seeds import FEWEST_RUNS
-from arena.store.experiments import Learner, StoredExperiment
+from arena.store.experiments import StoredExperiment, StoredLearner
 from arena.text import Table, number, one_line, table_text
 
 FAIR_OVERRUN = 1.1
@@ -210,7 +210,7 @@ def summarise_experiment(stored: StoredExperiment) -> Experiment:
     )
 
 
-def _learner(stored: StoredExperiment, learner: Learner, scores: Array) -> LearnerResult:
+def _learner(stored: StoredExperiment, learner: StoredLearner, scores: Array) -> LearnerResult:
     names = stored.finished(learner)
     runs = [stored.record.runs[name] for name in names]
     estimators = across_seeds.mean, across_seeds.interquartile_mean

@@ -63,7 +63,7 @@ def schedule_notes(result: Summary) -> list[str]:
 
 
 def _met_different_rivals(result: Summary) -> bool:
-    """Not if every game had them all."""
+    """False if every agent had a seat in every game."""
     return result.games > 0 and len(result.standings) > result._group_size
 
 
@@ -130,9 +130,9 @@ def _columns(result: Summary, rank: int, standing: Standing) -> dict[str, str]:
 
 def records_by_rival(result: Summary) -> dict[tuple[str, str], Record]:
     records = {}
-    for group in result.pairings:
-        records[group.a, group.b] = record = Record(group.wins, group.draws, group.losses)
-        records[group.b, group.a] = record.flipped()
+    for pair in result.pairings:
+        records[pair.a, pair.b] = record = Record(pair.wins, pair.draws, pair.losses)
+        records[pair.b, pair.a] = record.flipped()
     return records
 
 

@@ -53,9 +53,9 @@ class Order:
 
 def never_moved(store: Store, run: Run, totals: Totals) -> set[int]:
     """The entrants that have forfeited, and have not made one legal move."""
-    idle = set(np.flatnonzero(totals.forfeits.any(axis=1)).tolist())
     if run.game.judged:  # Its moves are not known.
         return set()
+    idle = set(np.flatnonzero(totals.forfeits.any(axis=1)).tolist())
     for placement in store.placements(run) if idle else ():
         if idle.intersection(group := placement.group):
             moves = store.block(run, placement).games.own_moves

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from arena.results.formats import as_text
 from arena.results.ranking import Order, never_moved
 from arena.results.standings import PairingResult, Record, Standing, Summary
 from arena.results.stats.ratings import Ratings, rate
+from arena.results.stats.sequential import Verdict
 from arena.results.totals import Totals, total_up
 from arena.results.where import Where
 from arena.store.run import Run
@@ -42,7 +43,7 @@ class Comparison(Result):
 
     a: str
     b: str
-    verdict: Literal["stronger", "not stronger", "undecided"]
+    verdict: Verdict
     sentence: str
     margin: float
     margin_unit: str

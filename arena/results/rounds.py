@@ -35,7 +35,7 @@ class Comparisons(NamedTuple):
 
 
 class Chunk:
-    """With A agents, R rounds and groups of K."""
+    """Totals for a range of rounds. Shapes count A agents, R rounds and K members a group."""
 
     def __init__(self, run: Run, rounds: range, layout: "Layout", where: Where | None) -> None:
         agents, size = len(run.entrants), run.game.group_size
@@ -82,7 +82,7 @@ class Chunk:
         """Equal moves under different deals are not a repeat, so each gets its own fingerprint."""
         fingerprints = self.round_fingerprints
         apart = derive_keys(fingerprints, np.arange(self.rounds.start, self.rounds.stop))
-        if self.rounds.start == 0:  # A run with no equal rounds keeps its intervals to the digit.
+        if self.rounds.start == 0:  # Only repeats change, so stored runs keep their intervals.
             _, firsts = np.unique(fingerprints, return_index=True)
             apart[firsts] = fingerprints[firsts]
         self.round_fingerprints = apart

@@ -8,7 +8,7 @@ import numpy as np
 from arena.engine.records import ENDINGS
 from arena.engine.rules import Array
 from arena.results.rounds import Chunk, chunks
-from arena.results.stats.clusters import RoundPoints, Tally
+from arena.results.stats.clusters import PairTally, RoundPoints
 from arena.results.stats.distinct import DistinctCounter
 from arena.results.stats.means import MeanScores
 from arena.results.where import Where
@@ -90,13 +90,13 @@ class Totals:
         self.means.add(chunk.round_fingerprints, sums, chunk.seat_counts)
 
 
-def _empty_tally(run: Run) -> Tally:
+def _empty_tally(run: Run) -> PairTally:
     size, pairs = run.game.group_size, np.array(run.rivals, np.int64).reshape(-1, 2)
     if size == 1 or run.planned_games * size >= len(pairs) * run.round_count:
-        return Tally(len(run.entrants), pairs, size)
-    from arena.results.stats.sparse import SparseTally  # It is slow to import.
+        return PairTally(len(run.entrants), pairs, size)
+    from arena.results.stats.sparse import SparsePairTally  # It is slow to import.
 
-    return SparseTally(len(run.entrants), pairs, size)
+    return SparsePairTally(len(run.entrants), pairs, size)
 
 
 def total_up(store: Store, run: Run, where: Where | None = None) -> Totals:

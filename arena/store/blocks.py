@@ -109,7 +109,7 @@ def gaps(wanted: range, stored: Iterable[range]) -> list[range]:
 
 
 def encode(games: FinishedGames) -> tuple[tuple[str, bytes, bytes, bytes], tuple[int, int]]:
-    """A row's notes, results, play and actions; and a checksum of the first two and of the last."""
+    """A row's notes, results, play and actions; and checksums of the first two and the last two."""
     outcomes = games.outcomes
     # A stat of each seat has a column for each, under the same name.
     stats = [(name, each) for name, all_ in games.stats.items() for each in np.atleast_2d(all_.T)]
@@ -132,7 +132,7 @@ def encode(games: FinishedGames) -> tuple[tuple[str, bytes, bytes, bytes], tuple
 
 
 def _forfeit_notes(games: FinishedGames) -> dict[str, Any]:
-    """Of a lone forfeit with one seat or two, the columns say all but the detail."""
+    """The columns hold one forfeit's seat and reason, so often only its detail is needed."""
     forfeits = games.forfeits.items()
     if games.outcomes["scores"].shape[1] > 2 or any(each[1:] for _, each in forfeits):
         return {"forfeits": {game: list(map(astuple, each)) for game, each in forfeits}}
@@ -267,7 +267,7 @@ def _crc(first: bytes, second: bytes) -> int:
 
 
 def narrowed(column: Array) -> Array:
-    """In one byte or two a number, if that holds it exactly."""
+    """As int8 or int16, if one of those holds every value exactly."""
     column = np.ascontiguousarray(column)
     with np.errstate(invalid="ignore"):
         for narrow in "<i1", "<i2":

@@ -45,7 +45,7 @@ _TABLES = {
     for name, (columns, key) in _COLUMNS_AND_KEYS.items()
 }
 RUN_TABLES = {name: table for name, table in _TABLES.items() if name != "analyses"}
-"""Each row of these belongs to a run. `checksums` has the sum over a run's rows in each other."""
+"""Each row of these belongs to a run. `checksums` has one sum for each run and other table."""
 
 Row = tuple[Any, ...]
 

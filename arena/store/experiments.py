@@ -38,7 +38,7 @@ class SetUp(pydantic.BaseModel, frozen=True):
     """All that must stay the same if the experiment is to continue, by a name for messages."""
 
 
-class Learner(pydantic.BaseModel, frozen=True):
+class StoredLearner(pydantic.BaseModel, frozen=True):
     label: str
     name: str
     identity: str
@@ -56,9 +56,9 @@ class FinishedRun(pydantic.BaseModel, frozen=True):
     rival_forfeits: int
 
 
-class Record(pydantic.BaseModel):
+class ExperimentRecord(pydantic.BaseModel):
     set_up: SetUp
-    learners: list[Learner]
+    learners: list[StoredLearner]
     seeds: int
     command: str
     created: str
@@ -69,18 +69,18 @@ class Record(pydantic.BaseModel):
 @dataclass
 class StoredExperiment:
     folder: Path
-    record: Record
+    record: ExperimentRecord
     scores: dict[str, Array]
     """By a run's name, its score in each round."""
 
     def model_path(self, run: str) -> Path:
         return self.folder / f"{run}{SUFFIX}"
 
-    def finished(self, learner: Learner) -> list[str]:
+    def finished(self, learner: StoredLearner) -> list[str]:
         names = (learner.run_name(number) for number in range(1, self.record.seeds + 1))
         return [name for name in names if name in self.record.runs]
 
-    def scores_of(self, learner: Learner) -> Array:
+    def scores_of(self, learner: StoredLearner) -> Array:
         """(runs, rounds)."""
         rows = [self.scores[name] for name in self.finished(learner)]
         return np.array(rows, np.float64).reshape(len(rows), self.record.set_up.rounds)
@@ -107,7 +107,7 @@ class ExperimentFolder:
     def load(self, name: str) -> StoredExperiment:
         try:
             scores, facts = load_tensors(self._record(name))
-            return StoredExperiment(self.path(name), Record.model_validate(facts), scores)
+            return StoredExperiment(self.path(name), ExperimentRecord.model_validate(facts), scores)
         except (InputError, pydantic.ValidationError) as error:
             raise InputError(f"cannot read the experiment '{name}': {error}") from error
 

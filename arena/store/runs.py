@@ -280,7 +280,7 @@ class Store:
             return self._database.rows(table, self._existing_id(run))
 
     def _coverage(self, run: Run) -> Coverage:
-        """The last is kept: a command asks for it again and again, and a large one is slow."""
+        """The latest result is cached, since commands ask often and a large run is slow."""
         if run.id is None or not run.waves:
             return coverage(run, [])
         with self._database.transaction():

@@ -25,7 +25,7 @@ from arena.training.metrics import Row, Sink, read_metrics
 from arena.training.pool import Pool
 from arena.training.tasks import Processes, Tasks
 from arena.training.trainer import Trainer, Training
-from arena.training.validation import Validation, Verdict
+from arena.training.validation import Validation, ValidationResult
 
 INTERVALS = 20
 _ROWS_OF_METRICS = 400
@@ -145,12 +145,12 @@ class TrainingRun:
                 if finished or self._spent(budget) >= due:
                     latest = self._latest()
                     best = self._best and self.model
-                    verdict = self._validation.judge(
+                    validated = self._validation.judge(
                         latest, best, None if budget.steps else allowed
                     )
                     del best  # So that a large model is freed before its successor is copied.
                     self.seconds = working_clock() - started
-                    interval = self._note(latest, verdict)
+                    interval = self._note(latest, validated)
                     on_interval(interval, latest)
                     finished |= self._spent(budget) >= end or budget.is_met_by(interval.score)
                     if self._pool and not finished:
@@ -239,20 +239,20 @@ class TrainingRun:
     def _spent(self, budget: Budget) -> float:
         return self.steps if budget.steps else self.seconds
 
-    def _note(self, model: Model, verdict: Verdict) -> Interval:
-        if verdict.best:
+    def _note(self, model: Model, validated: ValidationResult) -> Interval:
+        if validated.best:
             self._best = None  # Frees a large model before its successor is copied.
             self._best = _frozen(model)
         wins, draws, losses = self._training._results.tolist()
         self._training._results[:] = 0
         metrics = read_metrics(self.trainer)
-        self._report(metrics if verdict.score is None else {"score": verdict.score, **metrics})
+        self._report(metrics if validated.score is None else {"score": validated.score, **metrics})
         interval = Interval(
             metrics={name: value for name, value in metrics.items() if math.isfinite(value)},
             steps=self.steps,
             seconds=round(self.seconds, 2),
             training_results=(wins, draws, losses) if wins or draws or losses else None,
-            **vars(verdict),
+            **vars(validated),
         )
         self.curve.append(interval)
         return interval

@@ -32,7 +32,7 @@ _REPORT_SECONDS, _LONG_SECONDS = 0.5, 3.0
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ValidationResult:
     score: float | None
     results: tuple[int, int, int] | None
     best: bool
@@ -83,7 +83,7 @@ class Validation:
         self._seconds, self._is_quick = np.inf, False
         self.on_progress: Callable[[str], object] = lambda status: None
 
-    def judge(self, model: Model, best: Model | None, seconds: float | None) -> Verdict:
+    def judge(self, model: Model, best: Model | None, seconds: float | None) -> ValidationResult:
         """A tie goes to the newer model, which has trained longer.
 
         Within `seconds`, if any are given, a slow game is judged on as many rounds as fit.
@@ -96,7 +96,7 @@ class Validation:
         rival = None if self._game.group_size == 1 else self._opponent or RandomMoves(self._game)
         scores = self._play(model, rival, self._rounds)
         if len(scores) == 0:
-            return Verdict(None, None, best=True)
+            return ValidationResult(None, None, best=True)
         if aims_for_score(self._game):
             score, results = float(scores[:, 0].mean()), None
         else:
@@ -106,8 +106,8 @@ class Validation:
         if best and in_self_play:
             duel = self._play(model, self._build(best), self._rounds)
             margins = duel[:, :1] - duel[:, 1:] if results is None else _leads(duel)
-            return Verdict(score, results, bool(margins.sum() >= 0))
-        return Verdict(score, results, score >= best_score)
+            return ValidationResult(score, results, bool(margins.sum() >= 0))
+        return ValidationResult(score, results, score >= best_score)
 
     def share(self, model: Model, rival: Agent) -> float:
         """The share of the points that `model` takes in a few games. Teammates are level."""

@@ -1,15 +1,15 @@
 """What a search found, as data and as text."""
 
 from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from typing import Any
 
 import pydantic
 
 from arena.loading.names import as_text
+from arena.results.stats.sequential import Verdict
 from arena.text import Table, number, one_line, table_text
 from arena.tuning.space import Setting
 
-Verdict = Literal["stronger", "not stronger", "undecided"]
 _TRIALS_PRINTED = 8
 _OPENINGS = {
     "stronger": "Found a stronger setting.",

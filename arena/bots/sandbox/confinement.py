@@ -1,4 +1,4 @@
-"""The supervisor's part: it starts a bot in the sandbox, and decides the calls that need a look.
+"""The supervisor's part: it starts a bot in the sandbox, and allows or refuses supervised calls.
 
 Like the supervisor, it runs without site packages, so it imports nothing of arena's.
 """

@@ -18,7 +18,7 @@ _UNNOTICED_BYTES, _UNNOTICED_FILES, _UNNOTICED_SECONDS = 2**22, 200, 1.0
 _DELETED = " (deleted)"
 
 
-class Quota:
+class DiskQuota:
     """For what is added to `folders`."""
 
     def __init__(self, folders: Sequence[Path]) -> None:
@@ -67,9 +67,8 @@ class Quota:
         """A file takes space for as long as it is open or mapped."""
         for _, threads in members(group):
             with _if_still_there():
-                process = Path(
-                    "/proc", threads[-1] if threads else "0"
-                )  # The first may have ended.
+                # Through its last thread, since the first may have ended.
+                process = Path("/proc", threads[-1] if threads else "0")
                 maps = (process / "maps").read_text(errors="replace").splitlines()
                 with contextlib.suppress(PermissionError):  # It is exiting.
                     for link in (process / "fd").iterdir():

@@ -101,9 +101,8 @@ def _add(rules: seccomp.SyscallFilter, action: int, *names: str) -> None:
 
 
 def _compiled(rules: seccomp.SyscallFilter) -> bytes:
-    rules.set_attr(
-        seccomp.Attr.ACT_BADARCH, seccomp.KILL_PROCESS
-    )  # 32-bit calls have other numbers.
+    # 32-bit calls have other numbers, which would get past the rules.
+    rules.set_attr(seccomp.Attr.ACT_BADARCH, seccomp.KILL_PROCESS)
     with os.fdopen(os.memfd_create("filter"), "w+b") as file:
         rules.export_bpf(file)
         file.seek(0)

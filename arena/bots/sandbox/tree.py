@@ -21,7 +21,7 @@ from landlockpy import AccessFS, Ruleset, Scope
 from arena.bots.process_tree import Access, Launch, ProcessTree
 from arena.bots.sandbox import syscalls, system
 from arena.bots.sandbox.confinement import members
-from arena.bots.sandbox.scratch import Quota
+from arena.bots.sandbox.scratch import DiskQuota
 from arena.bots.usage import Activity, Usage, resident
 from arena.errors import AgentUnavailable
 from arena.files import cache_folder
@@ -32,7 +32,7 @@ _WRITE = (
     *(AccessFS.MAKE_REG, AccessFS.MAKE_DIR, AccessFS.MAKE_SYM, AccessFS.MAKE_FIFO, AccessFS.REFER),
 )
 _ON_FILES = AccessFS.READ_FILE | AccessFS.EXECUTE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE
-_SCOPES = Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET  # A second fence, where the kernel has it.
+_SCOPES = Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET  # Backs up seccomp, on newer kernels.
 
 
 class SandboxedTree(ProcessTree):
@@ -48,7 +48,7 @@ class SandboxedTree(ProcessTree):
                 unless_started.callback(os.close, self._forks)
                 writable = [scratch, *(folder.resolve() for folder in launch.access.writable)]
                 _link_kernels(launch.access.kernels, scratch)
-                self._quota = Quota(writable)
+                self._quota = DiskQuota(writable)
                 ruleset = passed.enter_context(Ruleset(scoped=_SCOPES))
                 _fill(ruleset, launch.access, writable)
                 policy = passed.enter_context(os.fdopen(os.memfd_create("policy"), "w+b"))

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from arena.results.stats.clusters import Floats, Integers, Tally
+from arena.results.stats.clusters import Floats, Integers, PairTally
 from arena.results.stats.special import expit
 
 ELO = 400 / math.log(10)  # Elo points in one unit of strength.
@@ -27,7 +27,7 @@ class BradleyTerry:
     games: Floats  # (P,)
 
     @classmethod
-    def from_tally(cls, tally: Tally) -> Self:
+    def from_tally(cls, tally: PairTally) -> Self:
         points, games = tally.points.sum(axis=1), tally.games.sum(axis=1)
         played = games > 0
         first, second = tally.pairs[played].T.copy()  # Contiguous indices are quicker.
@@ -83,7 +83,7 @@ class Likelihood:
         self._skew = self.information * (1 - 2 * expit(self._gaps))
 
     def reach(self, direction: Floats, moves: Floats, rise: float) -> tuple[float, float]:
-        """How many times `direction` one can go back, and forward, until the loss has risen so.
+        """The multiples of `direction`, back and forward, at which the loss is `rise` higher.
 
         `moves` is how `direction` changes each pairing's gap.
         """

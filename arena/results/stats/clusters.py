@@ -49,8 +49,11 @@ class RoundPoints(NamedTuple):
     games: Integers  # comparisons, which may be 0
 
 
-class Tally:
-    """Has a column only for each of the B buckets in use: a large league has few rounds."""
+class PairTally:
+    """The points and games of each of P pairs of agents, by bucket of rounds.
+
+    Only the B buckets in use have a column, since a large league has few rounds.
+    """
 
     def __init__(self, agents: int, pairs: Integers, group_size: int) -> None:
         self.agents, self.group_size = agents, group_size

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from arena.results.stats.bradley_terry import ELO, PRIOR_PRECISION, BradleyTerry, Likelihood
-from arena.results.stats.clusters import Floats, Tally, effective_clusters
+from arena.results.stats.clusters import Floats, PairTally, effective_clusters
 from arena.results.stats.special import Z_95, expit, t_95
 
 # The model's opinion of the noise counts as this many degrees of freedom. With three, a run of
@@ -33,7 +33,7 @@ class Residuals:
     group_size: int
 
 
-def measure_residuals(strengths: Floats, tally: Tally) -> Residuals:
+def measure_residuals(strengths: Floats, tally: PairTally) -> Residuals:
     first, second = tally.pairs.T
     surplus, games = tally.by_agent(expit(strengths[first] - strengths[second]))
     played = max(1.0, float(tally.rounds.sum()))
@@ -163,7 +163,7 @@ class Ratings:
         return ELO * min(low, estimate), ELO * max(high, estimate)
 
 
-def rate(tally: Tally, anchor: int | None = None, paired_by_results: bool = False) -> Ratings:
+def rate(tally: PairTally, anchor: int | None = None, paired_by_results: bool = False) -> Ratings:
     """Ratings centred on 0, or with the agent `anchor` at exactly 0 and with no uncertainty."""
     model = BradleyTerry.from_tally(tally)
     strengths = model.fit()

@@ -14,7 +14,7 @@ from arena.results.stats.bradley_terry import ELO
 from arena.results.stats.clusters import Booleans, Floats, Numbers
 from arena.results.stats.special import expit
 
-Verdict = Literal["stronger", "not stronger"]
+Verdict = Literal["stronger", "not stronger", "undecided"]
 
 BATCH = 4096  # Rounds weighed at once, which bounds memory and the work wasted past a verdict.
 ROUND_POINTS = np.array([[0.0], [0.5], [1.0], [1.5], [2.0]])
@@ -34,7 +34,7 @@ class SequentialTest(ABC):
                 raise ValueError(f"{name} must be above 0 and at most 0.5, not {rate}")
         # A little wider than Wald's bounds, which let either error exceed its stated rate.
         self.bounds = (math.log(beta), -math.log(alpha))
-        self.verdict: Verdict | None = None
+        self.verdict: Literal["stronger", "not stronger"] | None = None
         self.rounds = self.distinct_rounds = 0
         self.llr = 0.0
         self._totals = self._summands(np.empty(0)).sum(axis=1)

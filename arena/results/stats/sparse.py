@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
-from arena.results.stats.clusters import BUCKETS, Floats, Integers, Tally
+from arena.results.stats.clusters import BUCKETS, Floats, Integers, PairTally
 
 
-class SparseTally(Tally):
+class SparsePairTally(PairTally):
     """Its memory follows the games played, and not pairs times rounds."""
 
     def __init__(self, agents: int, pairs: Integers, group_size: int) -> None:

@@ -62,7 +62,7 @@ class Adaptive(RatedSchedule):
 
 def _choose(board: Scoreboard, size: int, key: int) -> Iterator[tuple[list[int], int]]:
     """The next wave's groups, each with its number of rounds, the most pressing first."""
-    played = board.games.sum(axis=1) // (size * (size - 1))
+    played = _rounds_played(board, size)
     pairer = _Pairer(board, key, _nearness(float(played.mean()), size))
     if (behind := played <= _LEAST_SHARE * played.mean()).any():
         # By small steps, since a newcomer's first results show whom it should play next.
@@ -82,11 +82,17 @@ def _choose(board: Scoreboard, size: int, key: int) -> Iterator[tuple[list[int],
 
 def next_group(board: Scoreboard, size: int, key: int, wanting: Array, prefer: Array) -> list[int]:
     """For a ladder, which has no waves: one of those `wanting` games, and then its rivals."""
-    played = board.games.sum(axis=1) // (size * (size - 1))
+    played = _rounds_played(board, size)
     pairer = _Pairer(board, key, _nearness(float(played.mean()), size))
     behind = wanting & (played <= _LEAST_SHARE * played.mean())
     need = np.where(behind, -played, -np.inf) if behind.any() else wanting * (1 + pairer.gains)
     return pairer.take([int(need.argmax())], size, 1, prefer)
+
+
+def _rounds_played(board: Scoreboard, size: int) -> Array:
+    """By each entrant. A round is `size` games, each compared with `size - 1` rivals."""
+    rounds: Array = board.games.sum(axis=1) // (size * (size - 1))
+    return rounds
 
 
 def _nearness(rounds: float, size: int) -> float:

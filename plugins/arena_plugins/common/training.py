@@ -1,4 +1,4 @@
-"""What trainers share: the types of their options, a schedule, and taking up old arrays."""
+"""What trainers share: the types of their options, a schedule, and loading stored arrays."""
 
 from collections.abc import Iterable, Mapping
 from typing import Annotated, cast

@@ -22,7 +22,7 @@ def choose(game: Game, states: States, scratch: States, actions: Array, max_step
         to_goal = grid.distances(state, _goal(state, max_steps))
         usual, best = _rollout_action(state, to_goal), -math.inf
         for offset in range(game.action_count):
-            action = (usual + offset) % game.action_count  # The rollout's wins ties.
+            action = (usual + offset) % game.action_count  # The rollout's action wins a tie.
             value = 0.0
             for future in range(FUTURES):
                 scratch[0] = state

@@ -60,7 +60,7 @@ class Mcts(arena.Agent):
         self.tree = np.zeros(simulations * (2 * game.players if secrets else 1) + 1, NODE)
         self.sqrt_logs = np.sqrt(np.log(np.arange(simulations + 1).clip(1)))  # By visits.
         self.scratch = game.blank_states(1)
-        self.sight = _sight(game) if secrets else None
+        self.buffers = _hash_buffers(game) if secrets else None
 
     def act(self, batch: arena.Batch) -> Array:
         # One call a game keeps Ctrl-C responsive.
@@ -69,9 +69,9 @@ class Mcts(arena.Agent):
     def _choose(self, roots: States, index: int) -> int:
         arrays = self.scratch, self.tree, self.sqrt_logs, self.moves
         settings = self.exploration, self.horizon, self.aim
-        if self.sight is None:
+        if self.buffers is None:
             return _search(self.game, roots, index, *arrays, *settings)
-        return _search_information_sets(self.game, roots, index, *arrays, *settings, self.sight)
+        return _search_information_sets(self.game, roots, index, *arrays, *settings, self.buffers)
 
 
 def _aim(game: Game) -> int:
@@ -91,7 +91,7 @@ def _candidate_moves(game: Game) -> Array:
     return np.random.default_rng(0).permuted(spread, axis=0)
 
 
-def _sight(game: Game) -> tuple[Array, Array, Array]:
+def _hash_buffers(game: Game) -> tuple[Array, Array, Array]:
     """A buffer for an observation, the same memory as words, and a weight to hash each word by."""
     (blank,) = game.blank_observations(1)
     words = np.zeros(-(-blank.nbytes // 4), np.uint32)
@@ -141,13 +141,13 @@ def _search_information_sets(
     exploration: float,
     horizon: int,
     aim: int,
-    sight: tuple[Array, Array, Array],
+    buffers: tuple[Array, Array, Array],
 ) -> int:
     """The same with secrets. Down a seat's tree, information sets and its moves alternate."""
     mask, seats = new_mask(game), new_seats(game, aim)
     last_moves = np.zeros(game.players, np.int64)  # A node for each seat.
     in_tree = np.ones(game.players, np.bool_)
-    information_sets = {-1: _FIRST_CHOICE}  # By a hash of the seat, its last move and its sight.
+    information_sets = {-1: _FIRST_CHOICE}  # By a hash of the seat, its last move and its view.
     clear(tree, _FIRST_CHOICE, 0, roots[index]["player"], ROOT)
     spare = _FIRST_CHOICE + 1
     for simulation in range(1, len(sqrt_logs)):
@@ -164,7 +164,7 @@ def _search_information_sets(
                 moves_left -= 1
                 continue
             if last_moves[roots[index]["player"]] != ROOT:
-                key = _observed(game, state, sight, last_moves[seat] * game.players + seat)
+                key = _observed(game, state, buffers, last_moves[seat] * game.players + seat)
             if key not in information_sets:
                 information_sets[key] = spare
                 clear(tree, spare, 0, seat, last_moves[seat])
@@ -188,9 +188,9 @@ def _reseeded(roots: States, index: int, scratch: States, simulation: int) -> St
     return scratch[0]
 
 
-def _observed(game: Game, state: State, sight: tuple[Array, Array, Array], place: int) -> int:
+def _observed(game: Game, state: State, buffers: tuple[Array, Array, Array], place: int) -> int:
     """A hash of what the mover sees, which differs for each `place` in the trees."""
-    observation, words, weights = sight
+    observation, words, weights = buffers
     words[:] = 0
     game.observe(state, observation)
     return arena.derive_key((words * weights).sum(), place)

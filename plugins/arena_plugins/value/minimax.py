@@ -37,7 +37,7 @@ class Tree(NamedTuple):
 
 class Limits(NamedTuple):
     budget: int
-    """The most positions to evaluate. The root's moves always are."""
+    """The most positions to evaluate, though all of the root's moves are always evaluated."""
     reserve: int
     """The search ends once less of the budget than this is left."""
     exploration: float
@@ -67,7 +67,7 @@ def best_first_with(
         for new in range(len(states)):
             depth, left = 0, limits.budget - int(firsts[new])
             if new != ROOT:
-                if left < limits.reserve or _judge(states[ROOT], edges, 0, firsts[1])[1]:
+                if left < limits.reserve or _best_edge(states[ROOT], edges, 0, firsts[1])[1]:
                     break
                 node = parent = ROOT
                 while depth == 0 or node != _NO_NODE:
@@ -94,18 +94,18 @@ def best_first_with(
             for level in range(depth - 1, -1, -1):
                 edge = edges[path[level]]
                 node = edge["child"]
-                best, settled = _judge(states[node], edges, firsts[node], firsts[node + 1])
+                best, settled = _best_edge(states[node], edges, firsts[node], firsts[node + 1])
                 worth = discounted(limits.gamma, states[node], edges[best]["worth"])
                 if level < depth - 1 and worth == edge["worth"] and settled == edge["settled"]:
                     break  # Nothing above can change either.
                 edge["worth"], edge["settled"] = worth, settled
-        edge = edges[_judge(states[ROOT], edges, 0, firsts[1])[0]]
+        edge = edges[_best_edge(states[ROOT], edges, 0, firsts[1])[0]]
         return int(edge["action"]), float(edge["worth"])
 
     return best_first
 
 
-def _judge(state: State, edges: Array, first: int, end: int) -> tuple[int, bool]:
+def _best_edge(state: State, edges: Array, first: int, end: int) -> tuple[int, bool]:
     """The best edge; and whether one is sure to beat an opponent, or none is left in doubt."""
     best, best_worth, doubtful, wins = first, -math.inf, False, False
     for index in range(first, end):
@@ -118,7 +118,7 @@ def _judge(state: State, edges: Array, first: int, end: int) -> tuple[int, bool]
 
 
 def _most_promising(state: State, edges: Array, first: int, end: int, exploration: float) -> int:
-    """The unsettled edge that is best once those seldom tried get the benefit of the doubt."""
+    """The unsettled edge that is best, with a bonus for those seldom tried."""
     visits = 1
     for index in range(first, end):
         visits += edges[index]["visits"]

@@ -13,7 +13,7 @@ from arena_plugins.networks.layers import Widths
 
 Elites = Annotated[float, Field(gt=0, le=0.75)]
 Strength = Annotated[float, Field(gt=0, le=100)]
-TOURNAMENT = 3
+_TOURNAMENT_SIZE = 3
 
 Evaluate = Callable[[Array, int], Array]
 """Takes rows of weights and a number of games. Gives each row's mean over the same fresh ones."""
@@ -83,4 +83,4 @@ class Algorithm(Protocol):
 
 def tournament_winners(rng: np.random.Generator, entrants: int, count: int) -> Array:
     """Places in a ranking that has the best first."""
-    return rng.integers(entrants, size=(count, TOURNAMENT)).min(axis=1)
+    return rng.integers(entrants, size=(count, _TOURNAMENT_SIZE)).min(axis=1)

@@ -75,7 +75,7 @@ class Ssne:
         fitness = evaluate(self._weights, self._options.episodes)
         # Ties go to the young, so that a plateau is crossed by drift.
         best, *_ = ranking = np.argsort(fitness, kind="stable")[::-1]
-        champion = best if best == 0 or self._dethrones(best, evaluate) else 0
+        champion = best if best == 0 or self._beats_champion(best, evaluate) else 0
         elites = [champion, *ranking[ranking != champion]][: self._options.elite_count]
         self._generation += 1
         children, numbers = self._children(ranking, len(ranking) - len(elites))
@@ -99,7 +99,7 @@ class Ssne:
         self._generation[...] = arrays["generation"]
         self._genealogy = Genealogy(arrays["births"].tolist())
 
-    def _dethrones(self, challenger: int, evaluate: Evaluate) -> bool:
+    def _beats_champion(self, challenger: int, evaluate: Evaluate) -> bool:
         """The best of many on a few games was probably lucky, so fresh games decide."""
         holding, challenging = evaluate(self._weights[[0, challenger]], self._options.retests)
         return bool(challenging >= holding)

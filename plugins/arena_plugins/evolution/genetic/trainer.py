@@ -1,4 +1,4 @@
-"""Evolves one population, or one for each side when it moves for both."""
+"""Evolves one population, or in self-play one for each seat."""
 
 from collections.abc import Callable
 from functools import partial
@@ -19,7 +19,7 @@ from arena_plugins.networks.layers import policy_network
 from arena_plugins.networks.policy import Normaliser, Policy
 
 _SCALING_SAMPLES = 5000  # Observations. After these the scaling is fixed, or elites would change.
-_REIGNING_EVERY = 4  # Of so many games, one is against the other seat's present champion.
+_REIGNING_EVERY = 4  # One game in this many is against the other seat's present champion.
 
 
 class HallOfFame:

@@ -66,7 +66,7 @@ class Actors:
         return self._options.actors * self._games_each
 
     def next_turn(self, memory: "ReplayMemory", weights: Callable[[], dict[str, Array]]) -> Turn:
-        """Of every actor's games, in a fixed order. It must then be added to `memory`."""
+        """One move in every actor's games, in a fixed order. The caller adds it to `memory`."""
         if not self._turns:
             self._take_round(memory, weights())
         return self._turns.popleft()

@@ -44,7 +44,7 @@ from arena_plugins.value.dqn.presets import preset
 _TURNS_PER_CALL = 16
 _FINAL_RATE_SHARE = 0.05
 _RECENT_UPDATES = 20  # About how many a metric is averaged over.
-_FIRST_CORRECTION = 0.4  # Of the bias that priorities bring. It is whole by the end of the run.
+_FIRST_CORRECTION = 0.4  # Prioritised replay's beta, which rises to 1 over the run.
 
 
 class Estimates(NamedTuple):

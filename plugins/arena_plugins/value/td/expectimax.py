@@ -16,7 +16,7 @@ from arena_plugins.value.td.network import Network
 MOST_DEPTH = 4
 _MOST_REMEMBERED = 64
 
-Rate = Callable[[Game, State, Network, Any], int]
+RateMoves = Callable[[Game, State, Network, Any], int]
 
 
 class Level(NamedTuple):
@@ -69,7 +69,7 @@ def _make_level(game: Game, below: Level | Lookahead, draws: Array, remembered: 
     )
 
 
-def _one_deeper(rate: Rate) -> Rate:
+def _one_deeper(rate: RateMoves) -> RateMoves:
     """`rate` is closed over, since a kernel that takes a function cannot be cached."""
 
     def rate_deeper(game: Game, state: State, network: Network, level: Level) -> int:
@@ -121,7 +121,7 @@ def _look_up(game: Game, outcome: State, level: Level, known: int) -> int:
 
 
 def _search_of(depth: int) -> Callable[[Game, States, Network, Level, int], int]:
-    rate: Rate = rate_moves
+    rate: RateMoves = rate_moves
     for _ in range(depth - 1):
         rate = _one_deeper(rate)
 

@@ -15,7 +15,7 @@ from arena_plugins.value.td.options import TdOptions
 _MOST_STEPS = 64  # Of a trajectory.
 
 
-class Learner(NamedTuple):
+class LearningState(NamedTuple):
     network: Network
     coherence: Array
     """(weights, 2); see `adjust`."""
@@ -35,10 +35,10 @@ class Learner(NamedTuple):
     """(games, steps)"""
 
 
-def make_learner(
+def make_learning_state(
     game: Game, network: Network, coherence: Array, options: TdOptions, games: int
-) -> Learner:
-    return Learner(
+) -> LearningState:
+    return LearningState(
         network=network,
         coherence=coherence,
         learning_rate=options.learning_rate,
@@ -56,76 +56,76 @@ def make_learner(
 @blames_game
 @arena.kernel
 def play_alone(
-    game: Game, states: States, plies: Array, learner: Learner, ahead: Lookahead, budget: int
+    game: Game, states: States, plies: Array, learning: LearningState, ahead: Lookahead, budget: int
 ) -> int:
     """Play every seat of each game in turn, for up to `budget` steps. Returns the steps left."""
     for index in range(len(states)):
         while budget and not states[index]["done"]:
             state = states[index]
-            if learner.restarts:
-                learner.candidates[0] += 1
-                if arena.random_int(state, learner.candidates[0]) == 0:
-                    learner.restart[0] = state
+            if learning.restarts:
+                learning.candidates[0] += 1
+                if arena.random_int(state, learning.candidates[0]) == 0:
+                    learning.restart[0] = state
             opening = state["steps"] < plies[index]
-            game.step(state, _choose(game, state, learner, 0, ahead, opening))
+            game.step(state, _choose(game, state, learning, 0, ahead, opening))
             budget -= 1
             if state["done"]:
-                finish(learner, 0, standing(state), bool(state["truncated"]))
-                learner.candidates[0] = 0
-                if learner.restarts and arena.random_float(state) < learner.restarts:
-                    learner.restart[0]["rng"] = arena.random_key(state)
-                    states[index] = learner.restart[0]
+                finish(learning, 0, standing(state), bool(state["truncated"]))
+                learning.candidates[0] = 0
+                if learning.restarts and arena.random_float(state) < learning.restarts:
+                    learning.restart[0]["rng"] = arena.random_key(state)
+                    states[index] = learning.restart[0]
     return budget
 
 
 @blames_game
 @arena.kernel
 def choose_moves(
-    game: Game, states: States, learner: Learner, ahead: Lookahead, actions: Array
+    game: Game, states: States, learning: LearningState, ahead: Lookahead, actions: Array
 ) -> None:
     """One move in each of the games that the host plays against an opponent."""
     for index in range(len(states)):
-        actions[index] = _choose(game, states[index], learner, index, ahead, False)
+        actions[index] = _choose(game, states[index], learning, index, ahead, False)
 
 
 @arena.kernel
-def finish(learner: Learner, row: int, result: float, truncated: bool) -> None:
+def finish(learning: LearningState, row: int, result: float, truncated: bool) -> None:
     """Learn from the end of a game. If it was cut short, its last afterstate is the estimate."""
-    if truncated and learner.lengths[row]:
-        learner.lengths[row] -= 1
-        last, network = learner.lengths[row], learner.network
-        future = value(network, learner.indices[row, last])
-        result = learner.standings[row, last] + network.gamma * future
-    _learn_backwards(learner, row, result)
+    if truncated and learning.lengths[row]:
+        learning.lengths[row] -= 1
+        last, network = learning.lengths[row], learning.network
+        future = value(network, learning.indices[row, last])
+        result = learning.standings[row, last] + network.gamma * future
+    _learn_backwards(learning, row, result)
 
 
 def _choose(
-    game: Game, state: State, learner: Learner, row: int, ahead: Lookahead, opening: bool
+    game: Game, state: State, learning: LearningState, row: int, ahead: Lookahead, opening: bool
 ) -> int:
     """Choose a move, and add its afterstate to the trajectory of the game in `row`."""
-    action = best = rate_moves(game, state, learner.network, ahead)
-    if opening or arena.random_float(state) < learner.epsilon:
+    action = best = rate_moves(game, state, learning.network, ahead)
+    if opening or arena.random_float(state) < learning.epsilon:
         action = arena.random_action(ahead.legal, arena.random_key(state))
     # What follows a random move says nothing about the moves before it.
-    if action != best or learner.lengths[row] == _MOST_STEPS:
-        _learn_backwards(learner, row, ahead.worths[best])
+    if action != best or learning.lengths[row] == _MOST_STEPS:
+        _learn_backwards(learning, row, ahead.worths[best])
     if not has_ended(ahead.afterstates[action]):
-        step = learner.lengths[row]
+        step = learning.lengths[row]
         for view in range(ahead.indices.shape[1]):
-            learner.indices[row, step, view] = ahead.indices[action, view]
-            arena.prefetch(learner.coherence, ahead.indices[action, view])
-        learner.standings[row, step] = standing(ahead.afterstates[action])
-        learner.lengths[row] += 1
+            learning.indices[row, step, view] = ahead.indices[action, view]
+            arena.prefetch(learning.coherence, ahead.indices[action, view])
+        learning.standings[row, step] = standing(ahead.afterstates[action])
+        learning.lengths[row] += 1
     return action
 
 
 @arena.kernel
-def _learn_backwards(learner: Learner, row: int, worth: float) -> None:
+def _learn_backwards(learning: LearningState, row: int, worth: float) -> None:
     """Move each afterstate towards its lambda-return, given the worth of what came last."""
-    network = learner.network
-    for step in range(learner.lengths[row] - 1, -1, -1):
-        indices, so_far = learner.indices[row, step], learner.standings[row, step]
+    network = learning.network
+    for step in range(learning.lengths[row] - 1, -1, -1):
+        indices, so_far = learning.indices[row, step], learning.standings[row, step]
         target, estimate = worth - so_far, value(network, indices)
-        adjust(network, learner.coherence, indices, target - estimate, learner.learning_rate)
-        worth = so_far + network.gamma * (estimate + learner.trace * (target - estimate))
-    learner.lengths[row] = 0
+        adjust(network, learning.coherence, indices, target - estimate, learning.learning_rate)
+        worth = so_far + network.gamma * (estimate + learning.trace * (target - estimate))
+    learning.lengths[row] = 0

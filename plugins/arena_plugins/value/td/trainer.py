@@ -15,7 +15,13 @@ import arena
 from arena import Array, States
 from arena_plugins.common.training import check_same_network
 from arena_plugins.value.board import Board, BoardOptions
-from arena_plugins.value.td.learning import Learner, choose_moves, finish, make_learner, play_alone
+from arena_plugins.value.td.learning import (
+    LearningState,
+    choose_moves,
+    finish,
+    make_learning_state,
+    play_alone,
+)
 from arena_plugins.value.td.lookahead import Lookahead, make_lookahead
 from arena_plugins.value.td.network import make_network
 from arena_plugins.value.td.options import TdOptions, suited_to
@@ -30,7 +36,7 @@ _TRACE_OF_USE = 1e-12  # Marks a weight as used, since checkpoints leave out the
 class _Lane:
     """What one thread has to itself."""
 
-    learner: Learner
+    learning: LearningState
     ahead: Lookahead
     states: States
     opening_plies: Array
@@ -48,7 +54,7 @@ class TdTrainer(arena.Trainer):
         self._board = Board(game, options, "td-agent")
         self._hosted = training.opponent and training.environments(_GAMES, options.opening_plies)
         self._jobs = training.jobs if game.compiled and not self._hosted else 1
-        self._threads, self._dealing = ThreadPoolExecutor(self._jobs), threading.Lock()
+        self._threads, self._rng_lock = ThreadPoolExecutor(self._jobs), threading.Lock()
         self._begin(self._board.choose_tuples(options.tuples, training.rng))
         if game.players == 1 and game.compiled:
             self.validation_games = _VALIDATION_EPISODES
@@ -108,21 +114,21 @@ class TdTrainer(arena.Trainer):
         game, options = self._game, self._options
         network = make_network(game, self._board, self._tuples, options.gamma, self._weights)
         games = len(self._hosted) if self._hosted else 1
-        learner = make_learner(game, network, self._coherence, options, games)
+        learning = make_learning_state(game, network, self._coherence, options, games)
         no_games, no_plies = game.blank_states(0), np.zeros(0, np.int64)
-        return _Lane(learner, make_lookahead(game, network), no_games, no_plies)
+        return _Lane(learning, make_lookahead(game, network), no_games, no_plies)
 
     def _play_alone(self, lane: _Lane, budget: int) -> int:
         game, left = self._game, budget
         while left := play_alone(
-            game, lane.states, lane.opening_plies, lane.learner, lane.ahead, left
+            game, lane.states, lane.opening_plies, lane.learning, lane.ahead, left
         ):
-            self._deal(lane)
+            self._start_games(lane)
         return budget
 
-    def _deal(self, lane: _Lane) -> None:
+    def _start_games(self, lane: _Lane) -> None:
         game, training, most_plies = self._game, self._training, self._options.opening_plies
-        with self._dealing:
+        with self._rng_lock:
             seeds = training.seeds(min(_GAMES, training.games_at_once))
             lane.states = arena.start_states(game, seeds)
             lane.opening_plies = training.rng.integers(most_plies + 1, size=len(seeds))
@@ -131,10 +137,10 @@ class TdTrainer(arena.Trainer):
 
     def _play_opponent(self, games: arena.Environments, lane: _Lane) -> int:
         batch, actions = games.batch, np.zeros(len(games), np.int64)
-        choose_moves(self._game, batch.states, lane.learner, lane.ahead, actions)
+        choose_moves(self._game, batch.states, lane.learning, lane.ahead, actions)
         sides = 1.0 - 2.0 * batch.players
         after = games.step(actions)
         for index in np.flatnonzero(after.terminated | after.truncated).tolist():
             result = sides[index] * after.outcomes[index]
-            finish(lane.learner, index, result, bool(after.truncated[index]))
+            finish(lane.learning, index, result, bool(after.truncated[index]))
         return len(games)
