@@ -77,8 +77,7 @@ def find_trainee(
     if earlier:
         if earlier.agent != spec.name:
             raise InputError(f"--from names a model of {earlier.agent}, not of {spec.name}")
-        known, options = signature.names, signature.filled(earlier.options)
-        inherited = {key: value for key, value in options.items() if key in known}
+        inherited = signature.inherited(earlier.options, name.options)
         name = replace(name, options=inherited | name.options)
     return Trainee.named(spec, context.game, name)
 

@@ -1,5 +1,6 @@
 """A plugin's options are its target's keyword parameters; pydantic checks what users type."""
 
+import contextlib
 import inspect
 import os
 from collections.abc import Callable, Mapping
@@ -111,6 +112,21 @@ class Signature:
         """`options`, with those that `check` leaves out while they have their defaults."""
         fields = self._model.model_fields.items()
         return {name: field.default for name, field in fields if field.exclude_if} | dict(options)
+
+    def inherited(self, earlier: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+        """The `earlier` options, to stand in for the defaults of those not `given`.
+
+        A default may depend on another option. If one was left alone, it follows those `given`.
+        """
+        fields = self._model.model_fields
+        kept = {name: value for name, value in self.filled(earlier).items() if name in fields}
+        chosen = {name: value for name, value in kept.items() if value != fields[name].default}
+        with contextlib.suppress(InputError):  # Whatever is still wrong is reported by `check`.
+            before, after = self.check(chosen), self.check({**chosen, **given})
+            for name in kept.keys() & before.keys() & after.keys():
+                if kept[name] == before[name]:
+                    kept[name] = after[name]
+        return kept
 
     def call(self, options: Mapping[str, Any], *args: Any) -> Any:
         checked = self._validate(options, None)

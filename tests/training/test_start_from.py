@@ -1,3 +1,5 @@
+import contextlib
+
 import numpy as np
 import pytest
 import typer
@@ -124,3 +126,21 @@ def test_what_does_not_fit_is_refused_and_leaves_no_model():
         with pytest.raises(arena.InputError, match=message):
             arena.train(new_game, learner, start_from=model, steps=1)
     assert {each["name"] for each in arena.listing("models")} == {"old", "actor"}
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "prioritised"),
+    [
+        ("actors=0", "actors=1", 0.6),
+        ("actors=0", "actors=1,prioritised=0", 0),
+        ("prioritised=0.3", "actors=1", 0.3),
+        ("actors=1,prioritised=0", "actors=2", 0),
+    ],
+)
+def test_a_default_that_depends_on_another_option_follows_it(before, now, prioritised, monkeypatch):
+    monkeypatch.setattr(  # So that the actors play in this process.
+        "arena.api.training.training_processes", lambda *_: contextlib.nullcontext()
+    )
+    old = arena.train(GAUGE, f"ddqn:hidden=8,memory=2000,games=2,{IDLE},{before}", steps=1)
+    new = arena.train(GAUGE, f"ddqn:{now}", start_from=old, steps=1)
+    assert (new.info.options["prioritised"], new.info.options["hidden"]) == (prioritised, "8")
