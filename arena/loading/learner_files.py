@@ -14,7 +14,7 @@ from arena.bots.child.file_use import SYSTEM_FOLDERS
 from arena.files import cache_folder
 from arena.loading.sources import file_state
 
-_opened: list[dict[Any, bool]] = []
+_opened: list[dict[str, bool]] = []
 """For each observation under way: by file, whether it was opened for writing."""
 _modules: set[Path] = set()
 """Counted for every learner, since only the first to import a module is seen to open it."""
@@ -24,7 +24,8 @@ _modules: set[Path] = set()
 def observing(found: set[Path], known: Iterable[Path]) -> Iterator[None]:
     """Adds to `found` the user's files that are read meanwhile, other than those `known`."""
     _listen()
-    _opened.append(opened := {})
+    opened: dict[str, bool] = {}
+    _opened.append(opened)
     try:
         yield
     finally:

@@ -124,6 +124,7 @@ def arena_agents() -> list[arena.AgentSpec]:
             "An actor for each seat of a simultaneous game, and a critic that sees them all.",
             needs=["simultaneous"],
             trainer="arena_plugins.policy.maddpg.trainer:MaddpgTrainer",
+            starters=STARTERS / "maddpg",
         ),
         arena.AgentSpec(
             "world-model",
