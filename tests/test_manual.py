@@ -34,7 +34,7 @@ REFEREE = r"""
 import sys
 
 seed = int(sys.argv[-1].removeprefix("seed="))
-print(f"size={10 + seed % 9}", seed % 5, seed % 7, sep="\n")
+print(f"steps={10 + seed % 9}", seed % 5, seed % 7, sep="\n")
 """
 
 

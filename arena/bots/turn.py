@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:
     from arena.bots.position import Position
 
+TURN_IS_OVER = "this turn is over; to keep its state or history, read that during its own move"
+
 
 class Turn:
     """What a bot is shown when it must move. All of it is the bot's own copy."""

@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option
 import arena
 from arena.cli.shared import BOT_FLAGS, GameName, Json, printer, with_flags
 
-_INSTALL = "pip install -e ./{0}"
+_INSTALL = 'pip install -e "./{0}[test]"'
 _TRY_AGENT = ["arena check {game} {0}", "arena match {game} {0} {rival}"]
 _NEXT_STEPS = {
     "game": [_INSTALL, "arena check {0}", "arena league {0} --games 4"],

@@ -11,7 +11,13 @@ SHIPPED = sorted((path.parent.name, path.stem) for path in STARTERS.glob("*/*.sa
 
 def test_the_games_that_the_readme_names_have_a_trained_player():
     one_player = {"flappy", "2048", "zelda", "minecraft"}
-    assert {game for _, game in SHIPPED} == {"connect4", "othello", "snakes", "pursuit", *one_player}
+    assert {game for _, game in SHIPPED} == {
+        "connect4",
+        "othello",
+        "snakes",
+        "pursuit",
+        *one_player,
+    }
 
 
 @pytest.mark.parametrize(("learner", "game"), SHIPPED)

@@ -121,3 +121,27 @@ def test_isolation_turns_a_crash_into_a_forfeit(forfeits):
         os._exit(1)
 
     forfeits(doomed, "crash", isolate=True)
+
+
+KEEPER = """
+import copy
+
+def choose(turn):
+    if old := turn.memory.get("old"):
+        stones = old.observation.sum()
+        assert old.state.observation.sum() == len(old.history) == stones
+    if READS:
+        turn.state, turn.history
+    turn.memory["old"] = copy.copy(turn) if READS else copy.deepcopy(turn)
+    return turn.legal[0]
+"""
+
+
+@pytest.mark.parametrize("in_process", [False, True])
+def test_a_turn_that_is_kept_never_shows_a_later_position(in_process, folder):
+    for reads in (True, False):
+        exec(source := f"READS = {reads}{KEEPER}", names := {})
+        (folder / "keeper.py").write_text(source)
+        arena.match("connect4", names["choose"] if in_process else "keeper.py", "random", games=2)
+        for game in arena.export():
+            assert game["ending"] == "finished" if reads else "this turn is over" in game["detail"]

@@ -147,3 +147,7 @@ def test_the_surroundings_put_what_is_out_of_sight_on_the_rim():
 def test_a_learner_refuses_a_game_that_it_would_get_wrong(learner, game, reason):
     with pytest.raises(arena.InputError, match=reason):
         arena.train(game, learner, steps=1)
+
+
+def test_a_preset_view_can_be_turned_off_as_typed():
+    assert "centre_on" not in arena.train("snakes", "es-agent:centre_on=none", steps=1).info.options

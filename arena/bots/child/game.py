@@ -15,7 +15,7 @@ import numpy as np
 from arena.bots.child.file_use import FileObserver
 from arena.bots.child.link import Link
 from arena.bots.messages import BotSetup, BotSource, MoveRequest
-from arena.bots.turn import Turn
+from arena.bots.turn import TURN_IS_OVER, Turn
 
 if TYPE_CHECKING:
     from arena.bots.position import Position
@@ -33,6 +33,7 @@ class RemoteGame:
         self.whole_options: list[str] = []
         self.file_observer = FileObserver(link)
         self._link = link
+        self._moves = 0
         self._shape, kind = setup.observation_shape, setup.observation_type
         self._observation_type = None if kind is None else np.dtype(kind)
         self._games_modules: dict[str, Any] = {}
@@ -49,6 +50,7 @@ class RemoteGame:
             self._state,
             new_actions,
         ) = request
+        self._moves += 1
         if self.first_move:
             self.memory, self._history = {}, None if new_actions is None else []
         if self._history is not None:
@@ -59,6 +61,9 @@ class RemoteGame:
             self.observation = np.ndarray(self._shape, self._observation_type, seen)
 
     def turn(self) -> Turn:
+        """The bot may keep it, and first ask for its state or history on a later move."""
+        move, state, history = self._moves, self._state, self._history
+        length = len(history or ())
         return Turn(
             self.observation,
             [*compress(_COUNTING, self.mask)],
@@ -66,8 +71,8 @@ class RemoteGame:
             self.memory,
             self.key,
             self.time_left,
-            self._position,
-            self.history,
+            lambda: self._position(move, state),
+            lambda: None if history is None else history[:length],
         )
 
     def history(self) -> list[Any] | None:
@@ -78,10 +83,13 @@ class RemoteGame:
         if self._state is None:
             self._link.send(needs_state=True)
             self._state = self._link.receive()
+        return self._unpacked(self._state)
+
+    def _unpacked(self, state: bytes) -> Any:
         if self.game.rules.record is None:
             with self._without_the_bots_modules():
-                return pickle.loads(self._state)
-        return np.frombuffer(bytearray(self._state), self.game.blank_states(0).dtype)
+                return pickle.loads(state)
+        return np.frombuffer(bytearray(state), self.game.blank_states(0).dtype)
 
     @cached_property
     def game(self) -> "Game":
@@ -101,13 +109,15 @@ class RemoteGame:
 
                 (load_kernels if self.setup.sandboxed else unplayed)(game)
 
-    def _position(self) -> "Position | None":
+    def _position(self, move: int, state: bytes | None) -> "Position | None":
         if not self.setup.copyable:
             return None
         game = self.game
         from arena.bots.position import Position
 
-        return Position(game, self.states())
+        if state is None and move != self._moves:
+            raise RuntimeError(TURN_IS_OVER)
+        return Position(game, self.states() if state is None else self._unpacked(state))
 
     @contextlib.contextmanager
     def _loading(self) -> Iterator[None]:

@@ -12,7 +12,7 @@ from arena_plugins.evolution.metrics import fitness_metrics
 from arena_plugins.evolution.population import Generation, check_population
 from arena_plugins.evolution.rehearsal import Rehearsal
 from arena_plugins.evolution.trials import Rivals
-from arena_plugins.networks.centred import PLAYER_PLANES, Surroundings
+from arena_plugins.networks.centred import PLAYER_PLANES, Plane, Surroundings
 from arena_plugins.networks.layers import Widths, policy_network
 from arena_plugins.networks.mlp import Adam
 from arena_plugins.networks.policy import Normaliser, Policy
@@ -86,7 +86,7 @@ class EsOptions(arena.Options):
     """Adam's first step size. It falls to a tenth over the run."""
     weight_decay: WeightDecay = 0.002
     history: History = 1
-    centre_on: Annotated[int, Field(ge=0)] | None = None
+    centre_on: Plane = None
     """The plane of a map that marks the player, around whom the network then sees the rest."""
     sight: Annotated[int, Field(ge=1, le=64)] = 2
     """With `centre_on`: how many cells the view reaches. Whatever is further lies on its rim."""

@@ -1,12 +1,19 @@
 """A map of planes from its player's place, so that what is learned in one place holds in all."""
 
+from typing import Annotated
+
 import numpy as np
 from gymnasium.spaces import Box
+from pydantic import BeforeValidator, Field
 
 import arena
 from arena import Array
 from arena_plugins.networks.layers import plane_shape
 
+Plane = Annotated[
+    Annotated[int, Field(ge=0)] | None,
+    BeforeValidator(lambda typed: None if str(typed).lower() == "none" else typed),
+]
 PLAYER_PLANES = {"snakes": 1, "pursuit": 0}
 """The plane that marks the player, in the built-in games that gain from a centred view."""
 

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 import arena
 from arena import Array
 from arena_plugins.common.training import Threads
-from arena_plugins.networks.centred import PLAYER_PLANES, Surroundings
+from arena_plugins.networks.centred import PLAYER_PLANES, Plane, Surroundings
 from arena_plugins.networks.layers import (
     Network,
     Style,
@@ -33,7 +33,7 @@ ILLEGAL = -1e9  # As a logit. Minus infinity would make the entropy a NaN.
 class ActorOptions(arena.Options):
     hidden: Widths = "64x64"
     channels: Widths = "0"
-    centre_on: Annotated[int, Field(ge=0)] | None = None
+    centre_on: Plane = None
     """The plane of a map that marks the player. The networks see the others from that place."""
     sight: Annotated[int, Field(ge=1, le=64)] = 3
     """With `centre_on`: how many cells the view reaches. Whatever is further lies on its rim."""
