@@ -192,8 +192,8 @@ class PpoTrainer(arena.Trainer):
             cut = after.terminated | after.truncated | (turn == self._turns - 1)
             turns.append((seen, batch.legal, actions, after.rewards, signs, cut))
             last_seen.append(after.observations[cut])
-        columns = map(np.array, zip(*turns, strict=True))
-        return Rollout(*columns, self._inputs.see(np.concatenate(last_seen)))
+        columns = [np.array(column) for column in zip(*turns, strict=True)]
+        return Rollout._make([*columns, self._inputs.see(np.concatenate(last_seen))])
 
     @torch.no_grad()
     def _choose(self, seen: Array, batch: arena.Batch) -> tuple[Array, Array]:
