@@ -54,6 +54,8 @@ _METRICS = "policy_loss", "value_loss", "entropy", "kl", "clipped"
 
 # A reply decides most of a move's worth, and self-play soon narrows to one line unless it explores.
 _DUEL = {"hidden": "128x128", "games": 256, "gamma": 0.9, "gae_lambda": 0.8, "entropy": 0.05}
+# Where a step costs more than learning from it does, frequent updates need fewer steps.
+_UNCOMPILED = {"games": 16, "rollout": 1024, "batch_size": 256, "learning_rate": 0.001}
 
 
 class PpoOptions(ActorOptions):
@@ -172,8 +174,10 @@ class PpoTrainer(arena.Trainer):
     def defaults(game: arena.Game) -> dict[str, Any]:
         unseen = game.rules.simultaneous or game.rules.resample is not None
         exploitable = game.discrete and game.group_size > 1 and unseen
-        duel = _DUEL if game.group_size == 2 and game.perfect_information else {}
-        return duel | network_defaults(game) | {"stochastic": exploitable}
+        preset: dict[str, Any] = {} if game.rules.record else _UNCOMPILED
+        if game.group_size == 2 and game.perfect_information:
+            preset = _DUEL
+        return preset | network_defaults(game) | {"stochastic": exploitable}
 
     def learn(self) -> int:
         with threads(self._options.threads):
