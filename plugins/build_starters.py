@@ -21,6 +21,7 @@ STEPS = {
     ("ddqn", "2048"): 1_500_000,
     ("ddqn", "zelda"): 1_200_000,
     ("ddqn", "snakes"): 1_000_000,
+    ("ppo", "tictactoe"): 500_000,
     ("maddpg", "pursuit"): 1_500_000,
     ("cnn-player", "minecraft"): 500_000,
     # Short tuples fit in 1 MB, and a dense network keeps a league quick.

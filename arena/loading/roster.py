@@ -112,7 +112,7 @@ class Roster:
         return ready
 
     def _is_ready(self, spec: AgentSpec) -> bool:
-        if not spec.default_field:
+        if not spec.default_field or spec.name in ModelFolder(self.project.home):
             return False
         try:
             if spec.trainer:
@@ -148,10 +148,12 @@ class Roster:
             if name.first or name.options:
                 raise InputError(f"{name.name} takes no options")
             yield _entrant(label or text, text, GameAgentRecipe(name.name), name.name)
+        elif name.name in models:
+            if registry().has_agent(name.name):  # It was installed after the model was saved.
+                notice(f"{name.name} is your model, and not the agent that now has that name.")
+            yield self._from_model(label or text, text, name, models.path(name.name))
         elif registry().has_agent(name.name):
             yield self._from_plugin(label or text, text, name, registry().agent(name.name))
-        elif name.name in models:
-            yield self._from_model(label or text, text, name, models.path(name.name))
         elif name.name.rpartition("@")[0] in models:
             yield from self._from_snapshots(label, text, name, models)
         elif name.name.endswith(SUFFIX):

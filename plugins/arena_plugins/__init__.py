@@ -117,6 +117,7 @@ def arena_agents() -> list[arena.AgentSpec]:
             "arena_plugins.policy.ppo.agent:PpoAgent",
             "Proximal policy optimisation, for any actions and any number of seats.",
             trainer="arena_plugins.policy.ppo.trainer:PpoTrainer",
+            starters=STARTERS / "ppo",
         ),
         arena.AgentSpec(
             "maddpg",

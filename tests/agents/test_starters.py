@@ -9,15 +9,20 @@ from arena_plugins import STARTERS
 SHIPPED = sorted((path.parent.name, path.stem) for path in STARTERS.glob("*/*.safetensors"))
 
 
-def test_the_games_that_the_readme_names_have_a_trained_player():
-    one_player = {"flappy", "2048", "zelda", "minecraft"}
-    assert {game for _, game in SHIPPED} == {
-        "connect4",
-        "othello",
-        "snakes",
-        "pursuit",
-        *one_player,
-    }
+def test_every_game_of_arenas_own_has_a_trained_player():
+    bridges = {"gym", "atari", "pettingzoo", "openspiel", "kaggle", "referee", "ple"}
+    games = {each["name"] for each in arena.listing("games") if each["plugin"] == "arena-games"}
+    assert {game for _, game in SHIPPED} == games - bridges
+    assert ("es-agent", "2048") in SHIPPED
+
+
+def test_an_older_model_keeps_a_name_that_a_new_agent_has_taken(folder):
+    path = arena.train("connect4", "q-table", steps=100, save="mine").path
+    path.rename(path.with_stem("ppo"))
+    arena.match("connect4", "ppo", "random", games=2)
+    assert "train connect4 q-table" in arena.report().read_text("utf-8")
+    field = arena.league("tictactoe", games=2).standings
+    assert "ppo" not in [each.agent for each in field]
 
 
 @pytest.mark.parametrize(("learner", "game"), SHIPPED)
