@@ -95,7 +95,7 @@ class ActorCritic(nn.Module):
             logs = outputs.where(legal, ILLEGAL).log_softmax(1)
             return logs.gather(1, actions[:, None])[:, 0], -(logs.exp() * logs).sum(1).mean()
         deviations = (actions - outputs) / self.log_spreads.exp()
-        entropy = (self.log_spreads + np.log(2 * np.pi * np.e) / 2).sum()
+        entropy = (self.log_spreads + (1 + np.log(2 * np.pi)) / 2).sum()
         return -deviations.square().sum(1) / 2 - entropy, entropy
 
 
