@@ -19,7 +19,7 @@ from trials import mean_score, score_rows, train
 
 SEEDS = range(1, 4)
 PIPES, SPEED_UP = 100, 5
-SB3_PATIENCE, SB3_STEPS_PER_SCORE = 8, 32_768
+SB3_PATIENCE, SB3_STEPS_PER_SCORE = 6, 32_768
 
 
 def cartpole() -> Iterator[Row]:
@@ -42,7 +42,7 @@ def unshaped() -> arena.Rules:
 
 
 def sb3() -> Iterator[Row]:
-    """Our time includes validation. Theirs is learning alone, until 8 times our slower run."""
+    """Our time includes validation. Theirs is learning alone, until 6 times our slower run."""
     for seed in SEEDS:
         ours = {}
         for name, game in {"flappy": "flappy", "flappy unshaped": f"{__file__}:unshaped"}.items():

@@ -271,7 +271,7 @@ def test_a_lucky_training_seed_is_not_a_better_setting():
         ({"game": "tictactoe", "against": ["random", "mcts"]}, "2 agents, for 1 other"),
         ({"agent": "exe:echo"}, "is a program"),
         ({"agent": "mcts", "vary": "exploration=-1..1"}, "greater than or equal to 0"),
-        ({"agent": "learner.py"}, "cannot start: .* is given --steps or --time"),
+        ({"agent": "learner.py"}, "is a learner.* add --steps or --time"),
         ({"seeds": 3}, "needs --steps or --time"),
         ({"agent": "learner.py", "steps": 1, "margin": 1}, "--margin is for"),
         ({"agent": "learner.py", "steps": 1, "vary": "rate=1,2"}, "unknown option 'rate'"),

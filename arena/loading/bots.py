@@ -70,7 +70,8 @@ class BotFinder:
                 raise InputError(f"{name.name} is not a .py file; {remedy_for(name.name)}")
             if is_python(name.name) and not (function or self.adapter) and is_learner(path):
                 raise InputError(
-                    f"{name.name} is a learner; give it to `arena train`, and play its model"
+                    f"{name.name} is a learner; give it to `arena train`, and play its model. "
+                    "To tune it, add --steps or --time."
                 )
             return [self.bot_at(path, function)]
         listed = class_list.entrants if (class_list := read_class_list(path)) else []

@@ -16,6 +16,7 @@ from arena.errors import ArenaError, InputError
 from arena.loading.agents import LoadedAgents
 from arena.loading.context import Context
 from arena.loading.games import GameSource
+from arena.loading.learners import model_info
 from arena.loading.local_learners import LocalLearner
 from arena.loading.opponents import Opponent, find_opponent
 from arena.loading.roster import AgentLike, distinct
@@ -140,7 +141,8 @@ class TrialPlan:
             contextlib.redirect_stdout(sys.stderr),
             blaming_own_code(spec),
         ):
-            others, info = self.opponent.build(loaded, context.limits), trainee.info(context, 0)
+            others = self.opponent.build(loaded, context.limits)
+            info = model_info(spec, trainee.options, context.source, context.game, 0, "")
             code = start_training(spec, context.source, context.game, info, 1, others).info.learner
         return code.data if code else {}
 

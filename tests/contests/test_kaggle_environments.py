@@ -127,9 +127,9 @@ def test_defaults_come_from_the_environment(server):
 def test_stats_are_what_the_seed_varies_unless_the_user_fixes_it(server):
     free, fixed = rules_of("orbit_wars"), rules_of("orbit_wars", seed="5")
     state = started(free, 1)
-    assert free._stats(state).keys() == {"steps", "planets", "initial_planets", "angular_velocity"}
-    assert free._stats(state)["planets"] == len(seen(free, state)["planets"])
-    assert fixed._stats(started(fixed, 1)) == {"steps": 0}
+    assert free.stats(state).keys() == {"steps", "planets", "initial_planets", "angular_velocity"}
+    assert free.stats(state)["planets"] == len(seen(free, state)["planets"])
+    assert fixed.stats(started(fixed, 1)) == {"steps": 0}
     assert seen(fixed, started(fixed, 1)) == seen(free, started(free, 5)) != seen(free, state)
 
 

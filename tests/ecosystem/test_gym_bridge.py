@@ -125,7 +125,6 @@ def test_a_run_is_the_same_in_worker_processes_and_can_be_drawn(folder):
         ("gym", "random", "as in gym:CartPole-v1"),
         ("gym:cartpole", "random", "did you mean 'CartPole-v1'"),
         ("gym:absent:Thing-v0", "random", "cannot import 'absent'"),
-        ("gym:ALE/Pong-v5", "random", "pip install ale-py"),
         ("gym:Pendulum-v1,gg=1", "random", "did you mean 'g'"),
         ("gym:FrozenLake-v1,map_name=9x9", "random", "cannot make gym:FrozenLake-v1 with map_name"),
         ("gym:CartPole-v1,render_mode=human", "random", "arena watch"),
@@ -150,3 +149,8 @@ def test_a_missing_box2d_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "Box2D", None)
     with pytest.raises(arena.InputError, match=r"pip install \"game-ai-arena\[box2d\]\""):
         arena.match("gym:LunarLander-v3", "random")
+
+
+def test_an_atari_id_leads_to_the_atari_game(cli):
+    """In a process of its own, since importing ale-py registers these ids."""
+    assert "as in atari:Pong" in cli("match", "gym:ALE/Pong-v5", "random", code=2).stderr

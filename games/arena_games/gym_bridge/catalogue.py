@@ -28,7 +28,9 @@ def find_spec(typed: str) -> EnvSpec:
     if name in _old_gyms_names():
         raise arena.InputError(f"'{name}' is registered with the old Gym, not Gymnasium; {PORTING}")
     if name.startswith("ALE/") and not module:
-        raise arena.InputError(f"Atari needs `pip install ale-py`, and the name gym:ale_py:{name}")
+        raise arena.InputError(
+            f"name an Atari game as in atari:Pong, or `pip install ale-py` and use gym:ale_py:{name}"
+        )
     specs = sorted(gymnasium.registry.values(), key=lambda spec: spec.version or 0)
     latest = {(spec.namespace, spec.name): spec.id for spec in specs}
     raise arena.InputError(
