@@ -29,7 +29,7 @@ def find_spec(typed: str) -> EnvSpec:
         raise arena.InputError(f"'{name}' is registered with the old Gym, not Gymnasium; {PORTING}")
     if name.startswith("ALE/") and not module:
         raise arena.InputError(
-            f"name an Atari game as in atari:Pong, or `pip install ale-py` and use gym:ale_py:{name}"
+            f"name an Atari game as in atari:Pong, or `pip install ale-py` for gym:ale_py:{name}"
         )
     specs = sorted(gymnasium.registry.values(), key=lambda spec: spec.version or 0)
     latest = {(spec.namespace, spec.name): spec.id for spec in specs}
