@@ -60,7 +60,7 @@ def two_games() -> Iterator[Row]:
             for number, checkout in enumerate(timings):
                 timings[checkout].append(run(checkout, scratch(f"pair-{number}"), *command))
     medians = (
-        Timing(*(statistics.median(each[part] for each in tries[1:]) for part in (0, 1)), "")
+        Timing(statistics.median(each.seconds for each in tries[1:]), "")
         for tries in timings.values()
     )
     yield compared("Two games between two bot files, on one core", *medians, 0.5)

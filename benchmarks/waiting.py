@@ -9,7 +9,6 @@ import itertools
 import json
 import os
 import random
-import resource
 import shutil
 import sqlite3
 import statistics
@@ -31,7 +30,6 @@ BLOCK_FIELDS = "first_round, rounds, checksum, notes, results, play_checksum, pl
 
 class Timing(NamedTuple):
     seconds: float
-    processor_seconds: float
     output: str
 
 
@@ -39,7 +37,7 @@ def run(checkout: Path, home: Path, *arguments: object, **environment: str) -> T
     """One command of the arena in `checkout`."""
     path = os.pathsep.join(str(checkout / part) for part in ("", "games", "plugins"))
     home.mkdir(exist_ok=True)
-    started, used = time.perf_counter(), processor_seconds()
+    started = time.perf_counter()
     done = subprocess.run(
         [sys.executable, "-m", "arena", *map(str, arguments)],
         capture_output=True,
@@ -49,21 +47,13 @@ def run(checkout: Path, home: Path, *arguments: object, **environment: str) -> T
     )
     if done.returncode:
         sys.exit(f"arena {arguments[0]} failed in {checkout}: {done.stderr}")
-    return Timing(time.perf_counter() - started, processor_seconds() - used, done.stdout)
-
-
-def processor_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+    return Timing(time.perf_counter() - started, done.stdout)
 
 
 def compared(what: str, now: Timing, before: Timing, most: float) -> Row:
-    share, by_processor = now.seconds / before.seconds, now[1] / before[1]
-    measured = (
-        f"{share:.2f}x ({now.seconds:.1f} s against {before.seconds:.1f} s); "
-        f"{by_processor:.2f}x in processor time"
-    )
-    return f"{what}, to the release", measured, f"under {most:g}x", share < most
+    share = now.seconds / before.seconds
+    measured = f"{share:.2f}x ({now.seconds:.1f} s against {before.seconds:.1f} s)"
+    return f"{what}, to the release", measured, f"under {most:.2g}x", share < most
 
 
 def scratch(name: str) -> Path:

@@ -44,8 +44,10 @@ def cluster_pool(address: str, needs: Iterable[object], crash_advice: str = "") 
 class LocalPool:
     """Its processes start when they are first needed."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, pinned: bool = False) -> None:
+        """If `pinned`, each keeps to a core with its children, provided that there is one each."""
         self.count = count
+        self._cores = _queue_of_cores(count) if pinned else None
         self._executors: dict[int | None, Any] = {}
 
     def submit(self, function: Callable[..., T], *args: Any, lane: int | None = None) -> Future[T]:
@@ -53,7 +55,7 @@ class LocalPool:
         if lane not in self._executors:
             count = self.count if lane is None else 1
             self._executors[lane] = process_pool(
-                count, initializer=_begin, initargs=(os.getpid(),), env=ONE_THREAD
+                count, initializer=_begin, initargs=(os.getpid(), self._cores), env=ONE_THREAD
             )
         future: Future[T] = self._executors[lane].submit(_run, call)
         return future
@@ -63,7 +65,23 @@ class LocalPool:
             self._executors.popitem()[1].shutdown(kill_workers=True)
 
 
-def _begin(parent_id: int) -> None:
+def _queue_of_cores(count: int) -> Any:
+    """None with cores to spare, as two commands might then choose the same ones."""
+    if sys.platform != "linux" or len(cores := os.sched_getaffinity(0)) != count:
+        return None
+    from loky.backend import get_context
+
+    queue = get_context().SimpleQueue()
+    for core in cores:
+        queue.put(core)
+    return queue
+
+
+def _begin(parent_id: int, cores: Any) -> None:
+    if sys.platform == "linux" and cores:
+        cores.put(core := cores.get())  # Back at the end, so that no worker ever waits for one.
+        with contextlib.suppress(OSError):
+            os.sched_setaffinity(0, [core])
     collect_seldom()
     follow_parent(parent_id)
 

@@ -114,7 +114,8 @@ class Runner:
             yield from self._play_here(until_workers_pay=self.jobs > 1)
             if self._queue.rounds_left > 1 and self._can_travel():
                 rounds = self._queue.rounds_left + self._rounds_to_come
-                self.workers = LocalWorkers(min(self.jobs, rounds))
+                for_bots = not all(entrant.recipe.in_process for entrant in self.entrants)
+                self.workers = LocalWorkers(min(self.jobs, rounds), for_bots)
                 stack.callback(self.workers.close)
                 self._queue.lead_with(self._newcomers.entrants())
         yield from self._play_in(self.workers) if self.workers else self._play_here(False)

@@ -119,8 +119,9 @@ class Workers:
 
 
 class LocalWorkers(Workers):
-    def __init__(self, count: int) -> None:
-        super().__init__(LocalPool(count))
+    def __init__(self, count: int, for_bots: bool = False) -> None:
+        # A worker and its bots take turns, and waking a process on another core is slow.
+        super().__init__(LocalPool(count, pinned=for_bots))
 
 
 def join_cluster(
