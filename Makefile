@@ -53,10 +53,8 @@ style: .venv/installed
 	$(BIN)/ruff format --check
 	$(BIN)/lint-imports
 
-# The agents make no system calls, and their imports of torch are most of mypy's time.
-mypy-darwin mypy-win32: PACKAGES := --package arena --package arena_games
 $(MYPY): mypy-%: .venv/installed
-	$(BIN)/mypy --platform $* --cache-dir .mypy_cache/$* $(PACKAGES)
+	$(BIN)/mypy --platform $* --cache-dir .mypy_cache/$*
 
 starters: .venv/installed
 	$(BIN)/python plugins/build_starters.py

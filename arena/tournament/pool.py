@@ -67,7 +67,10 @@ class LocalPool:
 
 def _queue_of_cores(count: int) -> Any:
     """None with cores to spare, as two commands might then choose the same ones."""
-    if sys.platform != "linux" or len(cores := os.sched_getaffinity(0)) != count:
+    cores: set[int] = set()
+    if sys.platform == "linux":
+        cores = os.sched_getaffinity(0)
+    if len(cores) != count:
         return None
     from loky.backend import get_context
 
