@@ -103,7 +103,7 @@ def test_workers_and_a_cluster_play_the_same_games(folder, tmp_path_factory, mon
     monkeypatch.setattr("arena.tournament.runner._WORTH_WORKERS_SECONDS", 0)
     with mock.patch("arena.tournament.runner.LocalWorkers", wraps=LocalWorkers) as workers:
         arena.league(game, agents, games=12, name="workers", jobs=2)
-    workers.assert_called_once_with(2)
+    workers.assert_called_once_with(2, True)
     assert outcome("workers") == outcome("here")
 
     with monkeypatch.context() as elsewhere:

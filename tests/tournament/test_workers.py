@@ -84,7 +84,7 @@ class Field:
 
 @pytest.fixture
 def field(monkeypatch):
-    def refuse(count):
+    def refuse(count, for_bots):
         raise WorkersStarted
 
     field = Field()
@@ -127,7 +127,7 @@ def test_agents_that_are_slow_to_compile_go_to_different_workers(field, seconds,
 
     compile_times, submitted = [], []
     monkeypatch.setattr("arena.tournament.newcomers.compile_times", compile_times)
-    monkeypatch.setattr(runner, "LocalWorkers", lambda count: Watched())
+    monkeypatch.setattr(runner, "LocalWorkers", lambda count, for_bots: Watched())
     agents = {name: type(name, (Compiles,), {}) for name in "abcde"}
     arena.league("pile", agents, games=8, name="shared", jobs=2)
     assert submitted[:3] == ([(0, 2), (0, 3), (0, 4)] if seconds > 1 else [])
