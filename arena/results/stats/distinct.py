@@ -18,7 +18,7 @@ class DistinctCounter:
 
     def __init__(self) -> None:
         self._values = np.empty(KEPT + _SPARE, dtype=np.int64)
-        self._size = 0
+        self._size = self._sorted = 0
         self._ceiling = FINGERPRINT_RANGE  # Every value seen below this is held.
 
     def add(self, fingerprints: Integers) -> None:
@@ -38,11 +38,12 @@ class DistinctCounter:
     def _compact(self) -> None:
         # Sorting in place needs less time and memory than `np.unique`.
         values = self._values[: self._size]
-        values.sort()
+        values[self._sorted :].sort()
+        values.sort(kind="stable")  # This finds the two sorted runs, and only merges them.
         is_new = np.ones(len(values), dtype=np.bool_)
         is_new[1:] = values[1:] != values[:-1]
         distinct = values[is_new]
         if len(distinct) > KEPT:
             self._ceiling = int(distinct[KEPT])
-        self._size = min(len(distinct), KEPT)
+        self._size = self._sorted = min(len(distinct), KEPT)
         self._values[: self._size] = distinct[:KEPT]
