@@ -1,5 +1,6 @@
 """Imports the command line only once Ctrl-C is taken care of."""
 
+import os
 import sys
 
 
@@ -9,6 +10,8 @@ def main() -> None:
         from arena.processes import collect_seldom
 
         collect_seldom()
+        # Arena uses none, and looking for them reads a file of every installed package.
+        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
         with interruptible():
             from arena.cli import main as command_line
 

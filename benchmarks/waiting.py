@@ -34,16 +34,17 @@ class Timing(NamedTuple):
 
 
 def run(checkout: Path, home: Path, *arguments: object, **environment: str) -> Timing:
-    """One command of the arena in `checkout`."""
+    """One command of the arena in `checkout`, which keeps its bytecode as an installed one does."""
     path = os.pathsep.join(str(checkout / part) for part in ("", "games", "plugins"))
     home.mkdir(exist_ok=True)
+    environment |= {"PYTHONPATH": path, "ARENA_HOME": str(home), "PYTHONDONTWRITEBYTECODE": ""}
     started = time.perf_counter()
     done = subprocess.run(
         [sys.executable, "-m", "arena", *map(str, arguments)],
         capture_output=True,
         text=True,
         cwd=home,
-        env=os.environ | {"PYTHONPATH": path, "ARENA_HOME": str(home)} | environment,
+        env=os.environ | environment,
     )
     if done.returncode:
         sys.exit(f"arena {arguments[0]} failed in {checkout}: {done.stderr}")

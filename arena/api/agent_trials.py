@@ -21,13 +21,13 @@ from arena.loading.names import as_text, parse_name, spelled, split_label
 from arena.loading.opening_file import read_openings
 from arena.loading.recipes import Entrant, ObjectRecipe, PluginRecipe
 from arena.loading.roster import AgentLike, distinct
+from arena.plugins.signatures import agent_signature
 from arena.results.agents import AgentTotals
 from arena.results.result import Comparison, summarise
 from arena.results.rounds import chunks
 from arena.store.run import EntrantVersion, Run, RunKind, ranks_by_score
 from arena.store.runs import Store
 from arena.terminal import notice_once
-from arena.training.loop import agent_signature
 from arena.tuning.result import Confirmation
 from arena.tuning.scores import Tally
 from arena.tuning.search import UNTUNED, Changed, Scorer, Subject

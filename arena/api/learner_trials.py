@@ -15,13 +15,14 @@ from arena.loading.opponents import Opponent
 from arena.loading.roster import AgentLike
 from arena.loading.sources import file_state
 from arena.loading.trainees import LearnerLike, Trainee, find_trainee, typed_as
+from arena.plugins.signatures import trainer_signature
 from arena.results.experiment import FAIR_OVERRUN
 from arena.results.stats import across_seeds
 from arena.results.stats.sequential import Verdict
 from arena.terminal import notice, notice_once
 from arena.text import number
 from arena.tournament.trials import TrialPlan, by_score
-from arena.training.loop import Budget, Diverged, trainer_signature
+from arena.training.loop import Budget, Diverged
 from arena.tuning.result import Confirmation
 from arena.tuning.scores import Tally
 from arena.tuning.search import UNTUNED, Scorer, Subject, derived_seed

@@ -7,10 +7,11 @@ from arena.loading.context import Context
 from arena.loading.learners import learner_behind, trainer_options
 from arena.loading.names import Name
 from arena.loading.trainees import LearnerLike, find_trainee
+from arena.plugins.signatures import trainer_signature
 from arena.plugins.specs import AgentSpec
 from arena.store.model_folder import ModelFolder
 from arena.store.models import Model, ModelInfo, load_model
-from arena.training.loop import TrainingRun, trainer_signature
+from arena.training.loop import TrainingRun
 from arena.training.pool import MOST_MEMBERS, POOL
 
 

@@ -18,9 +18,9 @@ from arena.loading.roster import AgentLike, as_list
 from arena.loading.sources import file_state
 from arena.loading.trainees import LearnerLike, read_budget
 from arena.plugins.registry import registry
+from arena.plugins.signatures import agent_signature
 from arena.results.stats.across_seeds import FEWEST_RUNS
 from arena.terminal import notice, shell_words
-from arena.training.loop import agent_signature
 from arena.tuning.journal import Journal, Progress, open_journal
 from arena.tuning.result import Tuned
 from arena.tuning.sampling import require_optuna

@@ -101,10 +101,12 @@ def arena(
     """
 
 
-def _add_plugins_commands(arguments: list[str]) -> None:
-    """Only the one that is asked for is imported. The others are just names for `--help`."""
+def _choose_commands(arguments: list[str]) -> None:
+    """Only the one that is asked for is built. Plugins' others are just names for `--help`."""
     wanted = next((word for word in arguments if not word.startswith("-")), None)
     if wanted in _COMMANDS:
+        if wanted == arguments[0]:  # Or it may follow `--help`, which lists them all.
+            app.registered_commands = [e for e in app.registered_commands if e.name == wanted]
         return
     from arena.plugins.registry import registry
 
@@ -124,7 +126,7 @@ def main() -> None:
     arguments = [argument for argument in sys.argv[1:] if argument != "--debug"]
     debug = len(arguments) < len(sys.argv) - 1
     try:
-        _add_plugins_commands(arguments)
+        _choose_commands(arguments)
         command = typer.main.get_command(app)
         sys.exit(command(arguments or ["--help"], prog_name="arena", standalone_mode=False))
     except Exception as error:

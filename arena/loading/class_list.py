@@ -16,7 +16,7 @@ def _whole_number_as_text(value: object) -> object:
     return str(value) if type(value) is int else value
 
 
-class Collected(pydantic.BaseModel, frozen=True):
+class Collected(pydantic.BaseModel, frozen=True, defer_build=True):
     name: str
     id: Annotated[str | None, pydantic.BeforeValidator(_whole_number_as_text)]
     late: bool
@@ -26,7 +26,7 @@ class Collected(pydantic.BaseModel, frozen=True):
     """What needs the teacher's attention. The entry may play all the same."""
 
 
-class ClassList(pydantic.BaseModel, frozen=True):
+class ClassList(pydantic.BaseModel, frozen=True, defer_build=True):
     entrants: list[Collected]
 
     @pydantic.model_validator(mode="after")

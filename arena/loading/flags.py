@@ -57,7 +57,10 @@ Bytes = Annotated[int, BeforeValidator(_bytes)]
 class Strict(pydantic.BaseModel):
     """Refuses unknown keys, and reads `move-time` as `move_time`."""
 
-    model_config = pydantic.ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    # Building a validator is slow, and a command needs few of them.
+    model_config = pydantic.ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True
+    )
 
     @pydantic.model_validator(mode="before")
     @classmethod

@@ -11,11 +11,11 @@ from arena.loading.games import GameSource
 from arena.loading.local_learners import LocalLearner, learner_of_model, named_learner
 from arena.loading.names import Name
 from arena.plugins.registry import registry
+from arena.plugins.signatures import trainer_signature
 from arena.plugins.specs import AgentSpec
 from arena.store.model_folder import ModelFolder
 from arena.store.models import SUFFIX, ModelInfo, describe_spaces, load_info, misfit
 from arena.terminal import notice, shell_words
-from arena.training.loop import Budget, TrainingRun, trainer_signature
 
 ALL = "all"
 _QUICK_SEED = 0
@@ -86,6 +86,8 @@ def quick_model_path(
     key = text_key(spec.name, spec.version, json.dumps(options, sort_keys=True), source.key)
     path = home / "quick" / f"{key:016x}{SUFFIX}"
     if not path.is_file():
+        from arena.training.loop import Budget, TrainingRun  # Most runs train nothing.
+
         steps = spec.load(spec.trainer).quick_steps
         notice(f"{typed} has no model for {source.label}, so it trains once for {steps:,} steps.")
         command = shell_words("arena", "train", source.label, typed, "--steps", str(steps))

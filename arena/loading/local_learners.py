@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from arena.engine.agent import Agent
 from arena.engine.chance import text_key
@@ -24,7 +24,9 @@ from arena.loading.sources import MAX_SOURCE_BYTES, Bundle, bundle, import_bundl
 from arena.plugins.specs import AgentSpec
 from arena.store.models import LearnerCode
 from arena.terminal import notice_once
-from arena.training.trainer import Trainer
+
+if TYPE_CHECKING:
+    from arena.training.trainer import Trainer
 
 _KEPT = "learners"
 _classes: dict[str, "LocalLearner"] = {}
@@ -73,7 +75,7 @@ class _Sources:
 @dataclass(frozen=True, kw_only=True)
 class LocalLearner(AgentSpec):
     code: LearnerCode
-    trainer_class: Callable[[], type[Trainer]]
+    trainer_class: Callable[[], type["Trainer"]]
     sources: _Sources | None = None
 
     def load(self, target: str | None = None) -> Any:
@@ -147,7 +149,7 @@ def named_learner(name: Name, code: LearnerCode) -> tuple[LocalLearner | None, N
 def _spec(
     name: str,
     code: LearnerCode,
-    trainer_class: Callable[[], type[Trainer]],
+    trainer_class: Callable[[], type["Trainer"]],
     sources: _Sources | None = None,
 ) -> LocalLearner:
     return LocalLearner(
@@ -169,8 +171,14 @@ def _is_subclass(value: Any, base: type) -> bool:
     return isinstance(value, type) and issubclass(value, base)
 
 
+def _is_trainer(value: Any) -> bool:
+    from arena.training.trainer import Trainer  # Most runs have no local learner.
+
+    return _is_subclass(value, Trainer)
+
+
 def _only_trainer(path: Path, names: dict[str, Any]) -> str:
-    trainers = {name: each for name, each in names.items() if _is_subclass(each, Trainer)}
+    trainers = {name: each for name, each in names.items() if _is_trainer(each)}
     own = [name for name, each in trainers.items() if each.__module__ == names["__name__"]]
     whole = [name for name in own if not inspect.isabstract(trainers[name])] or own
     if not whole:
@@ -183,7 +191,7 @@ def _only_trainer(path: Path, names: dict[str, Any]) -> str:
 
 
 def _check(trainer: Any, name: str) -> None:
-    if not _is_subclass(trainer, Trainer):
+    if not _is_trainer(trainer):
         raise InputError(f"{name} is not a learner's name or a subclass of arena.Trainer")
     if not _is_subclass(trainer.agent_class, Agent):
         raise InputError(f"{name} must set agent_class to the arena.Agent that plays its models")

@@ -31,10 +31,10 @@ from arena.loading.building import ARCHIVES, built_by, command_for, command_line
 from arena.loading.entries import entry_files, main_of_archive
 from arena.loading.sources import Bundle, read_source
 from arena.loading.watched_files import WatchedFiles
+from arena.plugins.signatures import agent_signature
 from arena.plugins.specs import AgentSpec
 from arena.store.models import load_model
 from arena.store.run import EntrantVersion
-from arena.training.loop import agent_signature
 
 _MAY_NEED_RULES = re.compile(r"""\.\s*state\b|["']state["']|\bAgent\b""")
 

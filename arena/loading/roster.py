@@ -37,12 +37,12 @@ from arena.loading.recipes import (
 )
 from arena.loading.sources import bundle
 from arena.plugins.registry import registry
+from arena.plugins.signatures import agent_signature, trainer_signature
 from arena.plugins.specs import AgentSpec, Trait
 from arena.store.model_folder import ModelFolder
 from arena.store.models import SUFFIX, load_model, misfit
 from arena.store.run import EntrantVersion, StoredTraining
 from arena.terminal import notice
-from arena.training.loop import agent_signature, trainer_signature
 
 AgentLike: TypeAlias = str | os.PathLike[str] | Callable[..., Any]
 """A name or a path, a `choose` function, or an `Agent` subclass."""

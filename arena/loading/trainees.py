@@ -22,10 +22,11 @@ from arena.loading.local_learners import LocalLearner, learner_in_file, learner_
 from arena.loading.names import Name, parse_name
 from arena.loading.roster import check_suitable
 from arena.plugins.registry import registry
+from arena.plugins.signatures import trainer_signature
 from arena.plugins.specs import AgentSpec
 from arena.store.model_folder import ModelFolder
 from arena.store.models import ModelInfo
-from arena.training.loop import Budget, TrainingRun, trainer_signature
+from arena.training.loop import Budget, TrainingRun
 from arena.training.tasks import Processes
 from arena.training.trainer import Trainer
 

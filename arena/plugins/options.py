@@ -31,7 +31,7 @@ class Options(pydantic.BaseModel):
     )
 
 
-class TextFile(pydantic.BaseModel, frozen=True):
+class TextFile(pydantic.BaseModel, frozen=True, defer_build=True):
     """An option typed as a path. Its text is kept with the run, which then never needs the file."""
 
     name: str
@@ -46,7 +46,7 @@ class TextFile(pydantic.BaseModel, frozen=True):
         return {"name": path.name, "text": read_text(path)}
 
 
-class DataFile(pydantic.BaseModel, frozen=True):
+class DataFile(pydantic.BaseModel, frozen=True, defer_build=True):
     """An option typed as the path of any file. A run knows the file by `digest`, a hash of it."""
 
     path: Path
@@ -61,7 +61,7 @@ class DataFile(pydantic.BaseModel, frozen=True):
         return {"path": path.absolute(), "digest": hash_file(path).hex()}
 
 
-class Command(pydantic.BaseModel, frozen=True):
+class Command(pydantic.BaseModel, frozen=True, defer_build=True):
     """An option typed as a command line, or as the path of a program. No shell runs it."""
 
     words: list[str]

@@ -18,7 +18,7 @@ from arena.store.tensors import checksum, load_tensors, save_tensors
 SUFFIX = ".safetensors"
 
 
-class Interval(pydantic.BaseModel, frozen=True):
+class Interval(pydantic.BaseModel, frozen=True, defer_build=True):
     """One point of a learning curve. Results are wins, draws and losses."""
 
     steps: int
@@ -33,7 +33,7 @@ class Interval(pydantic.BaseModel, frozen=True):
     """The trainer's own, without any that were not finite."""
 
 
-class LearnerCode(pydantic.BaseModel, frozen=True):
+class LearnerCode(pydantic.BaseModel, frozen=True, defer_build=True):
     """Where a learner that is not installed was defined: in a `file`, or else in a `module`."""
 
     file: str | None = None
@@ -44,7 +44,7 @@ class LearnerCode(pydantic.BaseModel, frozen=True):
     """By path, the hash of each other file that it read as it started."""
 
 
-class ModelInfo(pydantic.BaseModel, frozen=True):
+class ModelInfo(pydantic.BaseModel, frozen=True, defer_build=True):
     agent: str
     options: dict[str, Any]
     game: str

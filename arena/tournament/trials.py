@@ -21,9 +21,10 @@ from arena.loading.local_learners import LocalLearner
 from arena.loading.opponents import Opponent, find_opponent
 from arena.loading.roster import AgentLike, distinct
 from arena.loading.trainees import Trainee, blaming_own_code, start_training
+from arena.plugins.signatures import agent_signature
 from arena.plugins.specs import AgentSpec
 from arena.store.models import Model, ModelInfo
-from arena.training.loop import Budget, Diverged, agent_signature
+from arena.training.loop import Budget, Diverged
 from arena.training.seats import comparisons
 from arena.training.validation import play_own_first
 

@@ -1,6 +1,5 @@
 """Runs a trainer against a budget: validates, and keeps the best model."""
 
-import functools
 import math
 import operator
 import signal
@@ -16,7 +15,7 @@ from arena.engine.agent import Agent
 from arena.engine.compilation.kernels import working_clock
 from arena.engine.game import Game
 from arena.errors import ArenaError, InputError
-from arena.plugins.options import Signature
+from arena.plugins.signatures import agent_signature, trainer_signature
 from arena.plugins.specs import AgentSpec
 from arena.store.models import Interval, Model, ModelInfo
 from arena.store.tensors import load_tensors, save_tensors
@@ -50,19 +49,6 @@ class Budget:
 
 class Diverged(ArenaError):
     """A weight is no longer a number."""
-
-
-def trainer_signature(spec: AgentSpec) -> Signature:
-    if spec.trainer is None:
-        raise InputError(f"{spec.name} does not learn, so there is nothing to train")
-    return Signature(spec.load(spec.trainer), spec.name, skip=1)
-
-
-def agent_signature(spec: AgentSpec) -> Signature:
-    return _signature(spec.load(), spec.name, skip=2 if spec.trainer else 1)
-
-
-_signature = functools.lru_cache(Signature)  # A large league builds the same agent many times.
 
 
 class TrainingRun:

@@ -69,7 +69,7 @@ def test_a_short_match_imports_nothing_slow_and_plays_the_games_of_a_long_one(wr
     """
     command = [sys.executable, "-c", script, "match", "connect4", *bots, "--games", "2"]
     subprocess.run(command, check=True, timeout=300)
-    slow = {"numba", "scipy", "torch", "filelock", "rich.progress", "numpy.ma"}
+    slow = {"numba", "scipy", "torch", "filelock", "rich.progress", "numpy.ma", "arena.training"}
     assert slow.intersection(Path("modules.txt").read_text().split()) == set()
     assert list(arena.export()) == play(*bots, games=12)[:2]
 

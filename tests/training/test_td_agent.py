@@ -11,9 +11,9 @@ import pytest
 import arena
 from arena.engine.live import LiveGames
 from arena.plugins.registry import registry
+from arena.plugins.signatures import agent_signature
 from arena.store.models import load_model
 from arena.store.tensors import load_tensors
-from arena.training.loop import agent_signature
 from arena_games.connect4 import connect4
 from arena_games.twenty48 import twenty48
 from arena_plugins.value.board import Board
