@@ -24,8 +24,9 @@ os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 collect_seldom()
 
-# A worker takes a file at a time. These have the longest, which must not be left until the end.
-SLOWEST_FOLDERS = ("server", "tests", "tournament", "training")
+# A worker takes a file at a time. These have the longest, and those that mostly wait, which would
+# leave a core idle if they came at the end.
+SLOWEST_FOLDERS = ("bots", "contests", "server", "tests", "tournament", "training", "viewing")
 
 
 def pytest_collection_modifyitems(items):

@@ -16,7 +16,7 @@ expect.set_options(timeout=PATIENCE * 1000)
 @pytest.fixture(scope="module")
 def club(tmp_path_factory):
     folder = tmp_path_factory.mktemp("club")
-    with Ladder(folder, "random", "alphabeta", "--trusted", games=24) as ladder:
+    with Ladder(folder, "random", "alphabeta=alphabeta:nodes=30", "--trusted", games=24) as ladder:
         yield ladder
 
 

@@ -21,6 +21,7 @@ from tournament.watching import PATIENCE, alive, family, install_probe, outcome,
 from toy_games import toy
 
 distributed = pytest.importorskip("distributed")
+configure = pytest.importorskip("dask.config").set
 cloudpickle.register_pickle_by_value(sys.modules[__name__])
 
 LOCAL_GAME = """
@@ -64,7 +65,9 @@ def dask(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ARENA_COMPILE", "0")
         patch.chdir(tmp_path_factory.mktemp("elsewhere"))
-        with local_cluster(2) as cluster, distributed.Client(cluster) as client:
+        # Or a worker is not restarted if it happens to be dead 15 s after an earlier kill.
+        patient = configure({"distributed.deploy.lost-worker-timeout": "1h"})
+        with patient, local_cluster(2) as cluster, distributed.Client(cluster) as client:
             yield client
 
 
@@ -79,7 +82,7 @@ def address(dask, site, monkeypatch):
     from arena.tournament.cluster import client
 
     monkeypatch.setattr(client, "CONNECT_SECONDS", PATIENCE)
-    dask.wait_for_workers(2)
+    dask.wait_for_workers(2, PATIENCE)
     dask.run(use_site, site)
     return dask.scheduler.address
 

@@ -162,7 +162,7 @@ def test_training_repeats_and_resumes_with_its_optimiser_and_memory():
     assert (after["replay.actions"][:256] == before["replay.actions"][:256]).all()
 
 
-def test_a_model_has_no_actor_for_a_further_seat():
+def test_a_model_has_no_actor_for_a_further_seat(uncompiled):
     trained = train("pursuit:players=2", steps=1)
     with pytest.raises(arena.ArenaError, match="networks for 2 seats, but this game has 3"):
         arena.match("pursuit:players=3", trained, games=1, jobs=1)

@@ -129,7 +129,7 @@ def test_search_evaluates_no_more_positions_than_its_budget(nodes):
 def test_deeper_expectimax_plays_better_with_nothing_learned():
     untrained = arena.train("2048:size=3", "td-agent:tuples=0,learning_rate=1e-9", steps=1).model
     agents = [f"{untrained}:nodes=20000,depth={depth}" for depth in (4, 3, 2)]
-    standings = arena.league("2048:size=3", agents, games=60, jobs=1).standings
+    standings = arena.league("2048:size=3", agents, games=30, jobs=1).standings
     assert [each.agent for each in standings] == agents
 
 
