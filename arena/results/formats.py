@@ -35,7 +35,8 @@ def headline(result: Summary) -> str:
 
 
 def standings_table(result: Summary) -> Table:
-    rows = [_columns(result, rank, each) for rank, each in enumerate(result.standings, 1)]
+    ranked = zip(shared_ranks(result), result.standings, strict=True)
+    rows = [_columns(result, rank, each) for rank, each in ranked]
     header = list(dict.fromkeys(name for row in rows for name in row))
     header.sort(key=lambda name: name == "Forfeits")
     return Table(
