@@ -66,8 +66,9 @@ def collect_seldom() -> None:
     atexit.register(gc.freeze)
 
 
-def follow_parent(parent_id: int) -> None:
-    """Make this worker process last exactly as long as the one that started it."""
+def begin_worker(parent_id: int) -> None:
+    """Call it before slow imports. The process then lasts exactly as long as its parent."""
+    collect_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C means.
     threading.Thread(target=_exit_with_parent, args=(parent_id,), daemon=True).start()
 

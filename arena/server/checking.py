@@ -19,7 +19,7 @@ from arena.loading.agents import LoadedAgents
 from arena.loading.context import Context
 from arena.loading.recipes import Entrant
 from arena.loading.roster import distinct
-from arena.processes import ONE_THREAD, collect_seldom, follow_parent, process_pool
+from arena.processes import ONE_THREAD, begin_worker, process_pool
 from arena.server.ladder import Ladder
 from arena.server.records import Upload
 from arena.server.uploads import entrant_of, folder_of, unpack
@@ -52,9 +52,7 @@ class Checks:
     def start(self, waiting: list[Upload]) -> None:
         for upload in waiting:
             if upload.id not in self._running and len(self._running) < self._at_once:
-                pool = process_pool(
-                    1, ONE_THREAD, initializer=follow_parent, initargs=[os.getpid()]
-                )
+                pool = process_pool(1, ONE_THREAD, initializer=begin_worker, initargs=[os.getpid()])
                 future = pool.submit(check_upload, self._ladder, upload)
                 self._running[upload.id] = _Running(upload, pool, future, time.monotonic())
 
@@ -94,7 +92,6 @@ def was_cut_short(upload: Upload) -> bool:
 
 
 def check_upload(ladder: Ladder, upload: Upload) -> CheckReport:
-    collect_seldom()
     context, problems = ladder.load(), unpack(ladder, upload)
     entrant = entrant_of(ladder, context, upload, "; ".join(problems))
     with contextlib.closing(LoadedAgents(context.game)) as loaded:

@@ -11,7 +11,7 @@ from typing import Any
 import filelock
 
 from arena.errors import ArenaError, describe
-from arena.processes import ONE_THREAD, collect_seldom, follow_parent, process_pool
+from arena.processes import ONE_THREAD, begin_worker, process_pool
 from arena.server.checking import Checks
 from arena.server.comparisons import Comparisons
 from arena.server.field import Field
@@ -205,7 +205,6 @@ _in_this_process: list[Any] = []  # The lock, which must stay held, and then the
 
 def _begin(ladder: Ladder) -> None:
     """After `kill -9`, the last server's matchmaker takes a moment to exit, so wait for it."""
-    collect_seldom()
     _in_this_process.append(filelock.FileLock(ladder.folder / "matchmaker.lock").acquire())
     _in_this_process.append(Matchmaker(ladder))
 
@@ -219,7 +218,7 @@ def snapshots(ladder: Ladder) -> Iterator[Iterator[Snapshot]]:
     """Starts the matchmaker's process. It plays while the caller waits for the next snapshot."""
     # Or glibc would give the thread that sums up a heap of its own, and keep all that it frees.
     environment = ONE_THREAD | {"MALLOC_ARENA_MAX": "1"}
-    pool = process_pool(1, environment, initializer=follow_parent, initargs=[os.getpid()])
+    pool = process_pool(1, environment, initializer=begin_worker, initargs=[os.getpid()])
 
     def stream() -> Iterator[Snapshot]:
         try:

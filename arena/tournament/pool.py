@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import cloudpickle
 
 from arena.errors import ArenaError, InputError
-from arena.processes import ONE_THREAD, TaskPool, collect_seldom, follow_parent, process_pool
+from arena.processes import ONE_THREAD, TaskPool, begin_worker, process_pool
 
 T = TypeVar("T")
 
@@ -85,8 +85,7 @@ def _begin(parent_id: int, cores: Any) -> None:
         cores.put(core := cores.get())  # Back at the end, so that no worker ever waits for one.
         with contextlib.suppress(OSError):
             os.sched_setaffinity(0, [core])
-    collect_seldom()
-    follow_parent(parent_id)
+    begin_worker(parent_id)
 
 
 def _run(call: bytes) -> Any:

@@ -9,7 +9,7 @@ from typing import BinaryIO
 import cloudpickle
 
 from arena.errors import ArenaError, InputError, describe
-from arena.processes import follow_parent
+from arena.processes import begin_worker
 from arena.tournament.cluster.payload import Payload
 from arena.tournament.workers import unload_worker
 
@@ -42,7 +42,7 @@ def _private_pipes() -> tuple[BinaryIO, BinaryIO]:
 def main() -> None:
     requests, replies = _private_pipes()
     worker_id, sys.path[:], folder = pickle.load(requests)
-    follow_parent(worker_id)
+    begin_worker(worker_id)
     try:
         while requests.peek(1):  # type: ignore[attr-defined]
             # Pickled twice, so that the worker passes it on without importing what it holds.
