@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# More workers than two cores, since many tests wait. Each further one repeats some compiling.
-PYTEST_OPTIONS := --numprocesses 4 --dist loadfile --no-loadscope-reorder
+# One more worker than two cores, since many tests wait. Each further one repeats some compiling.
+PYTEST_OPTIONS := --numprocesses 3 --dist loadfile --no-loadscope-reorder
 MYPY := mypy-linux mypy-darwin mypy-win32
 
 # The tests start thousands of processes, each of which would compile its imports afresh.
