@@ -6,6 +6,7 @@ from their seeds, so these functions can never change.
 """
 
 import hashlib
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -42,8 +43,16 @@ def derive_keys(keys: int | NDArray[np.int64], indices: int | NDArray[Any]) -> N
 
 def text_key(*parts: object) -> int:
     """A random key that depends only on the given strings and numbers."""
-    digest = hashlib.sha256("\0".join(map(str, parts)).encode(errors="backslashreplace")).digest()
-    return int.from_bytes(digest[:8], "little") & _MASK
+    return int.from_bytes(_hash_texts(map(str, parts)), "little") & _MASK
+
+
+def text_keys(rows: Iterable[Iterable[str]]) -> NDArray[np.int64]:
+    """`text_key` of each row."""
+    return np.frombuffer(b"".join(map(_hash_texts, rows)), "<i8") & _MASK
+
+
+def _hash_texts(texts: Iterable[str]) -> bytes:
+    return hashlib.sha256("\0".join(texts).encode(errors="backslashreplace")).digest()[:8]
 
 
 def random_key(state: Any) -> int:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.engine.chance import derive_keys, text_key
+from arena.engine.chance import derive_keys, text_keys
 from arena.engine.records import ENDINGS, FINGERPRINT_RANGE, LIMIT
 from arena.engine.rules import Array
 from arena.results.stats.clusters import RoundPoints
@@ -217,12 +217,9 @@ class Layout:
         self.index = {group: index for index, group in enumerate(run.plan)}
         self.members = np.array(list(run.plan)).T.copy()
         """(place in the group, group)"""
-        self.salts = np.array(
-            [
-                [text_key(*run.seated(group, rotation)) for group in run.plan]
-                for rotation in range(run.game.group_size)
-            ]
-        )
+        labels = np.array(run.labels, object)[self.members].tolist()
+        rotations = (labels[first:] + labels[:first] for first in range(run.game.group_size))
+        self.salts = np.array([text_keys(zip(*seats, strict=True)) for seats in rotations])
         """(rotation, group): sets apart equal games between different agents."""
         self.rivals = np.array(run.rivals, np.int64).reshape(-1, 2)
         self.pair = np.zeros((len(run.entrants),) * 2, np.int32)

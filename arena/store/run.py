@@ -218,6 +218,8 @@ class Run:
     @cached_property
     def rivals(self) -> list[tuple[int, int]]:
         """The pairs of entrants that are compared: those who meet, or who share seeds."""
+        if self.game.group_size == 2:  # As below, but far quicker for a large league.
+            return sorted({(a, b) if a < b else (b, a): None for a, b in self.plan if a != b})
         if self.game.group_size > 1:
             met = (itertools.combinations(sorted(set(group)), 2) for group in self.plan)
             return sorted(dict.fromkeys(itertools.chain.from_iterable(met)))  # Nearly in order.

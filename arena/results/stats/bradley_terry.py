@@ -88,15 +88,15 @@ class Likelihood:
         `moves` is how `direction` changes each pairing's gap.
         """
         # In a large league nearly all gaps barely move, and one cubic stands for them all.
-        (far,) = (np.abs(moves) > _SMALL_MOVE).nonzero()
-        near = moves.copy()
-        near[far] = 0
-        squares = near * near
-        slope = self._shortfall @ near + PRIOR_PRECISION * (self.best @ direction)
-        bend = self.information @ squares + PRIOR_PRECISION * (direction @ direction)
-        twist = self._skew @ (squares * near)
-        gaps, moves = self._gaps[far], moves[far]
-        games, slope = self._model.games[far], slope - self._model.points[far] @ moves
+        powers = moves * moves
+        (far,) = (powers > _SMALL_MOVE**2).nonzero()
+        powers[far] = 0
+        slope = self._shortfall @ moves + PRIOR_PRECISION * (self.best @ direction)
+        bend = self.information @ powers + PRIOR_PRECISION * (direction @ direction)
+        powers *= moves
+        twist = self._skew @ powers
+        gaps, moves, games = self._gaps[far], moves[far], self._model.games[far]
+        slope -= (self._shortfall[far] + self._model.points[far]) @ moves
         target = games @ _softplus(gaps) + rise
 
         def solve(distance: float) -> float:
