@@ -42,11 +42,14 @@ def unshaped() -> arena.Rules:
 
 
 def sb3() -> Iterator[Row]:
-    """Our time includes validation. Theirs is learning alone, until 6 times our slower run."""
+    """Each stops at its first score of 100, and our model must then repeat that on unseen seeds.
+
+    Our time includes validation. Theirs is learning alone, until 6 times our slower run.
+    """
     for seed in SEEDS:
         ours = {}
         for name, game in {"flappy": "flappy", "flappy unshaped": f"{__file__}:unshaped"}.items():
-            model, _ = train(game, "ppo", seed, time=60, target=160, jobs=1)
+            model, _ = train(game, "ppo", seed, time=60, target=PIPES, jobs=1)
             ours[name] = mean_score(game, model), model.info.curve[-1].seconds
         limit = SB3_PATIENCE * max(seconds for _, seconds in ours.values())
         best, theirs, steps = sb3_flappy(seed, limit)

@@ -116,6 +116,11 @@ def listing() -> Iterator[Row]:
     yield f"... {4 * RUNS:,} runs, to that", f"{many / few:.1f}x", "4x at most", many <= 4 * few
 
 
+def standings(timing: Timing) -> list[list[str]]:
+    """Without the digits of each rank, which level agents share only since the release."""
+    return [line.lstrip("0123456789").split() for line in timing.output.splitlines()[:ENTRANTS]]
+
+
 def large_league() -> Iterator[Row]:
     """Both must print the same table, too."""
     labels = [f"agent{number:03}" for number in range(ENTRANTS)]
@@ -128,7 +133,7 @@ def large_league() -> Iterator[Row]:
     run(TODAY, scratch("warm"), "match", "connect4", "random")
     for what, command in ("`arena show`", ["show"]), ("One late entrant", [*league, "late=random"]):
         now, before = run(TODAY, new, *command), run(RELEASE, old, *command)
-        if now.output.splitlines()[:ENTRANTS] != before.output.splitlines()[:ENTRANTS]:
+        if standings(now) != standings(before):
             sys.exit("the tables differ")
         yield compared(f"{what} in a league of {ENTRANTS}", now, before, 0.2)
 
