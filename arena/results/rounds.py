@@ -214,11 +214,12 @@ class Layout:
     """A run's groups as arrays, worked out once for all its chunks."""
 
     def __init__(self, run: Run) -> None:
+        size = run.game.group_size
         self.index = {group: index for index, group in enumerate(run.plan)}
-        self.members = np.array(list(run.plan)).T.copy()
+        self.members = np.array(list(run.plan), np.int64).reshape(-1, size).T.copy()
         """(place in the group, group)"""
         labels = np.array(run.labels, object)[self.members].tolist()
-        rotations = (labels[first:] + labels[:first] for first in range(run.game.group_size))
+        rotations = (labels[first:] + labels[:first] for first in range(size))
         self.salts = np.array([text_keys(zip(*seats, strict=True)) for seats in rotations])
         """(rotation, group): sets apart equal games between different agents."""
         self.rivals = np.array(run.rivals, np.int64).reshape(-1, 2)
