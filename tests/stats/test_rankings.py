@@ -139,6 +139,7 @@ def test_an_entrant_that_never_made_a_legal_move_is_marked_and_last():
     assert order(result)[0] == "once"
     assert [each.never_moved for each in result.standings] == [False, True, True, True, True]
     assert str(result).count("no legal move") == 4
+    assert [line[0] for line in str(result).splitlines() if "no legal move" in line] == ["2"] * 4
 
 
 @pytest.mark.parametrize(("games", "has_interval"), [(9, False), (10, True)])
