@@ -218,11 +218,11 @@ class Run:
     @cached_property
     def rivals(self) -> list[tuple[int, int]]:
         """The pairs of entrants that are compared: those who meet, or who share seeds."""
-        if self.game.group_size == 2:  # As below, but far quicker for a large league.
-            return sorted({(a, b) if a < b else (b, a): None for a, b in self.plan if a != b})
         if self.game.group_size > 1:
-            met = (itertools.combinations(sorted(set(group)), 2) for group in self.plan)
-            return sorted(dict.fromkeys(itertools.chain.from_iterable(met)))  # Nearly in order.
+            places = itertools.combinations(range(self.game.group_size), 2)
+            met = ((group[one], group[other]) for one, other in places for group in self.plan)
+            # A dict leaves them nearly in order, which a set would not.
+            return sorted({(a, b) if a < b else (b, a): None for a, b in met if a != b})
         if self.kind == "serve":  # Each plays seeds of its own.
             return []
         pairs = itertools.combinations(range(len(self.entrants)), 2)
