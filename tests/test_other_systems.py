@@ -102,6 +102,21 @@ def test_without_torch_a_league_plays_and_training_says_what_it_lacks():
     assert "Traceback" not in training.stderr
 
 
+def test_one_process_can_run_two_commands():
+    script = """if True:
+        import sys
+        from arena.__main__ import main
+        for sys.argv[1:] in ["list", "runs"], ["match", "--help"]:
+            try:
+                main()
+            except SystemExit as ended:
+                assert not ended.code
+    """
+    done = python(script)
+    assert done.returncode == 0, done.stderr
+    assert "arena match" in done.stdout
+
+
 def test_plain_pygame_is_named_as_the_cause():
     script = "import pygame; del pygame.IS_CE; from arena.__main__ import main; main()"
     done = python(script, "watch", "tictactoe", "random", "--gif", "game.gif")

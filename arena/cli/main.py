@@ -1,5 +1,6 @@
 """The `arena` command. Nothing slow is imported until a command runs."""
 
+import copy
 import errno
 import io
 import sys
@@ -101,13 +102,14 @@ def arena(
     """
 
 
-def _choose_commands(arguments: list[str]) -> None:
-    """Only the one that is asked for is built. Plugins' others are just names for `--help`."""
+def _app_for(arguments: list[str]) -> typer.Typer:
+    """Only the command that is asked for is built. Plugins' others are just names for `--help`."""
     wanted = next((word for word in arguments if not word.startswith("-")), None)
     if wanted in _COMMANDS:
+        chosen = copy.copy(app)
         if wanted == arguments[0]:  # Or it may follow `--help`, which lists them all.
-            app.registered_commands = [e for e in app.registered_commands if e.name == wanted]
-        return
+            chosen.registered_commands = [e for e in app.registered_commands if e.name == wanted]
+        return chosen
     from arena.plugins.registry import registry
 
     for plugin, spec in registry().commands:
@@ -117,6 +119,7 @@ def _choose_commands(arguments: list[str]) -> None:
             app.command(spec.name)(registry().command(spec.name).load())
         else:
             app.command(spec.name, help=spec.summary)(lambda: None)
+    return app
 
 
 def main() -> None:
@@ -126,8 +129,7 @@ def main() -> None:
     arguments = [argument for argument in sys.argv[1:] if argument != "--debug"]
     debug = len(arguments) < len(sys.argv) - 1
     try:
-        _choose_commands(arguments)
-        command = typer.main.get_command(app)
+        command = typer.main.get_command(_app_for(arguments))
         sys.exit(command(arguments or ["--help"], prog_name="arena", standalone_mode=False))
     except Exception as error:
         if hasattr(error, "format_message"):  # A usage error, whose class Typer keeps private.
