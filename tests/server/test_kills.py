@@ -31,7 +31,7 @@ def test_no_accepted_upload_or_stored_game_is_lost_or_doubled(folder):
         return arena.listing("runs")[0]["games"]
 
     house = ("a=mcts:5", "b=mcts:5", "--no-sandbox", "--trusted")
-    with Ladder(folder, *house, games=10**6) as ladder:
+    with Ladder(folder, *house, games=10**6, jobs=2) as ladder:
         entrants = ladder.invite("ann", "bob")
         threads = [threading.Thread(target=keep_uploading, args=[each]) for each in entrants]
         try:
